@@ -1,0 +1,44 @@
+// Package fault gives errors a kind and a machine-readable reason, without
+// knowing of gRPC. The server maps them to status codes in one place.
+package fault
+
+import "fmt"
+
+// Kind says whose fault an error is, and so what the caller can do about it.
+type Kind int
+
+// The kinds of error.
+const (
+	Invalid      Kind = iota + 1 // the request is wrong in itself
+	Exhausted                    // the request is past a documented limit
+	NotFound                     // what the request names does not exist
+	Precondition                 // the request does not fit the present state
+	Aborted                      // another writer took over
+	Unavailable                  // trying again may work
+	DataLoss                     // stored data cannot be read
+)
+
+// Error is an error whose message is meant for the user.
+type Error struct {
+	Kind   Kind
+	Reason string // UPPER_SNAKE_CASE; clients may switch on it
+	err    error
+}
+
+func (e *Error) Error() string { return e.err.Error() }
+func (e *Error) Unwrap() error { return e.err }
+
+// New formats a message as fmt.Errorf does.
+func New(kind Kind, reason, format string, args ...any) error {
+	return &Error{Kind: kind, Reason: reason, err: fmt.Errorf(format, args...)}
+}
+
+// Invalidf reports a request that is wrong in itself.
+func Invalidf(format string, args ...any) error {
+	return New(Invalid, "INVALID_ARGUMENT", format, args...)
+}
+
+// Limitf reports a request past a limit. The message must name the limit.
+func Limitf(format string, args ...any) error {
+	return New(Exhausted, "LIMIT_EXCEEDED", format, args...)
+}
