@@ -1,6 +1,6 @@
 module github.com/conjecture-lab/conjecture/tools
 
-go 1.26
+go 1.26.0
 
 tool (
 	google.golang.org/grpc/cmd/protoc-gen-go-grpc
