@@ -1,0 +1,62 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+)
+
+// The exit codes. As with diff and grep, 1 is an answer and not a failure.
+const (
+	exitOK          = 0
+	exitNo          = 1   // the answer is no
+	exitInvalid     = 2   // a flag, a file or an example is wrong
+	exitLimit       = 3   // the job is past a limit
+	exitServer      = 4   // the server is out of reach, refuses the caller, or failed
+	exitInterrupted = 130 // by a signal, before there was a result
+)
+
+// exitWith ends a command that has already said all there is to say.
+type exitWith int
+
+func (e exitWith) Error() string { return fmt.Sprintf("exit code %d", int(e)) }
+
+// errNo is returned by a command that has printed a negative answer.
+const errNo = exitWith(exitNo)
+
+// explain turns a command's error into an exit code and a message, if any.
+func explain(ctx context.Context, err error) (code int, message string) {
+	if err == nil || errors.Is(err, errClosedPipe) {
+		return exitOK, ""
+	}
+	if code, ok := errors.AsType[exitWith](err); ok {
+		return int(code), ""
+	}
+	if ctx.Err() != nil {
+		return exitInterrupted, "interrupted"
+	}
+	var rpc interface {
+		error
+		GRPCStatus() *status.Status
+	}
+	if !errors.As(err, &rpc) {
+		return exitInvalid, err.Error()
+	}
+	s := rpc.GRPCStatus()
+	return exitCodeOf(s.Code()), strings.Replace(err.Error(), s.String(), s.Message(), 1)
+}
+
+func exitCodeOf(code codes.Code) int {
+	switch code {
+	case codes.InvalidArgument, codes.NotFound, codes.AlreadyExists, codes.FailedPrecondition, codes.OutOfRange:
+		return exitInvalid
+	case codes.ResourceExhausted:
+		return exitLimit
+	default:
+		return exitServer
+	}
+}
