@@ -1,0 +1,97 @@
+package dfav1
+
+// Packer builds packed batches, a symbol at a time. The zero value is ready.
+// Within a batch, either every word has a label or none has, and likewise outputs.
+type Packer struct {
+	batch            PackedExamples
+	symbols, outputs map[string]uint32
+	length           uint32 // of the open word
+	outputLength     uint32
+	nameBytes        int
+}
+
+// Number returns the number of a symbol in the present batch.
+func (p *Packer) Number(name string) uint32 {
+	return p.intern(&p.symbols, &p.batch.Alphabet, name)
+}
+
+func (p *Packer) intern(numbers *map[string]uint32, names *[]string, name string) uint32 {
+	number, known := (*numbers)[name]
+	if !known {
+		if *numbers == nil {
+			*numbers = map[string]uint32{}
+		}
+		number = uint32(len(*names))
+		(*numbers)[name] = number
+		*names = append(*names, name)
+		p.nameBytes += len(name) + 2
+	}
+	return number
+}
+
+// Symbol appends a symbol, by its Number, to the open word.
+func (p *Packer) Symbol(number uint32) {
+	p.length++
+	b := &p.batch
+	if number <= 0xff && b.Symbols == nil {
+		b.SymbolBytes = append(b.SymbolBytes, byte(number))
+		return
+	}
+	for _, narrow := range b.SymbolBytes {
+		b.Symbols = append(b.Symbols, uint32(narrow))
+	}
+	b.SymbolBytes = nil
+	b.Symbols = append(b.Symbols, number)
+}
+
+// Output appends an output to the open word.
+func (p *Packer) Output(name string) {
+	p.outputLength++
+	p.batch.Outputs = append(p.batch.Outputs, p.intern(&p.outputs, &p.batch.OutputAlphabet, name))
+}
+
+// Label says whether the open word is accepted.
+func (p *Packer) Label(accept bool) { p.batch.Accept = append(p.batch.Accept, accept) }
+
+// End closes the open word.
+func (p *Packer) End() {
+	p.batch.Lengths = append(p.batch.Lengths, p.length)
+	p.batch.OutputLengths = append(p.batch.OutputLengths, p.outputLength)
+	p.length, p.outputLength = 0, 0
+}
+
+// Add appends a whole example.
+func (p *Packer) Add(example *Example) {
+	for _, name := range example.Word() {
+		p.Symbol(p.Number(name))
+	}
+	for _, name := range example.GetOutputs() {
+		p.Output(name)
+	}
+	if example.Accept != nil {
+		p.Label(*example.Accept)
+	}
+	p.End()
+}
+
+// Len returns the number of closed words in the present batch.
+func (p *Packer) Len() int { return len(p.batch.Lengths) }
+
+// Bytes estimates the present batch's size on the wire.
+func (p *Packer) Bytes() int {
+	b := &p.batch
+	return p.nameBytes + 3*len(b.Lengths) + len(b.SymbolBytes) + 2*(len(b.Symbols)+len(b.Outputs))
+}
+
+// Take returns the present batch and starts a new one, with new Numbers.
+func (p *Packer) Take() *Examples {
+	b := &p.batch
+	packed := &PackedExamples{
+		Alphabet: b.Alphabet, Lengths: b.Lengths, Symbols: b.Symbols, SymbolBytes: b.SymbolBytes, Accept: b.Accept,
+	}
+	if len(b.Outputs) > 0 {
+		packed.OutputAlphabet, packed.OutputLengths, packed.Outputs = b.OutputAlphabet, b.OutputLengths, b.Outputs
+	}
+	*p = Packer{}
+	return &Examples{Packed: packed}
+}
