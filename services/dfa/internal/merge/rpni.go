@@ -1,0 +1,156 @@
+package merge
+
+// RPNI takes the blue node whose access word is least, and merges it into the
+// first red node that admits it, or else promotes it.
+//
+// More examples only add labels and nodes, so a merge that was rejected stays
+// rejected for as long as all earlier decisions are the same. Given the decisions
+// for a part of the sample, RPNI therefore retests only the merges that were
+// kept, up to the first decision that differs, and its result is still exactly
+// that of a batch.
+
+import (
+	"cmp"
+	"container/heap"
+	"context"
+	"slices"
+
+	"github.com/conjecture-lab/conjecture/services/dfa/internal/automaton"
+)
+
+// Order is a total order on words. Nil is shortlex.
+type Order = func(u, v []automaton.Symbol) int
+
+// History is what a run of RPNI leaves for the next run on a stream.
+type History struct {
+	alphabet  []string
+	decisions []Decision
+}
+
+// History returns the decisions of a hypothesis that RPNI alone has finished.
+func (h *Hypothesis) History() *History { return &History{h.sample.Alphabet(), h.decisions} }
+
+// RPNI finishes a hypothesis, and commits it. Earlier is nil, or the history of
+// a run from the prefix tree, under the same order, on a part of the sample.
+func RPNI(ctx context.Context, h *Hypothesis, order Order, earlier *History) error {
+	var replay []Decision
+	if earlier != nil && slices.Equal(earlier.alphabet, h.sample.Alphabet()) {
+		replay = earlier.decisions
+	}
+	queue := &blueQueue{ranking: ranking{h: h, order: order}}
+	clock := pacer{ctx: ctx}
+	for queue.refill(); queue.Len() > 0; queue.refill() {
+		b := heap.Pop(queue).(Blue)
+		r := Red(0)
+		expected := Decision{Blue: Blue{Parent: automaton.None}}
+		if len(replay) > 0 && replay[0].Blue.Parent == b.Parent && replay[0].Blue.Symbol == b.Symbol {
+			expected = replay[0]
+			if r = expected.Into; r == automaton.None {
+				r = Red(h.Reds())
+			}
+		}
+		into, err := h.mergeOrPromote(&clock, b, r)
+		if err != nil {
+			return err
+		}
+		if expected.Blue.Parent != automaton.None && into == expected.Into {
+			replay = replay[1:]
+		} else {
+			replay = nil
+		}
+		h.Commit()
+	}
+	return nil
+}
+
+// mergeOrPromote merges b into the first red node, from r on, that admits it.
+// If there is none it promotes b and returns None.
+func (h *Hypothesis) mergeOrPromote(clock *pacer, b Blue, r Red) (Red, error) {
+	for ; int(r) < h.Reds(); r++ {
+		if err := clock.check(h.work); err != nil {
+			return automaton.None, err
+		}
+		if _, ok := h.Merge(r, b); ok {
+			return r, nil
+		}
+	}
+	h.Promote(b)
+	return automaton.None, nil
+}
+
+// pacer looks at a context once in a while, as measured in work.
+type pacer struct {
+	ctx  context.Context
+	next int64
+}
+
+func (p *pacer) check(work int64) error {
+	if work < p.next {
+		return nil
+	}
+	p.next = work + checkEvery
+	return p.ctx.Err()
+}
+
+// ranking compares blue nodes by their access words.
+type ranking struct {
+	h     *Hypothesis
+	order Order
+	u, v  []automaton.Symbol
+}
+
+func (o *ranking) compare(a, b Blue) int {
+	if o.order == nil {
+		return o.h.CompareShortlex(a, b)
+	}
+	o.u = append(o.h.Access(o.u[:0], a.Parent), a.Symbol)
+	o.v = append(o.h.Access(o.v[:0], b.Parent), b.Symbol)
+	return o.order(o.u, o.v)
+}
+
+// CompareShortlex orders blue nodes by their access words.
+func (h *Hypothesis) CompareShortlex(a, b Blue) int {
+	p, q, x, y := a.Parent, b.Parent, a.Symbol, b.Symbol
+	if byLength := cmp.Compare(h.reds[p].depth, h.reds[q].depth); byLength != 0 {
+		return byLength
+	}
+	for p != q {
+		p, q, x, y = h.reds[p].parent, h.reds[q].parent, h.reds[p].symbol, h.reds[q].symbol
+	}
+	return cmp.Compare(x, y)
+}
+
+// blueQueue is a heap of the blue nodes, least first.
+type blueQueue struct {
+	ranking
+	blues []Blue
+	seen  int32 // IDs below this have been pushed
+}
+
+// refill pushes the nodes that have turned blue since the last call.
+func (q *blueQueue) refill() {
+	for _, b := range q.h.bluesSince(q.seen) {
+		heap.Push(q, b)
+	}
+	q.seen = int32(len(q.h.places))
+}
+
+// bluesSince returns the blue nodes with at least an ID. At most one decision
+// may have been made since that ID was next, and so they are the last ones.
+func (h *Hypothesis) bluesSince(id int32) []Blue {
+	if id == 0 {
+		return h.blues
+	}
+	return h.blues[len(h.blues)-(len(h.places)-int(id)):]
+}
+
+func (q *blueQueue) Len() int           { return len(q.blues) }
+func (q *blueQueue) Less(i, j int) bool { return q.compare(q.blues[i], q.blues[j]) < 0 }
+func (q *blueQueue) Swap(i, j int)      { q.blues[i], q.blues[j] = q.blues[j], q.blues[i] }
+func (q *blueQueue) Push(b any)         { q.blues = append(q.blues, b.(Blue)) }
+
+func (q *blueQueue) Pop() any {
+	b := q.blues[len(q.blues)-1]
+	q.blues = q.blues[:len(q.blues)-1]
+	return b
+}

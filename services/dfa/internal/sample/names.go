@@ -1,0 +1,61 @@
+package sample
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/conjecture-lab/conjecture/services/dfa/internal/automaton"
+)
+
+// nameOverhead is about what the tables below spend on a name beyond its bytes.
+const nameOverhead = 80
+
+// names numbers symbols or outputs as they arrive. Only the names of examples
+// that were kept count as used, so a refused example leaves no trace in a model.
+type names struct {
+	all     []string // only appended to
+	used    []int32  // likewise
+	isUsed  []bool
+	numbers map[string]int32
+	bytes   int64
+}
+
+func (n *names) intern(name string) int32 {
+	number, known := n.numbers[name]
+	if known {
+		return number
+	}
+	if n.numbers == nil {
+		n.numbers = map[string]int32{}
+	}
+	owned := strings.Clone(name) // the name may be part of a long word
+	number = int32(len(n.all))
+	n.numbers[owned] = number
+	n.all = append(n.all, owned)
+	n.isUsed = append(n.isUsed, false)
+	n.bytes += int64(len(name)) + nameOverhead
+	return number
+}
+
+func (n *names) use(number int32) {
+	if !n.isUsed[number] {
+		n.isUsed[number] = true
+		n.used = append(n.used, number)
+	}
+}
+
+// ranking orders the used names.
+type ranking struct {
+	sorted []string
+	rank   []int32 // by number
+}
+
+func rankNames(all []string, used []int32) ranking {
+	order := slices.Clone(used)
+	slices.SortFunc(order, func(a, b int32) int { return automaton.CompareNames(all[a], all[b]) })
+	r := ranking{make([]string, len(order)), make([]int32, len(all))}
+	for rank, number := range order {
+		r.sorted[rank], r.rank[number] = all[number], int32(rank)
+	}
+	return r
+}

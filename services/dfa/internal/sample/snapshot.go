@@ -1,0 +1,144 @@
+package sample
+
+import (
+	"iter"
+	"slices"
+	"sync"
+
+	"github.com/conjecture-lab/conjecture/services/dfa/internal/automaton"
+)
+
+// Snapshot is a sample that never changes. Any goroutine may read it. Its
+// symbols and labels are indices into its Alphabet and Outputs.
+type Snapshot struct {
+	kind    automaton.Kind
+	records records
+	repeats []uint64
+	total   uint64
+	symbols func() ranking
+	outputs func() ranking
+	sorted  func() *sorted
+}
+
+// Example is a distinct example of a snapshot.
+type Example struct {
+	Word    []automaton.Symbol
+	Label   automaton.Label   // None in a Mealy sample
+	Outputs []automaton.Label // by symbol in a Mealy sample, None where unknown
+	Count   uint64            // how often it was added
+	Shared  int               // in All, how many symbols it shares with the word before
+	Index   int               // for At and Position; depends on the order of arrival
+}
+
+// Snapshot returns the examples so far, in constant time.
+func (s *Store) Snapshot() *Snapshot {
+	s.repeatsShared = true
+	symbols, outputs := s.symbols, s.outputs
+	snapshot := &Snapshot{
+		kind: s.kind, records: s.records, repeats: s.repeats, total: s.total,
+		symbols: sync.OnceValue(func() ranking { return rankNames(symbols.all, symbols.used) }),
+		outputs: sync.OnceValue(func() ranking { return rankNames(outputs.all, outputs.used) }),
+	}
+	snapshot.sorted = sync.OnceValue(snapshot.sort)
+	return snapshot
+}
+
+// Kind says what the labels are.
+func (s *Snapshot) Kind() automaton.Kind { return s.kind }
+
+// Alphabet returns the symbols' names, sorted by automaton.CompareNames.
+func (s *Snapshot) Alphabet() []string { return s.symbols().sorted }
+
+// Outputs returns the names of the classes or outputs, sorted likewise.
+func (s *Snapshot) Outputs() []string { return s.outputs().sorted }
+
+// Len counts the distinct examples.
+func (s *Snapshot) Len() int { return s.records.len }
+
+// Total counts the examples, repeats included.
+func (s *Snapshot) Total() uint64 { return s.total }
+
+// Position returns where the example with an index first arrived.
+func (s *Snapshot) Position(index int) uint64 { return s.records.at(index).position }
+
+// Prefixes counts the distinct prefixes of the words, the empty one included.
+func (s *Snapshot) Prefixes() int { return s.sorted().prefixes }
+
+// Labelled counts the distinct examples of an acceptor's sample that have a label.
+func (s *Snapshot) Labelled(label automaton.Label) (n int) {
+	for i := range s.Len() {
+		if s.records.at(i).label == label {
+			n++
+		}
+	}
+	return n
+}
+
+// At returns the example with an index, which the caller may keep.
+func (s *Snapshot) At(index int) Example {
+	var example Example
+	s.decode(index, &example)
+	return example
+}
+
+// All yields the distinct examples in lexicographic order of their words, and
+// equal words by label. The example and its slices are reused: do not change
+// them, and copy what you keep.
+func (s *Snapshot) All() iter.Seq[*Example] {
+	return func(yield func(*Example) bool) {
+		order := s.sorted()
+		var example Example
+		previous := sortItem{index: automaton.None}
+		for _, item := range order.items {
+			example.Shared = order.shared(previous, item)
+			if s.kind != automaton.Mealy && order.fits(item.key) {
+				example.Word = order.unpack(item.key, example.Word, example.Shared)
+				example.Label, example.Index, example.Count = item.label, int(item.index), s.count(int(item.index))
+			} else {
+				s.decode(int(item.index), &example)
+			}
+			if !yield(&example) {
+				return
+			}
+			previous = item
+		}
+	}
+}
+
+func (s *Snapshot) count(index int) uint64 {
+	if index < len(s.repeats) {
+		return 1 + s.repeats[index]
+	}
+	return 1
+}
+
+func (s *Snapshot) label(of *record) automaton.Label {
+	switch s.kind {
+	case automaton.Acceptor:
+		return of.label
+	case automaton.Moore:
+		return s.outputs().rank[of.label]
+	}
+	return automaton.None
+}
+
+func (s *Snapshot) decode(index int, into *Example) {
+	record := s.records.at(index)
+	word, outputs := s.records.split(record, s.kind)
+	into.Label, into.Index, into.Count = s.label(record), index, s.count(index)
+	into.Word = slices.Grow(into.Word[:0], len(word))
+	for rank := s.symbols().rank; len(word) > 0; {
+		var symbol automaton.Symbol
+		symbol, word = nextNumber(word)
+		into.Word = append(into.Word, rank[symbol])
+	}
+	into.Outputs = into.Outputs[:0]
+	for rank := s.outputs().rank; len(outputs) > 0; {
+		var output automaton.Label
+		output, outputs = nextNumber(outputs)
+		if output--; output != automaton.None {
+			output = rank[output]
+		}
+		into.Outputs = append(into.Outputs, output)
+	}
+}
