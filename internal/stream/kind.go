@@ -77,17 +77,18 @@ type Job struct {
 	Run func(ctx context.Context, reporter Reporter) (*Result, error)
 }
 
-// Reporter hears from an anytime learner while it runs. It never blocks.
+// Reporter hears from an anytime learner while it runs. It never blocks. An
+// improvement is sent to the client, but only a job's final result is adopted.
 type Reporter interface {
 	Improved(result *Result)
 	Progress(progress *commonv1.Progress)
 }
 
-// Result is what a job found.
+// Result is what a job found. Nobody changes it afterwards.
 type Result struct {
 	// Conjecture is the service's whole Conjecture message. The learner gives it
 	// a Revision with RefutedBy set, if an example refuted the last one; the
-	// loop fills in the rest of that Revision.
+	// loop sends a shallow copy with the rest of that Revision filled in.
 	Conjecture Conjecture
 	// Counts is what travels beside the conjecture, or nil.
 	Counts proto.Message

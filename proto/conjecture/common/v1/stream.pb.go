@@ -141,7 +141,9 @@ type StreamOptions struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Pace  Pace                   `protobuf:"varint,1,opt,name=pace,proto3,enum=conjecture.common.v1.Pace" json:"pace,omitempty"`
 	// The study to create or reopen. Without a name the stream stays in memory.
-	Study         string `protobuf:"bytes,2,opt,name=study,proto3" json:"study,omitempty"`
+	Study string `protobuf:"bytes,2,opt,name=study,proto3" json:"study,omitempty"`
+	// Set by a client that reconnects by itself.
+	Writer        *Writer `protobuf:"bytes,3,opt,name=writer,proto3" json:"writer,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -190,6 +192,69 @@ func (x *StreamOptions) GetStudy() string {
 	return ""
 }
 
+func (x *StreamOptions) GetWriter() *Writer {
+	if x != nil {
+		return x.Writer
+	}
+	return nil
+}
+
+// Tells a client that reconnects from a new writer. A new writer takes a study
+// over. One that reconnects is refused if another has taken over meanwhile.
+type Writer struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Random, and the same for all attempts of one client.
+	Id uint64 `protobuf:"fixed64,1,opt,name=id,proto3" json:"id,omitempty"`
+	// 0 for the first connection, and greater for each later one.
+	Attempt       uint32 `protobuf:"varint,2,opt,name=attempt,proto3" json:"attempt,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Writer) Reset() {
+	*x = Writer{}
+	mi := &file_conjecture_common_v1_stream_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Writer) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Writer) ProtoMessage() {}
+
+func (x *Writer) ProtoReflect() protoreflect.Message {
+	mi := &file_conjecture_common_v1_stream_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Writer.ProtoReflect.Descriptor instead.
+func (*Writer) Descriptor() ([]byte, []int) {
+	return file_conjecture_common_v1_stream_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *Writer) GetId() uint64 {
+	if x != nil {
+		return x.Id
+	}
+	return 0
+}
+
+func (x *Writer) GetAttempt() uint32 {
+	if x != nil {
+		return x.Attempt
+	}
+	return 0
+}
+
 // A conjecture's place in its stream.
 type Revision struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -206,7 +271,7 @@ type Revision struct {
 
 func (x *Revision) Reset() {
 	*x = Revision{}
-	mi := &file_conjecture_common_v1_stream_proto_msgTypes[1]
+	mi := &file_conjecture_common_v1_stream_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -218,7 +283,7 @@ func (x *Revision) String() string {
 func (*Revision) ProtoMessage() {}
 
 func (x *Revision) ProtoReflect() protoreflect.Message {
-	mi := &file_conjecture_common_v1_stream_proto_msgTypes[1]
+	mi := &file_conjecture_common_v1_stream_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -231,7 +296,7 @@ func (x *Revision) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Revision.ProtoReflect.Descriptor instead.
 func (*Revision) Descriptor() ([]byte, []int) {
-	return file_conjecture_common_v1_stream_proto_rawDescGZIP(), []int{1}
+	return file_conjecture_common_v1_stream_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *Revision) GetNumber() uint64 {
@@ -273,7 +338,7 @@ type Ack struct {
 
 func (x *Ack) Reset() {
 	*x = Ack{}
-	mi := &file_conjecture_common_v1_stream_proto_msgTypes[2]
+	mi := &file_conjecture_common_v1_stream_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -285,7 +350,7 @@ func (x *Ack) String() string {
 func (*Ack) ProtoMessage() {}
 
 func (x *Ack) ProtoReflect() protoreflect.Message {
-	mi := &file_conjecture_common_v1_stream_proto_msgTypes[2]
+	mi := &file_conjecture_common_v1_stream_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -298,7 +363,7 @@ func (x *Ack) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Ack.ProtoReflect.Descriptor instead.
 func (*Ack) Descriptor() ([]byte, []int) {
-	return file_conjecture_common_v1_stream_proto_rawDescGZIP(), []int{2}
+	return file_conjecture_common_v1_stream_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Ack) GetExamples() uint64 {
@@ -325,7 +390,7 @@ type Refusal struct {
 
 func (x *Refusal) Reset() {
 	*x = Refusal{}
-	mi := &file_conjecture_common_v1_stream_proto_msgTypes[3]
+	mi := &file_conjecture_common_v1_stream_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -337,7 +402,7 @@ func (x *Refusal) String() string {
 func (*Refusal) ProtoMessage() {}
 
 func (x *Refusal) ProtoReflect() protoreflect.Message {
-	mi := &file_conjecture_common_v1_stream_proto_msgTypes[3]
+	mi := &file_conjecture_common_v1_stream_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -350,7 +415,7 @@ func (x *Refusal) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Refusal.ProtoReflect.Descriptor instead.
 func (*Refusal) Descriptor() ([]byte, []int) {
-	return file_conjecture_common_v1_stream_proto_rawDescGZIP(), []int{3}
+	return file_conjecture_common_v1_stream_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Refusal) GetPosition() uint64 {
@@ -394,7 +459,7 @@ type Progress struct {
 
 func (x *Progress) Reset() {
 	*x = Progress{}
-	mi := &file_conjecture_common_v1_stream_proto_msgTypes[4]
+	mi := &file_conjecture_common_v1_stream_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -406,7 +471,7 @@ func (x *Progress) String() string {
 func (*Progress) ProtoMessage() {}
 
 func (x *Progress) ProtoReflect() protoreflect.Message {
-	mi := &file_conjecture_common_v1_stream_proto_msgTypes[4]
+	mi := &file_conjecture_common_v1_stream_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -419,7 +484,7 @@ func (x *Progress) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Progress.ProtoReflect.Descriptor instead.
 func (*Progress) Descriptor() ([]byte, []int) {
-	return file_conjecture_common_v1_stream_proto_rawDescGZIP(), []int{4}
+	return file_conjecture_common_v1_stream_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Progress) GetSpent() float64 {
@@ -448,7 +513,7 @@ type Piece struct {
 
 func (x *Piece) Reset() {
 	*x = Piece{}
-	mi := &file_conjecture_common_v1_stream_proto_msgTypes[5]
+	mi := &file_conjecture_common_v1_stream_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -460,7 +525,7 @@ func (x *Piece) String() string {
 func (*Piece) ProtoMessage() {}
 
 func (x *Piece) ProtoReflect() protoreflect.Message {
-	mi := &file_conjecture_common_v1_stream_proto_msgTypes[5]
+	mi := &file_conjecture_common_v1_stream_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -473,7 +538,7 @@ func (x *Piece) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Piece.ProtoReflect.Descriptor instead.
 func (*Piece) Descriptor() ([]byte, []int) {
-	return file_conjecture_common_v1_stream_proto_rawDescGZIP(), []int{5}
+	return file_conjecture_common_v1_stream_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Piece) GetData() []byte {
@@ -494,10 +559,14 @@ var File_conjecture_common_v1_stream_proto protoreflect.FileDescriptor
 
 const file_conjecture_common_v1_stream_proto_rawDesc = "" +
 	"\n" +
-	"!conjecture/common/v1/stream.proto\x12\x14conjecture.common.v1\"U\n" +
+	"!conjecture/common/v1/stream.proto\x12\x14conjecture.common.v1\"\x8b\x01\n" +
 	"\rStreamOptions\x12.\n" +
 	"\x04pace\x18\x01 \x01(\x0e2\x1a.conjecture.common.v1.PaceR\x04pace\x12\x14\n" +
-	"\x05study\x18\x02 \x01(\tR\x05study\"\x90\x01\n" +
+	"\x05study\x18\x02 \x01(\tR\x05study\x124\n" +
+	"\x06writer\x18\x03 \x01(\v2\x1c.conjecture.common.v1.WriterR\x06writer\"2\n" +
+	"\x06Writer\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\x06R\x02id\x12\x18\n" +
+	"\aattempt\x18\x02 \x01(\rR\aattempt\"\x90\x01\n" +
 	"\bRevision\x12\x16\n" +
 	"\x06number\x18\x01 \x01(\x04R\x06number\x121\n" +
 	"\x05cause\x18\x02 \x01(\x0e2\x1b.conjecture.common.v1.CauseR\x05cause\x12\x1a\n" +
@@ -541,25 +610,27 @@ func file_conjecture_common_v1_stream_proto_rawDescGZIP() []byte {
 }
 
 var file_conjecture_common_v1_stream_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_conjecture_common_v1_stream_proto_msgTypes = make([]protoimpl.MessageInfo, 6)
+var file_conjecture_common_v1_stream_proto_msgTypes = make([]protoimpl.MessageInfo, 7)
 var file_conjecture_common_v1_stream_proto_goTypes = []any{
 	(Pace)(0),             // 0: conjecture.common.v1.Pace
 	(Cause)(0),            // 1: conjecture.common.v1.Cause
 	(*StreamOptions)(nil), // 2: conjecture.common.v1.StreamOptions
-	(*Revision)(nil),      // 3: conjecture.common.v1.Revision
-	(*Ack)(nil),           // 4: conjecture.common.v1.Ack
-	(*Refusal)(nil),       // 5: conjecture.common.v1.Refusal
-	(*Progress)(nil),      // 6: conjecture.common.v1.Progress
-	(*Piece)(nil),         // 7: conjecture.common.v1.Piece
+	(*Writer)(nil),        // 3: conjecture.common.v1.Writer
+	(*Revision)(nil),      // 4: conjecture.common.v1.Revision
+	(*Ack)(nil),           // 5: conjecture.common.v1.Ack
+	(*Refusal)(nil),       // 6: conjecture.common.v1.Refusal
+	(*Progress)(nil),      // 7: conjecture.common.v1.Progress
+	(*Piece)(nil),         // 8: conjecture.common.v1.Piece
 }
 var file_conjecture_common_v1_stream_proto_depIdxs = []int32{
 	0, // 0: conjecture.common.v1.StreamOptions.pace:type_name -> conjecture.common.v1.Pace
-	1, // 1: conjecture.common.v1.Revision.cause:type_name -> conjecture.common.v1.Cause
-	2, // [2:2] is the sub-list for method output_type
-	2, // [2:2] is the sub-list for method input_type
-	2, // [2:2] is the sub-list for extension type_name
-	2, // [2:2] is the sub-list for extension extendee
-	0, // [0:2] is the sub-list for field type_name
+	3, // 1: conjecture.common.v1.StreamOptions.writer:type_name -> conjecture.common.v1.Writer
+	1, // 2: conjecture.common.v1.Revision.cause:type_name -> conjecture.common.v1.Cause
+	3, // [3:3] is the sub-list for method output_type
+	3, // [3:3] is the sub-list for method input_type
+	3, // [3:3] is the sub-list for extension type_name
+	3, // [3:3] is the sub-list for extension extendee
+	0, // [0:3] is the sub-list for field type_name
 }
 
 func init() { file_conjecture_common_v1_stream_proto_init() }
@@ -573,7 +644,7 @@ func file_conjecture_common_v1_stream_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_conjecture_common_v1_stream_proto_rawDesc), len(file_conjecture_common_v1_stream_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   6,
+			NumMessages:   7,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -1,0 +1,238 @@
+package client
+
+// A link is one Learn call. A stream in memory has one. A study's stream opens
+// another whenever the server becomes unavailable, and sends its queue again:
+// batches carry offsets, so the server skips what it already holds.
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"math/rand/v2"
+	"time"
+
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/proto"
+
+	commonv1 "github.com/conjecture-lab/conjecture/proto/conjecture/common/v1"
+)
+
+// DefaultPatience is how long a study's stream, or a watcher, tries to
+// reconnect. It outlasts the restart of a server or a database.
+const DefaultPatience = 10 * time.Minute
+
+const (
+	firstPause   = 20 * time.Millisecond
+	longestPause = 2 * time.Second
+)
+
+var learnStream = &grpc.StreamDesc{StreamName: "Learn", ClientStreams: true, ServerStreams: true}
+
+// run is the stream's goroutine.
+func (s *Stream[E, C]) run(ctx context.Context) {
+	defer close(s.done)
+	defer s.cancel()
+	outage := outage{patience: s.options.Patience, report: s.options.OnReconnect}
+	var err error
+	for attempt := uint32(0); ; attempt++ {
+		err = s.link(ctx, attempt, outage.end)
+		if s.options.Study == "" || !s.opened || !outage.retry(ctx, err) {
+			break
+		}
+	}
+	if ctx.Err() != nil && !errors.Is(err, ErrClosed) {
+		err = status.FromContextError(ctx.Err()).Err()
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.err = err
+	s.answered.Broadcast()
+}
+
+// link runs one call to its end. It calls alive whenever the stream advances.
+func (s *Stream[E, C]) link(ctx context.Context, attempt uint32, alive func()) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	call, err := s.conn.NewStream(ctx, learnStream, s.dialect.method)
+	if err != nil {
+		return err
+	}
+	options := &commonv1.StreamOptions{Pace: s.options.Pace, Study: s.options.Study}
+	if options.Study != "" {
+		options.Writer = &commonv1.Writer{Id: s.writer, Attempt: attempt}
+	}
+	// A send that the server has cut off reports io.EOF, and receiving says why.
+	if err := call.SendMsg(s.dialect.opening(options)); err != nil && !errors.Is(err, io.EOF) {
+		return err
+	}
+
+	sendErr := make(chan error, 1)
+	go func() { sendErr <- s.send(ctx, call) }()
+	err = s.receive(call, alive)
+	cancel()
+	s.mu.Lock()
+	s.queued.Signal()
+	s.mu.Unlock()
+	if failure := <-sendErr; failure != nil && !errors.Is(failure, io.EOF) && status.Code(err) == codes.Canceled {
+		err = failure
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.sent = 0
+	return err
+}
+
+// send sends the queue as it fills, and half-closes the call after Close.
+func (s *Stream[E, C]) send(ctx context.Context, call grpc.ClientStream) error {
+	for {
+		s.mu.Lock()
+		for s.sent == len(s.queue) && !s.closing && ctx.Err() == nil {
+			s.queued.Wait()
+		}
+		var message proto.Message
+		if s.sent < len(s.queue) {
+			message = s.queue[s.sent].message
+			s.sent++
+		}
+		s.mu.Unlock()
+		switch {
+		case ctx.Err() != nil:
+			return nil
+		case message == nil:
+			return call.CloseSend()
+		}
+		if err := call.SendMsg(message); err != nil {
+			return err
+		}
+	}
+}
+
+// receive handles responses until the call ends. A good end is ErrClosed.
+func (s *Stream[E, C]) receive(call grpc.ClientStream, alive func()) error {
+	read := s.dialect.newReader()
+	for {
+		response := s.dialect.newResponse()
+		if err := receiveWhole(call, response); errors.Is(err, io.EOF) {
+			return ErrClosed
+		} else if err != nil {
+			return err
+		}
+		conjecture, revision, err := read(response)
+		if err != nil {
+			return err
+		}
+		s.callBack(response, conjecture, revision)
+		if s.record(response.GetAck(), conjecture, revision) {
+			alive()
+		}
+	}
+}
+
+func (s *Stream[E, C]) callBack(response learnResponse, conjecture C, revision *commonv1.Revision) {
+	for _, refusal := range response.GetRefusals() {
+		// A batch that is sent again is refused again.
+		if refusal.GetPosition() > s.refused && s.options.OnRefusal != nil {
+			s.options.OnRefusal(refusal)
+		}
+		s.refused = max(s.refused, refusal.GetPosition())
+	}
+	if progress := response.GetProgress(); progress != nil && s.options.OnProgress != nil {
+		s.options.OnProgress(progress)
+	}
+	if revision != nil && s.options.OnConjecture != nil {
+		s.options.OnConjecture(conjecture)
+	}
+}
+
+// record notes a response, drops the requests that it answers, and reports
+// whether the stream has advanced or is up to date.
+func (s *Stream[E, C]) record(ack *commonv1.Ack, conjecture C, revision *commonv1.Revision) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	defer s.answered.Broadcast()
+	if !s.opened {
+		s.opened, s.offset = true, ack.GetExamples()
+	}
+	s.acked = max(s.acked, ack.GetExamples())
+	flushed := revision.GetCause() == commonv1.Cause_CAUSE_FLUSHED
+	if revision != nil {
+		s.latest = conjecture
+	}
+	if flushed {
+		s.flushed, s.flushedAt = conjecture, revision.GetExamples()
+		s.flushes++
+	}
+	answered := 0
+	for _, r := range s.queue[:s.sent] {
+		if r.end > s.acked || r.flush && (s.flushes == 0 || r.end > s.flushedAt) {
+			break
+		}
+		s.bytes -= r.bytes
+		answered++
+	}
+	clear(s.queue[:answered])
+	s.queue, s.sent = s.queue[answered:], s.sent-answered
+	return answered > 0 || len(s.queue) == 0 && !s.closing
+}
+
+// pieced is a response that may be a piece of a larger one.
+type pieced interface {
+	proto.Message
+	GetPiece() *commonv1.Piece
+}
+
+// receiveWhole receives a response, and joins it if it comes in pieces.
+func receiveWhole(call grpc.ClientStream, response pieced) error {
+	var data []byte
+	for {
+		if err := call.RecvMsg(response); err != nil {
+			return err
+		}
+		piece := response.GetPiece()
+		if piece == nil {
+			return nil
+		}
+		data = append(data, piece.GetData()...)
+		if piece.GetLast() {
+			return proto.Unmarshal(data, response)
+		}
+	}
+}
+
+// outage paces the attempts to reach a server again.
+type outage struct {
+	patience time.Duration
+	report   func(error)
+	since    time.Time
+	pause    time.Duration // 0 while all is well
+}
+
+func (o *outage) end() { o.pause = 0 }
+
+// retry reports, after a pause, whether a call that failed is worth another attempt.
+func (o *outage) retry(ctx context.Context, err error) bool {
+	if status.Code(err) != codes.Unavailable {
+		return false
+	}
+	if o.pause == 0 {
+		o.since, o.pause = time.Now(), firstPause
+		if o.report != nil {
+			o.report(err)
+		}
+	}
+	if time.Since(o.since) > cmp.Or(o.patience, DefaultPatience) {
+		return false
+	}
+	// The jitter keeps the clients of a failed server from returning all at once.
+	pause := o.pause/2 + rand.N(o.pause/2)
+	o.pause = min(2*o.pause, longestPause)
+	select {
+	case <-time.After(pause):
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}

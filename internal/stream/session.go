@@ -1,0 +1,235 @@
+package stream
+
+// A session is one Learn call. Up to three goroutines serve it: one takes
+// requests in, one revises the conjecture, and one sends from the outbox, so
+// that none waits for another. Under PACE_EVERY_MESSAGE the first does all
+// three jobs in turn, and a round trip crosses no goroutine. The handler's own
+// goroutine only waits, because it alone can end a call that is blocked in
+// receiving or sending.
+
+import (
+	"context"
+	"errors"
+	"io"
+	"sync"
+	"time"
+
+	"google.golang.org/grpc"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/conjecture-lab/conjecture/internal/fault"
+	commonv1 "github.com/conjecture-lab/conjecture/proto/conjecture/common/v1"
+)
+
+// farewell is how long a failed stream waits for its client to read the last
+// acknowledgements and refusals.
+const farewell = time.Second
+
+// errComplete ends a session whose client has closed its side and been answered.
+var errComplete = errors.New("the stream is complete")
+
+type session struct {
+	hub  *Hub
+	kind Kind
+	wire grpc.ServerStream
+	out  *outbox
+	ctx  context.Context
+	end  context.CancelCauseFunc
+	pace commonv1.Pace
+	wake chan struct{} // tells the reviser that there may be work
+
+	turn      sync.Mutex // held while a request is handled
+	lastFlush *flush
+
+	mu       sync.Mutex // guards the learner and all below
+	learner  Learner
+	received uint64
+	revision uint64
+	waiting  *flush             // the flush that no job has taken up yet
+	abandon  context.CancelFunc // cancels the running job, unless it serves a flush
+	flushed  *Result            // the last flush's result, until more examples come
+}
+
+// Learn serves one Learn call, and returns its error.
+func (h *Hub) Learn(kind Kind, wire grpc.ServerStream) error {
+	s := &session{hub: h, kind: kind, wire: wire, out: newOutbox(kind, wire), wake: make(chan struct{}, 1)}
+	s.ctx, s.end = context.WithCancelCause(wire.Context())
+	defer context.AfterFunc(h.draining, s.drain)()
+	s.spawn(s.receive)
+	<-s.ctx.Done()
+
+	err := context.Cause(s.ctx)
+	if errors.Is(err, errComplete) {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(wire.Context(), farewell)
+	defer cancel()
+	_ = s.out.awaitEmpty(ctx) // the stream's own error says more
+	return err
+}
+
+// spawn runs a task whose failure ends the session.
+func (s *session) spawn(task func() error) {
+	go func() {
+		if err := s.hub.guard(task); err != nil {
+			s.end(err)
+		}
+	}()
+}
+
+func (s *session) drain() {
+	s.turn.Lock()
+	defer s.turn.Unlock()
+	s.awaitFlush()
+	s.end(errDraining)
+}
+
+func (s *session) lockStep() bool { return s.pace == commonv1.Pace_PACE_EVERY_MESSAGE }
+
+// receive handles requests until one of them, or the lack of one, ends the session.
+func (s *session) receive() error {
+	for {
+		message := s.kind.NewRequest()
+		switch err := s.wire.RecvMsg(message); {
+		case errors.Is(err, io.EOF):
+			return s.complete()
+		case err != nil:
+			return err
+		}
+		if err := s.handle(s.kind.Request(message)); err != nil {
+			return err
+		}
+	}
+}
+
+func (s *session) handle(request Request) error {
+	s.turn.Lock()
+	defer s.turn.Unlock()
+	if err := s.ctx.Err(); err != nil {
+		return err
+	}
+	if s.learner == nil {
+		if err := s.open(request.Config, request.Options); err != nil {
+			return err
+		}
+	} else if present(request.Config) || request.Options != nil {
+		return fault.Invalidf("only the first request of a stream may carry config or options")
+	}
+	if err := s.takeIn(request); err != nil {
+		return err
+	}
+	if s.lockStep() {
+		return s.answer(request.Flush)
+	}
+	if request.Flush {
+		s.requestFlush()
+	} else if s.pace == commonv1.Pace_PACE_LATEST {
+		signal(s.wake)
+	}
+	return s.out.awaitRoom(s.ctx)
+}
+
+func (s *session) open(config proto.Message, options *commonv1.StreamOptions) (err error) {
+	switch s.pace = options.GetPace(); s.pace {
+	case commonv1.Pace_PACE_UNSPECIFIED:
+		s.pace = commonv1.Pace_PACE_LATEST
+	case commonv1.Pace_PACE_LATEST, commonv1.Pace_PACE_EVERY_MESSAGE, commonv1.Pace_PACE_ON_FLUSH:
+	default:
+		return fault.Invalidf("unknown pace %d", s.pace)
+	}
+	if options.GetStudy() != "" {
+		return fault.New(fault.Precondition, "NO_STORE", "this server stores no studies")
+	}
+	if s.learner, err = s.kind.NewLearner(config); err != nil {
+		return err
+	}
+	if !s.lockStep() {
+		s.out.start(s.spawn)
+		s.spawn(s.keepRevising)
+	}
+	return nil
+}
+
+// takeIn gives the learner the examples of a request that it has not had yet,
+// and posts the acknowledgement.
+func (s *session) takeIn(request Request) error {
+	count, err := countExamples(s.kind, request.Examples)
+	if err != nil {
+		return err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	offset := s.received
+	if request.Offset != nil {
+		offset = *request.Offset
+	}
+	if offset > s.received {
+		return fault.New(fault.Precondition, "OFFSET_GAP",
+			"the batch has offset %d, but the stream holds only %d examples", offset, s.received)
+	}
+	var refusals []*commonv1.Refusal
+	if repeated := int(min(s.received-offset, uint64(count))); repeated < count {
+		examples := request.Examples
+		if repeated > 0 {
+			examples = s.kind.Slice(examples, repeated, count)
+		}
+		if refusals, err = s.hub.add(s.learner, s.received, count-repeated, examples); err != nil {
+			return err
+		}
+		s.received += uint64(count - repeated)
+		s.flushed = nil
+	}
+	s.out.acknowledge(s.received, refusals)
+	return nil
+}
+
+// answer sends the one response that a request gets in lock step.
+func (s *session) answer(flush bool) error {
+	if flush || s.learner.Stale() {
+		if err := s.revise(s.ctx, s.prepare(flush), nil); err != nil {
+			return err
+		}
+	}
+	return s.out.sendAll()
+}
+
+// complete answers the client's half-close, which is a last flush.
+func (s *session) complete() error {
+	s.turn.Lock()
+	defer s.turn.Unlock()
+	if s.learner == nil {
+		if err := s.open(nil, nil); err != nil {
+			return err
+		}
+	}
+	s.awaitFlush()
+	if err := s.ctx.Err(); err != nil {
+		return err
+	}
+	s.out.acknowledge(s.received, nil)
+	var err error
+	switch repeated := s.repeatFlush(); {
+	case s.lockStep() && repeated:
+		err = s.out.sendAll()
+	case s.lockStep():
+		err = s.answer(true)
+	case !repeated:
+		s.requestFlush()
+		s.awaitFlush()
+	}
+	if err == nil {
+		err = s.out.awaitEmpty(s.ctx)
+	}
+	if err == nil {
+		s.end(errComplete)
+	}
+	return err
+}
+
+// signal wakes whoever waits on a channel of capacity one.
+func signal(channel chan struct{}) {
+	select {
+	case channel <- struct{}{}:
+	default:
+	}
+}
