@@ -76,12 +76,8 @@ type tracer struct {
 func newTracer(h *Hypothesis) *tracer {
 	t := &tracer{h: h, origins: slices.Repeat([]int32{automaton.None}, h.Nodes())}
 	for example, path := range h.Paths() {
-		for i, n := range path {
-			labels := i == len(example.Word)
-			if h.mealy {
-				labels = i > 0 && example.Outputs[i-1] != automaton.None
-			}
-			if labels && t.origins[n] == automaton.None && h.Label(n) != automaton.None {
+		for length := range example.Labels() {
+			if n := path[length]; t.origins[n] == automaton.None && h.Label(n) != automaton.None {
 				t.origins[n] = int32(example.Index)
 			}
 		}

@@ -70,13 +70,6 @@ func (h *Hypothesis) Paths() iter.Seq2[*sample.Example, []Node] {
 
 func (h *Hypothesis) grow(ctx context.Context) error {
 	var contested []Node
-	label := func(n Node, label automaton.Label) {
-		if cell := &h.cells[h.cell(n, labelCell)]; *cell == 0 {
-			*cell = label + 1
-		} else if *cell != label+1 && label != automaton.None {
-			contested = append(contested, n)
-		}
-	}
 	nextCheck := Root
 	for example, path := range h.Paths() {
 		for i := example.Shared; i < len(example.Word); i++ {
@@ -86,9 +79,12 @@ func (h *Hypothesis) grow(ctx context.Context) error {
 			}
 		}
 		end := path[len(path)-1]
-		label(end, example.Label)
-		for i, output := range example.Outputs {
-			label(path[i+1], output)
+		for length, label := range example.Labels() {
+			if cell := &h.cells[h.cell(path[length], labelCell)]; *cell == 0 {
+				*cell = label + 1
+			} else if *cell != label+1 {
+				contested = append(contested, path[length])
+			}
 		}
 		if !h.binary() && (example.Label == automaton.Accept || h.sample.Kind() != automaton.Acceptor) {
 			for i := len(path) - 1; i > 0 && !h.Positive(path[i]); i-- {

@@ -34,7 +34,7 @@ func (s *Store) Checker(model *automaton.Automaton) *Checker {
 		}
 	}
 	columns, sink := len(model.Alphabet)+1, model.States()
-	if model.Kind == automaton.Mealy || c.branching || columns*sink > cellsPerEdge*(len(model.Edges)+sink) {
+	if model.Kind != automaton.Acceptor || c.branching || columns*sink > cellsPerEdge*(len(model.Edges)+sink) {
 		return c
 	}
 	c.table = slices.Repeat([]int32{int32(sink * columns)}, (sink+1)*columns)
@@ -75,19 +75,13 @@ func translate(table []int32, names, sorted []string) []int32 {
 func (c *Checker) agrees(example *record) bool {
 	word, outputs := c.store.records.split(example, c.store.kind)
 	switch {
-	case c.store.kind == automaton.Mealy:
+	case c.store.kind != automaton.Acceptor:
 		return c.produces(word, outputs)
 	case c.branching:
 		return c.somePathAccepts(word) == (example.label == automaton.Accept)
 	}
-	label := automaton.Label(automaton.None)
-	if q := c.run(word); q != automaton.None {
-		label = c.model.Labels[q]
-	}
-	if c.store.kind == automaton.Moore {
-		return label != automaton.None && label == c.outputs[example.label]
-	}
-	return (label == automaton.Accept) == (example.label == automaton.Accept)
+	q := c.run(word)
+	return (q != automaton.None && c.model.Labels[q] == automaton.Accept) == (example.label == automaton.Accept)
 }
 
 // run returns the state that a word reaches, or None.
@@ -111,24 +105,41 @@ func (c *Checker) run(word []byte) automaton.State {
 	return q
 }
 
+// produces reports whether the run on a word ends with the given outputs.
 func (c *Checker) produces(word, outputs []byte) bool {
-	var q automaton.State
-	for len(word) > 0 {
-		var symbol, output int32
-		symbol, word = nextNumber(word)
-		output, outputs = nextNumber(outputs)
-		edge := automaton.Edge{To: automaton.None, Output: automaton.None}
-		if q != automaton.None {
-			if i := c.model.Find(q, c.symbols[symbol]); i != automaton.None {
-				edge = c.model.Edges[i]
+	silent := countSymbols(word) + 1 - countSymbols(outputs) // prefixes before the first output
+	q, produced := automaton.State(0), c.model.Labels[0]
+	for ; len(outputs) > 0; silent-- {
+		if silent <= 0 {
+			var output automaton.Label
+			output, outputs = nextNumber(outputs)
+			if output--; output != automaton.None && (produced == automaton.None || produced != c.outputs[output]) {
+				return false
 			}
 		}
-		if output--; output != automaton.None && (edge.Output == automaton.None || edge.Output != c.outputs[output]) {
-			return false
+		if len(word) > 0 {
+			var symbol automaton.Symbol
+			symbol, word = nextNumber(word)
+			q, produced = c.step(q, c.symbols[symbol])
 		}
-		q = edge.To
 	}
 	return true
+}
+
+// step returns a Moore or Mealy machine's next state and output.
+func (c *Checker) step(q automaton.State, symbol automaton.Symbol) (automaton.State, automaton.Label) {
+	if q == automaton.None {
+		return automaton.None, automaton.None
+	}
+	i := c.model.Find(q, symbol)
+	if i == automaton.None {
+		return automaton.None, automaton.None
+	}
+	edge := c.model.Edges[i]
+	if c.model.Kind == automaton.Moore {
+		return edge.To, c.model.Labels[edge.To]
+	}
+	return edge.To, edge.Output
 }
 
 func (c *Checker) somePathAccepts(word []byte) bool {

@@ -20,7 +20,8 @@ const (
 )
 
 // record is a distinct example. Its text is the word's symbols as varints. In a
-// Mealy sample the outputs follow, each plus one, and label is where they start.
+// Moore or Mealy sample the run's last outputs follow, each plus one, and label
+// is where they start.
 type record struct {
 	position            uint64
 	chunk, offset, size uint32
@@ -39,10 +40,10 @@ func (r *records) at(i int) *record { return &r.pages[uint(i)/pageRecords][uint(
 
 func (r *records) text(of *record) []byte { return r.chunks[of.chunk][of.offset:][:of.size] }
 
-// split returns a record's word and, in a Mealy sample, its outputs.
+// split returns a record's word and its outputs.
 func (r *records) split(of *record, kind automaton.Kind) (word, outputs []byte) {
 	text := r.text(of)
-	if kind == automaton.Mealy {
+	if kind != automaton.Acceptor {
 		return text[:of.label], text[of.label:]
 	}
 	return text, nil

@@ -22,12 +22,33 @@ type Snapshot struct {
 
 // Example is a distinct example of a snapshot.
 type Example struct {
-	Word    []automaton.Symbol
-	Label   automaton.Label   // None in a Mealy sample
-	Outputs []automaton.Label // by symbol in a Mealy sample, None where unknown
-	Count   uint64            // how often it was added
-	Shared  int               // in All, how many symbols it shares with the word before
-	Index   int               // for At and Position; depends on the order of arrival
+	Word  []automaton.Symbol
+	Label automaton.Label // of the whole word; None in a Mealy sample
+	// Outputs has None where an output is unknown. In a Mealy sample it has each
+	// symbol's. In a Moore sample it has each proper prefix's, the empty one
+	// first, or is empty. Labels reads all kinds alike.
+	Outputs []automaton.Label
+	mealy   bool
+	Count   uint64 // how often it was added
+	Shared  int    // in All, how many symbols it shares with the word before
+	Index   int    // for At and Position; depends on the order of arrival
+}
+
+// Labels yields each labelled prefix's length and label, shortest first.
+func (e *Example) Labels() iter.Seq2[int, automaton.Label] {
+	return func(yield func(int, automaton.Label) bool) {
+		for length, output := range e.Outputs {
+			if e.mealy {
+				length++
+			}
+			if output != automaton.None && !yield(length, output) {
+				return
+			}
+		}
+		if e.Label != automaton.None {
+			yield(len(e.Word), e.Label)
+		}
+	}
 }
 
 // Snapshot returns the examples so far, in constant time.
@@ -91,7 +112,7 @@ func (s *Snapshot) All() iter.Seq[*Example] {
 		previous := sortItem{index: automaton.None}
 		for _, item := range order.items {
 			example.Shared = order.shared(previous, item)
-			if s.kind != automaton.Mealy && order.fits(item.key) {
+			if s.kind == automaton.Acceptor && order.fits(item.key) {
 				example.Word = order.unpack(item.key, example.Word, example.Shared)
 				example.Label, example.Index, example.Count = item.label, int(item.index), s.count(int(item.index))
 			} else {
@@ -112,33 +133,43 @@ func (s *Snapshot) count(index int) uint64 {
 	return 1
 }
 
-func (s *Snapshot) label(of *record) automaton.Label {
-	switch s.kind {
-	case automaton.Acceptor:
-		return of.label
-	case automaton.Moore:
-		return s.outputs().rank[of.label]
-	}
-	return automaton.None
-}
-
 func (s *Snapshot) decode(index int, into *Example) {
 	record := s.records.at(index)
 	word, outputs := s.records.split(record, s.kind)
-	into.Label, into.Index, into.Count = s.label(record), index, s.count(index)
+	into.Label, into.Index, into.Count = record.label, index, s.count(index)
 	into.Word = slices.Grow(into.Word[:0], len(word))
 	for rank := s.symbols().rank; len(word) > 0; {
 		var symbol automaton.Symbol
 		symbol, word = nextNumber(word)
 		into.Word = append(into.Word, rank[symbol])
 	}
-	into.Outputs = into.Outputs[:0]
-	for rank := s.outputs().rank; len(outputs) > 0; {
+	if s.kind != automaton.Acceptor {
+		s.decodeOutputs(outputs, into)
+	}
+}
+
+func (s *Snapshot) decodeOutputs(text []byte, into *Example) {
+	into.mealy = s.kind == automaton.Mealy
+	outputs := into.Outputs[:0]
+	if given := countSymbols(text); into.mealy || given > 1 {
+		whole := len(into.Word)
+		if !into.mealy {
+			whole++
+		}
+		for range whole - given {
+			outputs = append(outputs, automaton.None)
+		}
+	}
+	for rank := s.outputs().rank; len(text) > 0; {
 		var output automaton.Label
-		output, outputs = nextNumber(outputs)
+		output, text = nextNumber(text)
 		if output--; output != automaton.None {
 			output = rank[output]
 		}
-		into.Outputs = append(into.Outputs, output)
+		outputs = append(outputs, output)
+	}
+	into.Label, into.Outputs = automaton.None, outputs
+	if last := len(outputs) - 1; !into.mealy && last >= 0 {
+		into.Label, into.Outputs = outputs[last], outputs[:last]
 	}
 }

@@ -28,7 +28,7 @@ const (
 type sortItem struct {
 	key   uint64
 	index int32
-	label automaton.Label
+	label automaton.Label // in an acceptor's sample
 }
 
 type sorted struct {
@@ -48,7 +48,7 @@ func (s *Snapshot) sort() *sorted {
 	workers := min(parallel.Workers(), max(1, tasks))
 	parallel.For(workers, tasks, func(_, task int) {
 		for i := task * taskItems; i < min((task+1)*taskItems, s.Len()); i++ {
-			o.items[i] = sortItem{o.pack(o.word(int32(i))), int32(i), s.label(s.records.at(i))}
+			o.items[i] = sortItem{o.pack(o.word(int32(i))), int32(i), s.records.at(i).label}
 		}
 	})
 	ends := partition(o.items, 64-digitBits)
@@ -195,8 +195,9 @@ func (o *sorted) compareTies(a, b sortItem) int {
 		return cmp.Compare(o.rank[x], o.rank[y])
 	case len(u) != len(v):
 		return cmp.Compare(len(u), len(v))
-	case o.sample.kind == automaton.Mealy:
-		return slices.Compare(o.sample.At(int(a.index)).Outputs, o.sample.At(int(b.index)).Outputs)
+	case o.sample.kind != automaton.Acceptor:
+		x, y := o.sample.At(int(a.index)), o.sample.At(int(b.index))
+		return cmp.Or(cmp.Compare(x.Label, y.Label), slices.Compare(x.Outputs, y.Outputs))
 	}
 	return cmp.Compare(a.label, b.label)
 }

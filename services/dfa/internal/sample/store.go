@@ -25,7 +25,7 @@ type Store struct {
 	records  records
 	index    index
 	seed     maphash.Seed
-	prefixes prefixes // of a Mealy sample that refuses contradictions
+	prefixes prefixes // of a Moore or Mealy sample that refuses contradictions
 
 	total         uint64
 	repeats       []uint64 // by record: occurrences after the first; may be short
@@ -37,7 +37,7 @@ type Store struct {
 // Contradiction says why an example was not added.
 type Contradiction struct {
 	Position uint64 // of the earlier example
-	Length   int    // of the prefix on which they differ; the whole word unless Mealy
+	Length   int    // of the prefix on which they differ
 	Label    string // what the earlier example says there; empty for an acceptor
 }
 
@@ -81,12 +81,8 @@ func (s *Store) Bytes() int64 {
 // example. The label is Accept or Reject for an acceptor, else a number from
 // Output: a Moore word's class, or the output of a Mealy word's last symbol.
 func (s *Store) Add(word []automaton.Symbol, label automaton.Label, position uint64) *Contradiction {
-	if s.kind == automaton.Mealy {
-		outputs := slices.Repeat([]automaton.Label{automaton.None}, len(word))
-		if len(word) > 0 {
-			outputs[len(word)-1] = label
-		}
-		return s.AddTrace(word, outputs, position)
+	if s.kind != automaton.Acceptor {
+		return s.AddTrace(word, []automaton.Label{label}, position)
 	}
 	s.encoded = s.encoded[:0]
 	for _, symbol := range word {
@@ -98,7 +94,7 @@ func (s *Store) Add(word []automaton.Symbol, label automaton.Label, position uin
 // AddPacked is Add for a word of one byte per symbol, each an index into
 // alphabet, which holds numbers from Symbol. The caller checks the indices.
 func (s *Store) AddPacked(word []byte, alphabet []automaton.Symbol, label automaton.Label, position uint64) *Contradiction {
-	if s.kind == automaton.Mealy || s.Symbols() > oneByteSymbols {
+	if s.kind != automaton.Acceptor || s.Symbols() > oneByteSymbols {
 		symbols := make([]automaton.Symbol, len(word))
 		for i, local := range word {
 			symbols[i] = alphabet[local]
@@ -113,9 +109,14 @@ func (s *Store) AddPacked(word []byte, alphabet []automaton.Symbol, label automa
 	return s.addLabelled(encoded, label, position)
 }
 
-// AddTrace adds a Mealy word with one output per symbol, None where it is
-// unknown. Traces contradict each other if they differ on a common prefix.
+// AddTrace adds a Moore or Mealy word with the last outputs of its run, None
+// where one is unknown. A whole run has an output for each symbol, after that of
+// the empty word if it is Moore. Traces contradict each other if they differ on
+// a common prefix.
 func (s *Store) AddTrace(word []automaton.Symbol, outputs []automaton.Label, position uint64) *Contradiction {
+	for len(outputs) > 0 && (outputs[0] == automaton.None || s.kind == automaton.Mealy && len(outputs) > len(word)) {
+		outputs = outputs[1:]
+	}
 	if !s.tolerant {
 		if known, length := s.prefixes.add(word, outputs, int32(s.Len())); known != nil {
 			return &Contradiction{s.Position(int(known.record)), length, s.outputs.all[known.output]}
@@ -139,14 +140,7 @@ func (s *Store) AddTrace(word []automaton.Symbol, outputs []automaton.Label, pos
 
 func (s *Store) addLabelled(word []byte, label automaton.Label, position uint64) *Contradiction {
 	if other := s.insert(word, label, position, s.tolerant); other != nil {
-		clash := &Contradiction{Position: other.position, Length: countSymbols(word)}
-		if s.kind == automaton.Moore {
-			clash.Label = s.outputs.all[other.label]
-		}
-		return clash
-	}
-	if s.kind == automaton.Moore {
-		s.outputs.use(label)
+		return &Contradiction{Position: other.position, Length: countSymbols(word)}
 	}
 	if len(s.symbols.used) < len(s.symbols.all) {
 		for len(word) > 0 {
