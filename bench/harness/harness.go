@@ -1,0 +1,125 @@
+// Package harness measures whole processes, and prints Markdown tables.
+package harness
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"os/signal"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+)
+
+// Command is a program and its arguments.
+type Command []string
+
+// Line makes a command of a line that the user gave, such as a peer's. It splits
+// at spaces, then replaces each placeholder by the value after it:
+//
+//	Line("java EdFold {train}", "{train}", path)
+func Line(line string, placeholdersAndValues ...string) Command {
+	replacer := strings.NewReplacer(placeholdersAndValues...)
+	command := Command(strings.Fields(line))
+	for i, word := range command {
+		command[i] = replacer.Replace(word)
+	}
+	return command
+}
+
+// Result is the cost of a run, or the median cost of several.
+type Result struct {
+	Wall, CPU time.Duration
+	// PeakBytes is the resident memory. Linux counts in the peak of the process
+	// that started the command, so a benchmark should keep its own memory small.
+	PeakBytes      int64
+	Stdout, Stderr string
+}
+
+// MiB returns the peak memory in mebibytes.
+func (r Result) MiB() float64 { return float64(r.PeakBytes) / (1 << 20) }
+
+// Run runs a command to its end. It is an error if the command fails, but the
+// result is filled in all the same.
+func Run(ctx context.Context, command Command) (Result, error) {
+	var stdout, stderr bytes.Buffer
+	process := exec.CommandContext(ctx, command[0], command[1:]...)
+	process.Stdout, process.Stderr = &stdout, &stderr
+	start := time.Now()
+	err := process.Run()
+	result := Result{Wall: time.Since(start), Stdout: stdout.String(), Stderr: stderr.String()}
+	if state := process.ProcessState; state != nil {
+		result.CPU, result.PeakBytes = state.UserTime()+state.SystemTime(), peakBytes(state)
+	}
+	if err != nil {
+		return result, fmt.Errorf("%s: %w: %s", strings.Join(command, " "), err, strings.TrimSpace(result.Stderr))
+	}
+	return result, nil
+}
+
+// Compare runs the commands in turn, several times over, so that a drift in the
+// machine's speed touches all alike. It returns each one's medians and last output.
+func Compare(ctx context.Context, rounds int, commands ...Command) ([]Result, error) {
+	runs := make([][]Result, len(commands))
+	for range rounds {
+		for i, command := range commands {
+			result, err := Run(ctx, command)
+			if err != nil {
+				return nil, err
+			}
+			runs[i] = append(runs[i], result)
+		}
+	}
+	medians := make([]Result, len(commands))
+	for i, results := range runs {
+		medians[i] = Medians(results)
+	}
+	return medians, nil
+}
+
+// Medians returns the median of each cost, with the last run's output.
+func Medians(results []Result) Result {
+	var walls, cpus []time.Duration
+	var peaks []int64
+	for _, r := range results {
+		walls, cpus, peaks = append(walls, r.Wall), append(cpus, r.CPU), append(peaks, r.PeakBytes)
+	}
+	medians := results[len(results)-1]
+	medians.Wall, medians.CPU, medians.PeakBytes = Median(walls), Median(cpus), Median(peaks)
+	return medians
+}
+
+// Median returns the middle value, the greater of two. There must be one.
+func Median[T cmp.Ordered](values []T) T {
+	return slices.Sorted(slices.Values(values))[len(values)/2]
+}
+
+// Main runs a benchmark with a scratch directory, and exits if it fails.
+func Main(run func(ctx context.Context, scratch string) error) {
+	scratch, err := os.MkdirTemp("", "conjecture-bench-")
+	if err == nil {
+		ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+		err = run(ctx, scratch)
+		stop()
+		os.RemoveAll(scratch)
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+}
+
+// Conjecture returns the program to measure: path if it is given, or else a
+// fresh build in the scratch directory.
+func Conjecture(ctx context.Context, path, scratch string) (string, error) {
+	if path != "" {
+		return path, nil
+	}
+	path = filepath.Join(scratch, "conjecture")
+	_, err := Run(ctx, Command{"go", "build", "-o", path, "github.com/conjecture-lab/conjecture/cmd/conjecture"})
+	return path, err
+}

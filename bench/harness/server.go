@@ -1,0 +1,40 @@
+package harness
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"time"
+)
+
+const serverStartLimit = 10 * time.Second
+
+// Serve starts a server on a free loopback port, which it appends to the command,
+// and waits until it listens.
+func Serve(ctx context.Context, command Command) (address string, stop func(), err error) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return "", nil, err
+	}
+	address = listener.Addr().String()
+	listener.Close()
+	process := exec.CommandContext(ctx, command[0], append(command[1:len(command):len(command)], address)...)
+	if err := process.Start(); err != nil {
+		return "", nil, err
+	}
+	stop = func() {
+		if process.Process.Signal(os.Interrupt) != nil {
+			_ = process.Process.Kill()
+		}
+		_ = process.Wait() // how a stopped server exits does not bear on the measurement
+	}
+	for start := time.Now(); time.Since(start) < serverStartLimit; time.Sleep(10 * time.Millisecond) {
+		if connection, err := net.Dial("tcp", address); err == nil {
+			return address, stop, connection.Close()
+		}
+	}
+	stop()
+	return "", nil, fmt.Errorf("%s does not listen on %s", command[0], address)
+}
