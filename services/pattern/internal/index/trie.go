@@ -1,0 +1,125 @@
+package index
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
+
+// trie holds the constants that may follow one gap, or begin a line.
+type trie struct {
+	root  node
+	stops int // the number of nodes at which a search has something to do
+	// starts is a set of hashes of the first two bytes of each constant, so that
+	// a scan passes most offsets without touching a node.
+	starts [256]bool
+}
+
+// node stands for the patterns whose constants begin with the path to it.
+type node struct {
+	label      string // the bytes after the parent's
+	firsts     string // the first byte of each child's label
+	children   []node
+	afterGap   *trie   // for the patterns in which a gap and a constant follow
+	candidates []int32 // the ranks of the patterns that the tries sort no further
+	best       int32   // the least rank at or beneath the node
+}
+
+func (n *node) isStop() bool { return n.afterGap != nil || len(n.candidates) > 0 }
+
+func (n *node) child(first byte) *node {
+	if i := strings.IndexByte(n.firsts, first); i >= 0 {
+		return &n.children[i]
+	}
+	return nil
+}
+
+func pairHash(first, second byte) byte { return first*31 + second }
+
+// next returns the first offset from a given one at which a constant may start.
+// If there is none, it lies past the end of the text.
+func (t *trie) next(text string, at int) int {
+	for ; at+1 < len(text); at++ {
+		if t.starts[pairHash(text[at], text[at+1])] {
+			break
+		}
+	}
+	return at
+}
+
+// cursor is a pattern, read up to some byte of one of its constants.
+type cursor struct {
+	rank     int32
+	constant int32
+	rest     string // of that constant
+}
+
+func (x *Index) newTrie(cursors []cursor) *trie {
+	t := new(trie)
+	slices.SortFunc(cursors, func(a, b cursor) int {
+		return cmp.Or(strings.Compare(a.rest, b.rest), cmp.Compare(a.rank, b.rank))
+	})
+	for i, c := range cursors {
+		if len(c.rest) > 1 {
+			t.starts[pairHash(c.rest[0], c.rest[1])] = true
+		} else if c.rest != "" && (i == 0 || c.rest != cursors[i-1].rest) {
+			for hash := range t.starts {
+				t.starts[hash] = true
+			}
+		}
+	}
+	t.root = x.newNode(t, cursors)
+	return t
+}
+
+// newNode builds a trie's node for cursors that are sorted by what is left of their constants.
+func (x *Index) newNode(t *trie, cursors []cursor) node {
+	first, last := cursors[0].rest, cursors[len(cursors)-1].rest
+	shared := 0
+	for shared < min(len(first), len(last)) && first[shared] == last[shared] {
+		shared++
+	}
+	n := node{label: first[:shared], best: cursors[0].rank}
+	for i := range cursors {
+		cursors[i].rest = cursors[i].rest[shared:]
+		n.best = min(n.best, cursors[i].rank)
+	}
+	var firsts []byte
+	for len(cursors) > 0 {
+		head := cursors[0].rest[:min(1, len(cursors[0].rest))]
+		size := 1
+		for size < len(cursors) && cursors[size].rest[:min(1, len(cursors[size].rest))] == head {
+			size++
+		}
+		if head == "" {
+			x.endConstant(&n, cursors[:size])
+			t.stops++
+		} else {
+			firsts = append(firsts, head[0])
+			n.children = append(n.children, x.newNode(t, cursors[:size]))
+		}
+		cursors = cursors[size:]
+	}
+	n.firsts = string(firsts)
+	return n
+}
+
+// maxDepth is the number of constants by which patterns are told apart. It
+// bounds the recursion for patterns that share thousands of gaps.
+const maxDepth = 256
+
+// endConstant files the patterns that have a constant which ends at a node.
+func (x *Index) endConstant(n *node, cursors []cursor) {
+	var onward []cursor
+	for _, c := range cursors {
+		p, next := &x.ranked[c.rank], int(c.constant)+1
+		if len(cursors) == 1 || next > min(p.Gaps(), maxDepth) || p.Constant(next) == "" {
+			n.candidates = append(n.candidates, c.rank)
+		} else {
+			onward = append(onward, cursor{rank: c.rank, constant: int32(next), rest: p.Constant(next)})
+		}
+	}
+	if len(onward) > 0 {
+		n.afterGap = x.newTrie(onward)
+	}
+}
