@@ -9,13 +9,14 @@ type Kind int
 
 // The kinds of error.
 const (
-	Invalid      Kind = iota + 1 // the request is wrong in itself
-	Exhausted                    // the request is past a documented limit
-	NotFound                     // what the request names does not exist
-	Precondition                 // the request does not fit the present state
-	Aborted                      // another writer took over
-	Unavailable                  // trying again may work
-	DataLoss                     // stored data cannot be read
+	Invalid         Kind = iota + 1 // the request is wrong in itself
+	Exhausted                       // the request is past a documented limit
+	NotFound                        // what the request names does not exist
+	Precondition                    // the request does not fit the present state
+	Aborted                         // another writer took over
+	Unavailable                     // trying again may work
+	DataLoss                        // stored data cannot be read
+	Unauthenticated                 // the caller lacks a valid token or certificate
 )
 
 // Error is an error whose message is meant for the user.

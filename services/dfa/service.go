@@ -1,0 +1,20 @@
+// Package dfa is the gRPC service that identifies finite automata. It converts
+// messages, and leaves the work to the packages under internal.
+package dfa
+
+import (
+	"google.golang.org/grpc"
+
+	"github.com/conjecture-lab/conjecture/internal/limits"
+	dfav1 "github.com/conjecture-lab/conjecture/proto/conjecture/dfa/v1"
+)
+
+type service struct {
+	dfav1.UnimplementedDfaServiceServer
+	limits limits.Limits
+}
+
+// Register adds the service to a server.
+func Register(server grpc.ServiceRegistrar, limits limits.Limits) {
+	dfav1.RegisterDfaServiceServer(server, &service{limits: limits})
+}
