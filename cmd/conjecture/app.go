@@ -21,6 +21,7 @@ import (
 // app is what all commands share: the global flags and the standard streams.
 type app struct {
 	json bool // --json
+	connection
 
 	// out takes results. It is flushed when the command ends, and its first
 	// error sticks, so only a loop that could go on for long need check it.

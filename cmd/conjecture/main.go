@@ -27,7 +27,7 @@ func run(ctx context.Context, args []string) int {
 	a := newApp(os.Stdout, os.Stderr)
 	root := a.rootCommand()
 	root.SetArgs(args)
-	err := root.ExecuteContext(ctx)
+	err := a.disconnect(root.ExecuteContext(ctx))
 	if flushErr := a.out.Flush(); err == nil {
 		err = flushErr
 	}

@@ -2,20 +2,20 @@ package main
 
 import (
 	"fmt"
-	"runtime/debug"
 	"strings"
 
 	"github.com/spf13/cobra"
+
+	"github.com/conjecture-lab/conjecture/internal/version"
 )
 
-// version is set by the linker in release archives.
-var version string
-
 func (a *app) rootCommand() *cobra.Command {
-	root := group("conjecture", "Learn automata and patterns from examples",
+	clients := []*cobra.Command{
 		a.dfaCommand(),
 		a.patternCommand(),
-	)
+	}
+	a.addFlags(clients...)
+	root := group("conjecture", "Learn automata and patterns from examples", append(clients, serveCommand())...)
 	root.Long = `Conjecture learns automata and patterns from examples.
 
 Results go to standard output, messages to standard error. FILE may be - for
@@ -26,7 +26,7 @@ Exit codes: 0 success, 1 the answer is no, 2 a wrong flag, file or example,
 	root.Example = `  conjecture dfa learn traces.txt -o model.json
   conjecture dfa classify model.json new-traces.txt
   conjecture pattern learn server.log`
-	root.Version = buildVersion()
+	root.Version = version.String()
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.SetFlagErrorFunc(usageError)
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "print results as JSON, one value a line")
@@ -34,12 +34,12 @@ Exit codes: 0 success, 1 the answer is no, 2 a wrong flag, file or example,
 }
 
 func (a *app) dfaCommand() *cobra.Command {
-	return group("dfa", "Learn, apply and study finite automata")// Subcommands, one a line.
+	return group("dfa", "Learn, apply and study finite automata") // Subcommands, one a line.
 
 }
 
 func (a *app) patternCommand() *cobra.Command {
-	return group("pattern", "Learn and match patterns in lines of text")// Subcommands, one a line.
+	return group("pattern", "Learn and match patterns in lines of text") // Subcommands, one a line.
 
 }
 
@@ -80,14 +80,4 @@ func takes(names ...string) cobra.PositionalArgs {
 
 func usageError(cmd *cobra.Command, err error) error {
 	return fmt.Errorf("%w (see %s --help)", err, cmd.CommandPath())
-}
-
-func buildVersion() string {
-	if version != "" {
-		return version
-	}
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-		return info.Main.Version
-	}
-	return "(devel)"
 }

@@ -79,7 +79,7 @@ func create(path string) error {
 func TLS(certFile, keyFile, caFile string) (*tls.Config, error) {
 	config := &tls.Config{MinVersion: tls.VersionTLS12}
 	if (certFile == "") != (keyFile == "") {
-		return nil, errors.New("--tls-cert and --tls-key go together")
+		return nil, errors.New("a TLS certificate and its key go together: give both files")
 	}
 	if certFile != "" {
 		certificate, err := tls.LoadX509KeyPair(certFile, keyFile)

@@ -6,15 +6,17 @@ import (
 	"google.golang.org/grpc"
 
 	"github.com/conjecture-lab/conjecture/internal/limits"
+	"github.com/conjecture-lab/conjecture/internal/stream"
 	dfav1 "github.com/conjecture-lab/conjecture/proto/conjecture/dfa/v1"
 )
 
 type service struct {
 	dfav1.UnimplementedDfaServiceServer
+	hub    *stream.Hub
 	limits limits.Limits
 }
 
 // Register adds the service to a server.
-func Register(server grpc.ServiceRegistrar, limits limits.Limits) {
-	dfav1.RegisterDfaServiceServer(server, &service{limits: limits})
+func Register(server grpc.ServiceRegistrar, hub *stream.Hub, limits limits.Limits) {
+	dfav1.RegisterDfaServiceServer(server, &service{hub: hub, limits: limits})
 }
