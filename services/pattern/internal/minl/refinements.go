@@ -1,0 +1,102 @@
+package minl
+
+import (
+	"math/big"
+	"slices"
+
+	"github.com/conjecture-lab/conjecture/services/pattern/internal/effort"
+	"github.com/conjecture-lab/conjecture/services/pattern/internal/pattern"
+)
+
+// Refinement is a member of ρ(p), and the lines that it covers.
+type Refinement struct {
+	// Covers has a bit for each line.
+	Covers big.Int
+
+	of     *shape
+	gap    int
+	change refinement // without a word: G(before) takes the gap's place, or nothing
+}
+
+// Refinements lists the members of ρ(p) that cover any of the lines, all of
+// which p covers. Every proper instance of p is an instance of a member of ρ(p).
+// The list is complete if the allowance is not used up.
+func (l *Learner) Refinements(p pattern.Pattern, lines []string, allowance effort.Allowance) []*Refinement {
+	words := make([][]symbol, len(lines))
+	for e, line := range lines {
+		words[e] = l.alphabet.encode(nil, line)
+	}
+	s := l.alphabet.shapeOf(p)
+	var all []*Refinement
+	for w := newWalker(l.meter, s, words); w.more() && allowance.Left(); w.advance() {
+		for _, r := range append(l.resizings(w), l.insertions(w, allowance)...) {
+			if r.of, r.gap = &s, len(w.done.gaps); r.Covers.Sign() != 0 {
+				all = append(all, r)
+			}
+		}
+	}
+	return all
+}
+
+// resizings are the deletion of the present gap, and its lengthening.
+func (l *Learner) resizings(w *walker) []*Refinement {
+	gap := w.top().gap
+	deleted := &Refinement{change: refinement{closed, nil, closed}}
+	longer := &Refinement{change: refinement{gap + 1, nil, closed}}
+	joined := w.joined(deleted.change)
+	for e := range w.words {
+		if gap == 0 && w.place(e, deleted.change, joined) >= 0 {
+			deleted.Covers.SetBit(&deleted.Covers, e, 1)
+		}
+		if l.class != Erasing && len(w.window(e)) > gap {
+			longer.Covers.SetBit(&longer.Covers, e, 1)
+		}
+	}
+	return []*Refinement{deleted, longer}
+}
+
+// insertions are the refinements that put a symbol into the present gap.
+func (l *Learner) insertions(w *walker, allowance effort.Allowance) []*Refinement {
+	const lookUpCost, newCost = 4, 64
+	var all []*Refinement
+	gap := w.top().gap
+	bySymbol := map[symbol]*Refinement{}
+	for before := 0; before < max(gap, 1) && allowance.Left(); before++ {
+		clear(bySymbol)
+		for e := range w.words {
+			window := w.window(e)
+			window = window[before : len(window)-max(gap-1-before, 0)]
+			l.meter.Spend(lookUpCost * len(window))
+			for i, s := range window {
+				r := bySymbol[s]
+				if r == nil {
+					r = &Refinement{change: l.split(gap, before, window[i:i+1])}
+					bySymbol[s], all = r, append(all, r)
+					l.meter.Spend(newCost)
+				}
+				floats := r.change.before != closed && r.change.after != closed
+				if r.Covers.Bit(e) == 0 && (floats || allowance.Left() && w.place(e, r.change, w.joined(r.change)) >= 0) {
+					r.Covers.SetBit(&r.Covers, e, 1)
+				}
+			}
+		}
+	}
+	return all
+}
+
+// Pattern spells out a refinement that this learner has listed.
+func (l *Learner) Pattern(r *Refinement) pattern.Pattern {
+	left, right, change := r.of.constants[r.gap], r.of.constants[r.gap+1], r.change
+	var middle shape
+	if change.before != closed {
+		middle = shape{[][]symbol{left}, []int{change.before}}
+	}
+	middle.constants = append(middle.constants, join(left, change, right))
+	if change.after != closed {
+		middle = shape{append(middle.constants, right), append(middle.gaps, change.after)}
+	}
+	return l.alphabet.patternOf(shape{
+		constants: slices.Concat(r.of.constants[:r.gap], middle.constants, r.of.constants[r.gap+2:]),
+		gaps:      slices.Concat(r.of.gaps[:r.gap], middle.gaps, r.of.gaps[r.gap+1:]),
+	})
+}
