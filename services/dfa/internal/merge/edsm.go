@@ -4,50 +4,281 @@ package merge
 // otherwise makes the merge in which most labels meet. Among equals it takes the
 // blue node with most labels beneath it, then the shortlex least, and the red
 // node that was promoted first.
+//
+// That rule fixes every decision, so the work may be skipped or shared freely:
+//
+//   - A rejected merge stays rejected, and is never tried again.
+//   - One merge that works is enough to show that a node is not to be promoted.
+//   - No merge scores more than the labels beneath its blue node, so a node is
+//     scored in full only when that bound puts it first.
+//   - A score is kept until a merge may have changed it (see watch.go).
 
 import (
 	"cmp"
+	"container/heap"
 	"context"
 	"slices"
 
+	"github.com/conjecture-lab/conjecture/internal/parallel"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/automaton"
 )
 
-// EDSM finishes a hypothesis that has Options.Weights, and commits it.
-func EDSM(ctx context.Context, h *Hypothesis) error {
-	clock := pacer{ctx: ctx}
-	rejected := map[int32][]bool{}
-	for len(h.blues) > 0 {
-		blues := slices.Clone(h.blues)
-		slices.SortFunc(blues, func(a, b Blue) int {
-			return cmp.Or(cmp.Compare(h.Weight(b.Node), h.Weight(a.Node)), h.CompareShortlex(a, b))
-		})
-		best, bestScore := Decision{}, int32(-1)
-		for _, b := range blues {
-			no := append(rejected[b.ID], make([]bool, h.Reds()-len(rejected[b.ID]))...)
-			rejected[b.ID] = no
-			alive := false
-			for r := Red(0); int(r) < h.Reds() && (!alive || h.Weight(b.Node) > bestScore); r++ {
-				if no[r] {
-					continue
-				}
-				if err := clock.check(h.work); err != nil {
-					return err
-				}
-				evidence, ok := h.Try(r, b)
-				no[r], alive = !ok, alive || ok
-				if ok && evidence.Labels > bestScore {
-					best, bestScore = Decision{b, r}, evidence.Labels
-				}
-			}
-			if !alive {
-				best = Decision{b, automaton.None}
-				break
+const (
+	stale = -1 // the score of a merge that has to be tried again
+	// scoreBatch is how many blue nodes are scored at once. A greater number
+	// feeds more cores, but scores nodes that a better bound would have spared.
+	scoreBatch = 8
+)
+
+// candidate is a merge that has not been rejected.
+type candidate struct {
+	red   Red
+	score int32
+}
+
+// prospect is what is known of a blue node's merges.
+type prospect struct {
+	Blue
+	weight     int32
+	ceiling    int32       // on any score
+	candidates []candidate // by red node
+	tried      Red         // red nodes from here on have never been tried
+	best       candidate   // of the scores that are not stale, if there is one
+	exact      bool        // no other merge can beat best
+	place      int         // in the fringe
+	doubtful   bool        // it is listed in edsm.doubtful
+}
+
+// bound is at least the score of the node's best merge.
+func (p *prospect) bound() int32 {
+	if p.exact {
+		return p.best.score
+	}
+	return p.ceiling
+}
+
+// review finds the best known merge, and whether an unknown one could beat it.
+func (p *prospect) review(reds int) {
+	p.best, p.exact = candidate{score: stale}, true
+	for _, c := range p.candidates {
+		p.exact = p.exact && c.score != stale
+		if c.score > p.best.score {
+			if p.best = c; c.score == p.ceiling {
+				return
 			}
 		}
-		delete(rejected, best.Blue.ID)
-		h.Apply(best)
-		h.Commit()
+	}
+	p.exact = p.exact && int(p.tried) == reds && p.best.score != stale
+}
+
+type edsm struct {
+	h        *Hypothesis
+	fringe   fringe
+	byID     []*prospect // nil once decided
+	doubtful []*prospect // not known to have a merge
+	watch    *watch      // nil if every merge makes all scores stale
+	crew     *crew
+}
+
+// EDSM finishes a hypothesis that has Options.Weights, and commits it.
+func EDSM(ctx context.Context, h *Hypothesis) error {
+	h.Commit()
+	e := &edsm{h: h, fringe: fringe{h: h, byNode: map[Node]*prospect{}}, watch: newWatch(h)}
+	e.crew = newCrew(ctx, h, e.watch, parallel.Workers())
+	for e.admit(h.blues); len(h.blues) > 0; h.Commit() {
+		d, err := e.choose()
+		if err != nil {
+			return err
+		}
+		e.apply(d)
 	}
 	return nil
+}
+
+func (e *edsm) admit(blues []Blue) {
+	e.byID = append(e.byID, make([]*prospect, len(e.h.places)-len(e.byID))...)
+	for _, b := range blues {
+		p := &prospect{Blue: b}
+		e.byID[b.ID] = p
+		e.reset(p)
+		heap.Push(&e.fringe, p)
+	}
+}
+
+// reset forgets a node's scores. The caller restores the order of the fringe.
+func (e *edsm) reset(p *prospect) {
+	p.weight = e.h.Weight(p.Node)
+	if p.ceiling = p.weight; e.h.mealy && e.h.Label(p.Node) != automaton.None {
+		p.ceiling-- // the output on the way to the node meets nothing
+	}
+	for i := range p.candidates {
+		p.candidates[i].score = stale
+	}
+	p.best, p.exact = candidate{score: stale}, false
+	e.doubt(p)
+}
+
+func (e *edsm) doubt(p *prospect) {
+	if !p.doubtful {
+		p.doubtful = true
+		e.doubtful = append(e.doubtful, p)
+	}
+}
+
+func (e *edsm) choose() (Decision, error) {
+	if err := e.examine(e.doubtful, false); err != nil {
+		return Decision{}, err
+	}
+	e.doubtful = slices.DeleteFunc(e.doubtful, func(p *prospect) bool {
+		p.doubtful = p.best.score == stale
+		return !p.doubtful
+	})
+	if len(e.doubtful) > 0 {
+		return Decision{slices.MinFunc(e.doubtful, e.fringe.rank).Blue, automaton.None}, nil
+	}
+	for !e.fringe.prospects[0].exact {
+		if err := e.examine(e.fringe.leaders(scoreBatch), true); err != nil {
+			return Decision{}, err
+		}
+	}
+	first := e.fringe.prospects[0]
+	return Decision{first.Blue, first.best.red}, nil
+}
+
+// examine has the crew score blue nodes, in full or up to one merge that works.
+func (e *edsm) examine(prospects []*prospect, inFull bool) error {
+	if err := e.crew.score(prospects, inFull); err != nil {
+		return err
+	}
+	for _, p := range prospects {
+		before := p.bound()
+		if p.review(e.h.Reds()); p.bound() != before {
+			heap.Fix(&e.fringe, p.place)
+		}
+	}
+	return nil
+}
+
+func (e *edsm) apply(d Decision) {
+	decided := e.byID[d.Blue.ID]
+	e.byID[d.Blue.ID] = nil
+	heap.Remove(&e.fringe, decided.place)
+	e.doubtful = slices.DeleteFunc(e.doubtful, func(p *prospect) bool { return p == decided })
+	known := int32(len(e.h.places))
+	e.h.Apply(d)
+	switch {
+	case d.Into == automaton.None:
+		e.watch.promoted(d.Blue, e.expire)
+		for _, p := range e.fringe.prospects {
+			p.exact = p.exact && p.best.score == p.ceiling
+		}
+		heap.Init(&e.fringe)
+	case e.watch == nil || e.watch.full():
+		e.watch.clear()
+		for _, p := range e.fringe.prospects {
+			e.reset(p)
+		}
+		heap.Init(&e.fringe)
+	default:
+		e.watch.merged(e.expire)
+		for p := range e.entered {
+			e.reset(p)
+			heap.Fix(&e.fringe, p.place)
+		}
+	}
+	e.admit(e.h.bluesSince(known))
+}
+
+// expire makes one score stale.
+func (e *edsm) expire(blue int32, r Red) {
+	p := e.byID[blue]
+	if p == nil {
+		return
+	}
+	i, found := slices.BinarySearchFunc(p.candidates, r, func(c candidate, r Red) int { return cmp.Compare(c.red, r) })
+	if !found || p.candidates[i].score == stale {
+		return
+	}
+	p.candidates[i].score = stale
+	if p.best.red == r {
+		e.doubt(p)
+	}
+	if p.exact {
+		p.exact = false
+		heap.Fix(&e.fringe, p.place)
+	}
+}
+
+// entered yields the blue nodes into whose trees the last merge went.
+func (e *edsm) entered(yield func(*prospect) bool) {
+	for n := range e.h.enteredBlues {
+		if p := e.fringe.byNode[n]; p != nil && !yield(p) {
+			return
+		}
+	}
+}
+
+// fringe is a heap of the blue nodes, the one that may have the best merge first.
+type fringe struct {
+	h         *Hypothesis
+	prospects []*prospect
+	byNode    map[Node]*prospect
+}
+
+// rank breaks ties between blue nodes.
+func (f *fringe) rank(p, q *prospect) int {
+	if p.weight != q.weight {
+		return cmp.Compare(q.weight, p.weight)
+	}
+	return f.h.CompareShortlex(p.Blue, q.Blue)
+}
+
+// leaders returns up to n nodes that come before any with an exact score.
+func (f *fringe) leaders(n int) []*prospect {
+	var leaders []*prospect
+	for next := []int{0}; len(next) > 0 && len(leaders) < n; {
+		first := 0
+		for i := range next {
+			if f.Less(next[i], next[first]) {
+				first = i
+			}
+		}
+		place := next[first]
+		if f.prospects[place].exact {
+			break
+		}
+		leaders, next = append(leaders, f.prospects[place]), slices.Delete(next, first, first+1)
+		for child := 2*place + 1; child < min(2*place+3, f.Len()); child++ {
+			next = append(next, child)
+		}
+	}
+	return leaders
+}
+
+func (f *fringe) Len() int { return len(f.prospects) }
+
+func (f *fringe) Less(i, j int) bool {
+	p, q := f.prospects[i], f.prospects[j]
+	if p.bound() != q.bound() {
+		return p.bound() > q.bound()
+	}
+	return f.rank(p, q) < 0
+}
+
+func (f *fringe) Swap(i, j int) {
+	f.prospects[i], f.prospects[j] = f.prospects[j], f.prospects[i]
+	f.prospects[i].place, f.prospects[j].place = i, j
+}
+
+func (f *fringe) Push(item any) {
+	p := item.(*prospect)
+	p.place, f.byNode[p.Node] = len(f.prospects), p
+	f.prospects = append(f.prospects, p)
+}
+
+func (f *fringe) Pop() any {
+	p := f.prospects[len(f.prospects)-1]
+	f.prospects = f.prospects[:len(f.prospects)-1]
+	delete(f.byNode, p.Node)
+	return p
 }

@@ -1,0 +1,122 @@
+package merge
+
+// Trying a merge writes to the hypothesis, so each core scores on a clone of its
+// own, which repeats the decisions made since it was last used.
+
+import (
+	"context"
+
+	"github.com/conjecture-lab/conjecture/internal/parallel"
+)
+
+const (
+	// shareWork is the least work, in nodes, that pays for waking other cores.
+	shareWork = 20_000
+	// cloneBytes bounds the memory of all clones after the first.
+	cloneBytes = 64 << 20
+	// tryWork is about how many nodes a merge visits before it is rejected.
+	tryWork = 32
+)
+
+type crew struct {
+	h       *Hypothesis
+	watch   *watch
+	members []*scorer
+}
+
+type scorer struct {
+	h        *Hypothesis // nil until first needed
+	clock    pacer
+	watching bool
+	reads    []read
+	err      error
+	_        [64]byte // keeps the members off each other's cache lines
+}
+
+func newCrew(ctx context.Context, h *Hypothesis, w *watch, cores int) *crew {
+	c := &crew{h: h, watch: w}
+	for range min(cores, 2+int(cloneBytes/h.Bytes())) {
+		c.members = append(c.members, &scorer{clock: pacer{ctx: ctx}, watching: w != nil})
+	}
+	c.members[0].h = h
+	return c
+}
+
+// score brings the candidates of blue nodes up to date, all of them or up to the
+// first that works.
+func (c *crew) score(prospects []*prospect, inFull bool) error {
+	work := 0
+	for _, p := range prospects {
+		work += int(p.weight) + tryWork*(c.h.Reds()-int(p.tried))
+		if inFull {
+			work += tryWork * len(p.candidates)
+		}
+	}
+	members := c.members[:min(len(c.members), 1+work/shareWork, max(1, len(prospects)))]
+	for _, s := range members {
+		if s.h == nil {
+			s.h = c.h.Clone()
+		}
+	}
+	decisions := c.h.decisions
+	parallel.For(len(members), len(prospects), func(worker, i int) {
+		if s := members[worker]; s.err == nil {
+			s.catchUp(decisions)
+			s.score(prospects[i], inFull)
+		}
+	})
+	for _, s := range members {
+		if s.err != nil {
+			return s.err
+		}
+		c.watch.add(s.reads)
+		s.reads = s.reads[:0]
+	}
+	return nil
+}
+
+func (s *scorer) catchUp(decisions []Decision) {
+	for _, d := range decisions[len(s.h.decisions):] {
+		s.h.Apply(d)
+		s.h.Commit()
+	}
+}
+
+func (s *scorer) score(p *prospect, inFull bool) {
+	done := false
+	kept := p.candidates[:0]
+	for _, c := range p.candidates {
+		if !done && c.score == stale {
+			if c.score = s.try(c.red, p.Blue); c.score == stale {
+				continue
+			}
+		}
+		kept, done = append(kept, c), done || !inFull || c.score == p.ceiling
+	}
+	for ; !done && int(p.tried) < s.h.Reds(); p.tried++ {
+		if score := s.try(p.tried, p.Blue); score != stale {
+			kept, done = append(kept, candidate{p.tried, score}), !inFull || score == p.ceiling
+		}
+	}
+	p.candidates = kept
+}
+
+// try returns a merge's score, or stale if it is rejected or time is up.
+func (s *scorer) try(r Red, b Blue) int32 {
+	if s.err == nil {
+		s.err = s.clock.check(s.h.work)
+	}
+	if s.err != nil {
+		return stale
+	}
+	h := s.h
+	defer h.rollBack(0)
+	evidence, ok := h.fold(h.reds[r].node, h.reds[b.Parent].node, b)
+	if !ok {
+		return stale
+	}
+	if s.watching {
+		s.reads = h.appendReads(s.reads, b.ID, r)
+	}
+	return evidence.Labels
+}
