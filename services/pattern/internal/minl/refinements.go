@@ -1,17 +1,48 @@
 package minl
 
 import (
-	"math/big"
+	"math/bits"
 	"slices"
 
 	"github.com/conjecture-lab/conjecture/services/pattern/internal/effort"
 	"github.com/conjecture-lab/conjecture/services/pattern/internal/pattern"
 )
 
+// Set is a set of lines, by their indexes. Sets that meet have the same length.
+type Set []uint64
+
+// NewSet returns an empty set with room for so many lines.
+func NewSet(lines int) Set { return make(Set, (lines+63)/64) }
+
+// Add puts a line into the set.
+func (s Set) Add(line int) { s[line/64] |= 1 << (line % 64) }
+
+// Has reports whether a line is in the set.
+func (s Set) Has(line int) bool { return s[line/64]>>(line%64)&1 != 0 }
+
+// Shared counts the lines that are in both sets.
+func (s Set) Shared(t Set) (n int) {
+	for i, word := range s {
+		n += bits.OnesCount64(word & t[i])
+	}
+	return n
+}
+
+// Len counts the lines.
+func (s Set) Len() int { return s.Shared(s) }
+
+// Without returns the lines that are not in t.
+func (s Set) Without(t Set) Set {
+	rest := make(Set, len(s))
+	for i, word := range s {
+		rest[i] = word &^ t[i]
+	}
+	return rest
+}
+
 // Refinement is a member of ρ(p), and the lines that it covers.
 type Refinement struct {
-	// Covers has a bit for each line.
-	Covers big.Int
+	Covers Set
 
 	of     *shape
 	gap    int
@@ -30,7 +61,7 @@ func (l *Learner) Refinements(p pattern.Pattern, lines []string, allowance effor
 	var all []*Refinement
 	for w := newWalker(l.meter, s, words); w.more() && allowance.Left(); w.advance() {
 		for _, r := range append(l.resizings(w), l.insertions(w, allowance)...) {
-			if r.of, r.gap = &s, len(w.done.gaps); r.Covers.Sign() != 0 {
+			if r.of, r.gap = &s, len(w.done.gaps); r.Covers.Len() > 0 {
 				all = append(all, r)
 			}
 		}
@@ -41,15 +72,15 @@ func (l *Learner) Refinements(p pattern.Pattern, lines []string, allowance effor
 // resizings are the deletion of the present gap, and its lengthening.
 func (l *Learner) resizings(w *walker) []*Refinement {
 	gap := w.top().gap
-	deleted := &Refinement{change: refinement{closed, nil, closed}}
-	longer := &Refinement{change: refinement{gap + 1, nil, closed}}
+	deleted := &Refinement{Covers: NewSet(len(w.words)), change: refinement{closed, nil, closed}}
+	longer := &Refinement{Covers: NewSet(len(w.words)), change: refinement{gap + 1, nil, closed}}
 	joined := w.joined(deleted.change)
 	for e := range w.words {
 		if gap == 0 && w.place(e, deleted.change, joined) >= 0 {
-			deleted.Covers.SetBit(&deleted.Covers, e, 1)
+			deleted.Covers.Add(e)
 		}
 		if l.class != Erasing && len(w.window(e)) > gap {
-			longer.Covers.SetBit(&longer.Covers, e, 1)
+			longer.Covers.Add(e)
 		}
 	}
 	return []*Refinement{deleted, longer}
@@ -70,13 +101,13 @@ func (l *Learner) insertions(w *walker, allowance effort.Allowance) []*Refinemen
 			for i, s := range window {
 				r := bySymbol[s]
 				if r == nil {
-					r = &Refinement{change: l.split(gap, before, window[i:i+1])}
+					r = &Refinement{Covers: NewSet(len(w.words)), change: l.split(gap, before, window[i:i+1])}
 					bySymbol[s], all = r, append(all, r)
 					l.meter.Spend(newCost)
 				}
 				floats := r.change.before != closed && r.change.after != closed
-				if r.Covers.Bit(e) == 0 && (floats || allowance.Left() && w.place(e, r.change, w.joined(r.change)) >= 0) {
-					r.Covers.SetBit(&r.Covers, e, 1)
+				if !r.Covers.Has(e) && (floats || allowance.Left() && w.place(e, r.change, w.joined(r.change)) >= 0) {
+					r.Covers.Add(e)
 				}
 			}
 		}

@@ -1,0 +1,282 @@
+// The bottom-up cover. A sample of the lines that no cluster matches yet joins
+// the clusters, which are merged pair by pair, until all lines are matched.
+//
+// A merge that shortens the description of the lines is always made. Beyond
+// those, and only to come down to K, the merge that loses the least share of
+// constants is. Pairs are ranked by their common trigrams, and only the best are
+// worked out, so a round takes time quadratic in the sample, with a small constant.
+
+package union
+
+import (
+	"cmp"
+	"math"
+	"math/bits"
+	"slices"
+
+	"github.com/conjecture-lab/conjecture/services/pattern/internal/effort"
+	"github.com/conjecture-lab/conjecture/services/pattern/internal/index"
+	"github.com/conjecture-lab/conjecture/services/pattern/internal/minl"
+	"github.com/conjecture-lab/conjecture/services/pattern/internal/pattern"
+)
+
+const (
+	// A sample has enough lines for each of K templates to show what varies in it.
+	samplePerPattern     = 12
+	minSample, maxSample = 512, 2048
+	// For patientRounds, up to minSample clusters are kept even if K is less, so
+	// that rare templates are seen before any merge is forced.
+	patientRounds = 6
+	// partners is how many of a cluster's likeliest merges are worked out.
+	partners = 3
+	// mergeWork, some seconds, bounds all merging of a run.
+	mergeWork = 1 << 30
+	// gapCost is what a gap adds to a description, in bytes.
+	gapCost = 2
+	// offenceCost puts a merge that takes in a negative behind all others.
+	offenceCost = 1 << 20
+)
+
+// bottomUp returns at most K patterns of the class that cover the lines.
+func (s *search) bottomUp() []pattern.Pattern {
+	if s.K == 1 {
+		return []pattern.Pattern{s.Class.Root(s.Unit)}
+	}
+	pool := &pool{search: s, merger: minl.New(minl.Erasing, s.Unit, s.meter)}
+	for _, p := range s.Start {
+		pool.clusters = append(pool.clusters, newCluster(p, "", 0))
+		pool.clusters[len(pool.clusters)-1].final = true
+	}
+	open, work := s.lines, int64(mergeWork)
+	for round := 0; work > 0; round++ {
+		if open = pool.take(open); len(open) == 0 && len(pool.clusters) <= s.K {
+			break
+		}
+		for _, line := range minl.Spread(open, min(max(samplePerPattern*s.K, minSample), maxSample)) {
+			pool.clusters = append(pool.clusters, newCluster(pattern.Literal(s.Unit, line), line, 1))
+		}
+		target := s.K
+		if round < patientRounds && len(open) > 0 {
+			target = max(target, minSample)
+		}
+		before := s.meter.Spent()
+		pool.mergeDown(target, s.meter.Allow(work))
+		// Looking lines up is bounded too, but not before the patient rounds are over.
+		if work -= s.meter.Spent() - before; round >= patientRounds {
+			work -= int64(len(open)) * int64(lookUpCost(""))
+		}
+	}
+	if work <= 0 {
+		pool.giveUp()
+	}
+	return pool.finish()
+}
+
+// pool is a set of clusters.
+type pool struct {
+	*search
+	merger   *minl.Learner
+	clusters []*cluster
+}
+
+type cluster struct {
+	pattern   pattern.Pattern
+	final     bool   // the pattern is of the class, and not just a sketch
+	example   string // one of its lines
+	lines     int
+	size      float64 // the bytes of its constants
+	signature signature
+
+	// The best merge known. Until it is worked out, only the score is set, to an estimate.
+	score   float64
+	partner *cluster
+	merged  pattern.Pattern
+	gone    bool
+}
+
+func newCluster(p pattern.Pattern, example string, lines int) *cluster {
+	return &cluster{pattern: p, example: example, lines: lines, size: size(p), signature: sign(p), score: math.NaN()}
+}
+
+func size(p pattern.Pattern) (bytes float64) {
+	for i := range p.Gaps() + 1 {
+		bytes += float64(len(p.Constant(i)))
+	}
+	return bytes
+}
+
+func (p *pool) index() *index.Index {
+	patterns := make([]pattern.Pattern, len(p.clusters))
+	for i, c := range p.clusters {
+		patterns[i] = c.pattern
+	}
+	return index.New(patterns)
+}
+
+// groups gives each line to the cluster that wins it, and returns the others apart.
+func (p *pool) groups(lines []string) (groups [][]string, open []string) {
+	groups = make([][]string, len(p.clusters))
+	all := p.index()
+	var values []pattern.Span
+	for _, line := range lines {
+		if !p.meter.Spend(lookUpCost(line)) {
+			return groups, nil
+		}
+		var i int
+		if i, values = all.Match(line, values[:0]); i < 0 {
+			open = append(open, line)
+		} else {
+			groups[i] = append(groups[i], line)
+		}
+	}
+	return groups, open
+}
+
+// take credits the clusters with the lines that they match, and returns the others.
+func (p *pool) take(lines []string) []string {
+	groups, open := p.groups(lines)
+	for i, c := range p.clusters {
+		if len(groups[i]) > 0 {
+			c.lines, c.example = max(c.lines, len(groups[i])), groups[i][0]
+		}
+	}
+	p.clusters = slices.DeleteFunc(p.clusters, func(c *cluster) bool { return c.lines == 0 })
+	return open
+}
+
+// giveUp keeps the largest clusters, and one for all other lines.
+func (p *pool) giveUp() {
+	slices.SortStableFunc(p.clusters, func(a, b *cluster) int { return cmp.Compare(b.lines, a.lines) })
+	p.clusters = append(p.clusters[:min(len(p.clusters), p.K-1)], newCluster(minl.Erasing.Root(p.Unit), "", 0))
+}
+
+// finish learns each cluster's pattern afresh from its lines, unless that takes
+// in a negative which the cluster's sketch keeps out.
+func (p *pool) finish() (patterns []pattern.Pattern) {
+	groups, _ := p.groups(p.lines)
+	for i, c := range p.clusters {
+		if len(groups[i]) == 0 {
+			continue
+		}
+		q := c.pattern
+		if !c.final {
+			q, _ = p.minl.Tighten(p.Class.Root(p.Unit), groups[i])
+		}
+		if p.Class != minl.NonErasing && p.offences(q) > p.offences(c.pattern) {
+			q = c.pattern
+		}
+		patterns = append(patterns, q)
+	}
+	return patterns
+}
+
+// mergeDown makes the merges that pay, and then others until few enough clusters are left.
+func (p *pool) mergeDown(target int, allowance effort.Allowance) {
+	for len(p.clusters) > 1 && allowance.Left() {
+		best := p.clusters[0]
+		for _, c := range p.clusters {
+			if math.IsNaN(c.score) && allowance.Left() {
+				c.score = p.likeliest(c)[0].score
+			}
+			if c.score > best.score {
+				best = c
+			}
+		}
+		p.meter.Spend(len(p.clusters))
+		switch {
+		case best.score <= 0 && len(p.clusters) <= target:
+			return
+		case best.partner == nil:
+			p.workOut(best)
+		case best.partner.gone:
+			best.partner, best.score = nil, math.NaN()
+		default:
+			p.merge(best)
+		}
+	}
+}
+
+type candidate struct {
+	*cluster
+	score float64
+}
+
+// likeliest returns a cluster's best partners by estimate, the best first.
+func (p *pool) likeliest(c *cluster) []candidate {
+	const estimateCost = 6
+	p.meter.Spend(estimateCost * len(p.clusters))
+	best := make([]candidate, 0, partners+1)
+	for _, other := range p.clusters {
+		if other == c {
+			continue
+		}
+		shared := c.signature.shared(&other.signature)
+		kept := min(c.size*shared/c.signature.count, other.size*shared/other.signature.count)
+		score := mergeScore(kept, kept-c.excess(kept)-other.excess(kept), c, other)
+		if len(best) == partners && score <= best[partners-1].score {
+			continue
+		}
+		at := len(best)
+		for at > 0 && best[at-1].score < score {
+			at--
+		}
+		best = slices.Insert(best, at, candidate{other, score})
+		best = best[:min(len(best), partners)]
+	}
+	return best
+}
+
+// excess is what the description of a cluster's lines grows by, if only so many
+// bytes stay constant, less what its pattern then saves.
+func (c *cluster) excess(kept float64) float64 { return float64(c.lines-1) * max(c.size-kept, 0) }
+
+// mergeScore is a merge's gain if it has one, and otherwise the shares of their
+// constants that the clusters lose, negated.
+func mergeScore(kept, gain float64, clusters ...*cluster) float64 {
+	if gain > 0 {
+		return gain
+	}
+	loss := 0.0
+	for _, c := range clusters {
+		loss += float64(bits.Len(uint(c.lines))) * max(c.size+1-kept, 0) / (c.size + 1)
+	}
+	return -loss
+}
+
+// workOut finds a cluster's best merge. A merge also answers for the clusters
+// that it would swallow, lest one pattern that says nothing take the place of all.
+func (p *pool) workOut(c *cluster) {
+	c.score = math.Inf(-1)
+	for _, partner := range p.likeliest(c) {
+		merged := p.merger.Generalise(c.pattern, partner.pattern)
+		kept := size(merged)
+		gain := kept - gapCost*float64(merged.Gaps()) - c.excess(kept) - partner.excess(kept)
+		involved := []*cluster{c, partner.cluster}
+		for _, other := range p.clusters {
+			if p.meter.Spend(minl.MatchCost(other.example)); other != c && other != partner.cluster && merged.Matches(other.example) {
+				gain -= max(other.excess(kept)-kept, 0)
+				involved = append(involved, other)
+			}
+		}
+		score := mergeScore(kept, gain, involved...)
+		if p.offences(merged) > 0 {
+			score -= offenceCost
+		}
+		if score > c.score {
+			c.score, c.partner, c.merged = score, partner.cluster, merged
+		}
+	}
+}
+
+// merge puts a cluster's best merge in the place of all its instances.
+func (p *pool) merge(c *cluster) {
+	merged := newCluster(c.merged, c.example, 0)
+	p.clusters = slices.DeleteFunc(p.clusters, func(other *cluster) bool {
+		p.meter.Spend(minl.MatchCost(other.example))
+		if other.gone = other == c || other == c.partner || other.pattern.InstanceOf(c.merged); other.gone {
+			merged.lines += other.lines
+		}
+		return other.gone
+	})
+	p.clusters = append(p.clusters, merged)
+}
