@@ -145,7 +145,9 @@ type Conjecture struct {
 	// With noise: the examples that the model takes to be wrong.
 	Suspects []*Suspect `protobuf:"bytes,8,rep,name=suspects,proto3" json:"suspects,omitempty"`
 	// If the configuration asks for it.
-	Trace         []*Step `protobuf:"bytes,9,rep,name=trace,proto3" json:"trace,omitempty"`
+	Trace []*Step `protobuf:"bytes,9,rep,name=trace,proto3" json:"trace,omitempty"`
+	// The trace stops at its limit, before the learner did.
+	TraceCut      bool `protobuf:"varint,10,opt,name=trace_cut,json=traceCut,proto3" json:"trace_cut,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -241,6 +243,13 @@ func (x *Conjecture) GetTrace() []*Step {
 		return x.Trace
 	}
 	return nil
+}
+
+func (x *Conjecture) GetTraceCut() bool {
+	if x != nil {
+		return x.TraceCut
+	}
+	return false
 }
 
 // What is proven of a conjecture and its learner.
@@ -462,7 +471,10 @@ type Step struct {
 	// An example that the rejected merge would have got wrong.
 	BlockedBy *Example `protobuf:"bytes,4,opt,name=blocked_by,json=blockedBy,proto3" json:"blocked_by,omitempty"`
 	// EDSM's score of the merge.
-	Evidence      uint64 `protobuf:"varint,5,opt,name=evidence,proto3" json:"evidence,omitempty"`
+	Evidence uint64 `protobuf:"varint,5,opt,name=evidence,proto3" json:"evidence,omitempty"`
+	// Where the learner folds: the example that would have had to share a state
+	// with blocked_by, though their labels differ.
+	ClashesWith   *Example `protobuf:"bytes,6,opt,name=clashes_with,json=clashesWith,proto3" json:"clashes_with,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -532,11 +544,18 @@ func (x *Step) GetEvidence() uint64 {
 	return 0
 }
 
+func (x *Step) GetClashesWith() *Example {
+	if x != nil {
+		return x.ClashesWith
+	}
+	return nil
+}
+
 var File_conjecture_dfa_v1_conjecture_proto protoreflect.FileDescriptor
 
 const file_conjecture_dfa_v1_conjecture_proto_rawDesc = "" +
 	"\n" +
-	"\"conjecture/dfa/v1/conjecture.proto\x12\x11conjecture.dfa.v1\x1a!conjecture/common/v1/stream.proto\x1a\x1econjecture/dfa/v1/config.proto\x1a conjecture/dfa/v1/examples.proto\x1a\x1dconjecture/dfa/v1/model.proto\"\xec\x03\n" +
+	"\"conjecture/dfa/v1/conjecture.proto\x12\x11conjecture.dfa.v1\x1a!conjecture/common/v1/stream.proto\x1a\x1econjecture/dfa/v1/config.proto\x1a conjecture/dfa/v1/examples.proto\x1a\x1dconjecture/dfa/v1/model.proto\"\x89\x04\n" +
 	"\n" +
 	"Conjecture\x12:\n" +
 	"\brevision\x18\x01 \x01(\v2\x1e.conjecture.common.v1.RevisionR\brevision\x12.\n" +
@@ -548,7 +567,9 @@ const file_conjecture_dfa_v1_conjecture_proto_rawDesc = "" +
 	"\vlower_bound\x18\a \x01(\rR\n" +
 	"lowerBound\x126\n" +
 	"\bsuspects\x18\b \x03(\v2\x1a.conjecture.dfa.v1.SuspectR\bsuspects\x12-\n" +
-	"\x05trace\x18\t \x03(\v2\x17.conjecture.dfa.v1.StepR\x05trace\"\xc3\x01\n" +
+	"\x05trace\x18\t \x03(\v2\x17.conjecture.dfa.v1.StepR\x05trace\x12\x1b\n" +
+	"\ttrace_cut\x18\n" +
+	" \x01(\bR\btraceCut\"\xc3\x01\n" +
 	"\tGuarantee\x12\x1e\n" +
 	"\n" +
 	"consistent\x18\x01 \x01(\bR\n" +
@@ -564,14 +585,15 @@ const file_conjecture_dfa_v1_conjecture_proto_rawDesc = "" +
 	"\aSuspect\x12\x1a\n" +
 	"\bposition\x18\x01 \x01(\x04R\bposition\x124\n" +
 	"\aexample\x18\x02 \x01(\v2\x1a.conjecture.dfa.v1.ExampleR\aexample\x12\x14\n" +
-	"\x05count\x18\x03 \x01(\x04R\x05count\"\xee\x01\n" +
+	"\x05count\x18\x03 \x01(\x04R\x05count\"\xad\x02\n" +
 	"\x04Step\x121\n" +
 	"\x06action\x18\x01 \x01(\x0e2\x19.conjecture.dfa.v1.ActionR\x06action\x12.\n" +
 	"\x04blue\x18\x02 \x01(\v2\x1a.conjecture.dfa.v1.ExampleR\x04blue\x12,\n" +
 	"\x03red\x18\x03 \x01(\v2\x1a.conjecture.dfa.v1.ExampleR\x03red\x129\n" +
 	"\n" +
 	"blocked_by\x18\x04 \x01(\v2\x1a.conjecture.dfa.v1.ExampleR\tblockedBy\x12\x1a\n" +
-	"\bevidence\x18\x05 \x01(\x04R\bevidence*m\n" +
+	"\bevidence\x18\x05 \x01(\x04R\bevidence\x12=\n" +
+	"\fclashes_with\x18\x06 \x01(\v2\x1a.conjecture.dfa.v1.ExampleR\vclashesWith*m\n" +
 	"\n" +
 	"TrustLevel\x12\x1b\n" +
 	"\x17TRUST_LEVEL_UNSPECIFIED\x10\x00\x12\x14\n" +
@@ -626,11 +648,12 @@ var file_conjecture_dfa_v1_conjecture_proto_depIdxs = []int32{
 	10, // 11: conjecture.dfa.v1.Step.blue:type_name -> conjecture.dfa.v1.Example
 	10, // 12: conjecture.dfa.v1.Step.red:type_name -> conjecture.dfa.v1.Example
 	10, // 13: conjecture.dfa.v1.Step.blocked_by:type_name -> conjecture.dfa.v1.Example
-	14, // [14:14] is the sub-list for method output_type
-	14, // [14:14] is the sub-list for method input_type
-	14, // [14:14] is the sub-list for extension type_name
-	14, // [14:14] is the sub-list for extension extendee
-	0,  // [0:14] is the sub-list for field type_name
+	10, // 14: conjecture.dfa.v1.Step.clashes_with:type_name -> conjecture.dfa.v1.Example
+	15, // [15:15] is the sub-list for method output_type
+	15, // [15:15] is the sub-list for method input_type
+	15, // [15:15] is the sub-list for extension type_name
+	15, // [15:15] is the sub-list for extension extendee
+	0,  // [0:15] is the sub-list for field type_name
 }
 
 func init() { file_conjecture_dfa_v1_conjecture_proto_init() }

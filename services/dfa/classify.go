@@ -1,0 +1,90 @@
+package dfa
+
+import (
+	"context"
+	"errors"
+	"io"
+	"slices"
+
+	"github.com/conjecture-lab/conjecture/internal/fault"
+	dfav1 "github.com/conjecture-lab/conjecture/proto/conjecture/dfa/v1"
+	"github.com/conjecture-lab/conjecture/services/dfa/internal/automaton"
+)
+
+func (s *service) Classify(ctx context.Context, request *dfav1.ClassifyRequest) (*dfav1.ClassifyResponse, error) {
+	c, err := newClassifier(request.GetModel())
+	if err != nil {
+		return nil, err
+	}
+	verdicts, err := c.classify(ctx, request.GetWords())
+	return &dfav1.ClassifyResponse{Verdicts: verdicts}, err
+}
+
+func (s *service) ClassifyStream(wire dfav1.DfaService_ClassifyStreamServer) error {
+	var c *classifier
+	for {
+		request, err := wire.Recv()
+		switch {
+		case errors.Is(err, io.EOF):
+			return nil
+		case err == nil && c == nil:
+			c, err = newClassifier(request.Model)
+		case err == nil && request.Model != nil:
+			err = fault.Invalidf("only the first request may carry a model")
+		}
+		if err != nil {
+			return err
+		}
+		verdicts, err := c.classify(wire.Context(), request.Words)
+		if err != nil {
+			return err
+		}
+		if err := wire.Send(&dfav1.ClassifyStreamResponse{Verdicts: verdicts}); err != nil {
+			return err
+		}
+	}
+}
+
+// classifier applies one model.
+type classifier struct {
+	model *automaton.Automaton
+	// outputs holds, for None and then each label, its index in the client's list.
+	outputs []int32
+}
+
+func newClassifier(m *dfav1.Model) (*classifier, error) {
+	model, err := modelFromProto(m)
+	if err != nil {
+		return nil, err
+	}
+	c := &classifier{model: model, outputs: slices.Repeat([]int32{automaton.None}, 1+len(model.Outputs))}
+	for i, label := range automaton.Translate(m.OutputAlphabet, model.Outputs) {
+		c.outputs[1+label] = int32(i)
+	}
+	return c, nil
+}
+
+func (c *classifier) classify(ctx context.Context, words *dfav1.Examples) (*dfav1.Verdicts, error) {
+	if err := words.Check(); err != nil {
+		return nil, fault.Invalidf("words: %w", err)
+	}
+	speller := speller{symbol: func(name string) automaton.Symbol { return automaton.Lookup(c.model.Alphabet, name) }}
+	verdicts := new(dfav1.Verdicts)
+	for _, word := range speller.words(words) {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		switch c.model.Kind {
+		case automaton.Acceptor:
+			verdicts.Accept = append(verdicts.Accept, c.model.Run(word) == automaton.Accept)
+		case automaton.Moore:
+			verdicts.Outputs = append(verdicts.Outputs, c.model.Run(word))
+		case automaton.Mealy:
+			verdicts.Outputs = c.model.Transduce(verdicts.Outputs, word)
+		}
+	}
+	for i, label := range verdicts.Outputs {
+		verdicts.Outputs[i] = c.outputs[1+label]
+	}
+	return verdicts, nil
+}
