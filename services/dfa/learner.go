@@ -73,7 +73,7 @@ func (l *learner) refuted() bool {
 }
 
 func (l *learner) Revise(flush bool) stream.Job {
-	job := learn.Job{Config: l.config, Sample: l.store.Snapshot()}
+	job := learn.Job{Config: l.config, Sample: l.store.Snapshot(), MaxBytes: l.limits.StreamBytes}
 	next := revision{distinct: l.store.Len(), total: l.store.Total(), batch: flush || !job.Anytime()}
 	if !next.batch {
 		job.Budget.Work = min(interimWork, cmp.Or(job.Budget.Work, interimWork))
@@ -107,7 +107,14 @@ func (l *learner) Revise(flush bool) stream.Job {
 
 func (l *learner) Adopt(result *stream.Result) bool {
 	next := result.State.(*revision)
-	changed := l.held == nil || !l.held.outcome.Automaton.Equal(next.outcome.Automaton)
+	changed := l.held == nil || !structure(l.held.outcome).Equal(structure(next.outcome))
 	l.held, l.checker, l.checked, l.refuting = next, nil, next.distinct, automaton.None
 	return changed
+}
+
+// structure returns an automaton without its frequencies, which are no change of mind.
+func structure(outcome *learn.Outcome) *automaton.Automaton {
+	a := *outcome.Automaton
+	a.EdgeCounts, a.StopCounts = nil, nil
+	return &a
 }

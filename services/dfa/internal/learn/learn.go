@@ -7,6 +7,7 @@ import (
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/automaton"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/merge"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/order"
+	"github.com/conjecture-lab/conjecture/services/dfa/internal/quotient"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/sample"
 )
 
@@ -41,6 +42,8 @@ type Outcome struct {
 type Job struct {
 	Config
 	Sample *sample.Snapshot
+	// MaxBytes bounds a learner whose memory can outgrow the sample's.
+	MaxBytes int64
 	// Earlier is nil, or the outcome of this Config on a part of the sample. It
 	// saves time, and changes nothing.
 	Earlier *Outcome
@@ -67,6 +70,8 @@ func (j Job) learner() func(context.Context) (*Outcome, error) {
 	switch j.Algorithm {
 	case RPNI:
 		return j.rpni
+	case Quotient:
+		return j.quotient
 	default:
 		return j.edsm
 	}
@@ -93,6 +98,18 @@ func (j Job) rpni(ctx context.Context) (*Outcome, error) {
 		return nil, err
 	}
 	return j.merged(ctx, h, &Outcome{Algorithm: RPNI, Guarantee: j.judge(order.RPNI), history: h.History()})
+}
+
+func (j Job) quotient(ctx context.Context) (*Outcome, error) {
+	options := quotient.Options{Order: j.Order, Random: j.RandomBlock, Seed: j.Seed, MaxBytes: j.MaxBytes}
+	if j.Trace {
+		options.TraceLimit = TraceLimit
+	}
+	r, err := quotient.Learn(ctx, j.Sample, options)
+	if err != nil {
+		return nil, err
+	}
+	return &Outcome{Automaton: r.Automaton, Algorithm: Quotient, Guarantee: j.judge(order.Quotient), Trace: r.Trace, TraceCut: r.TraceCut}, nil
 }
 
 func (j Job) edsm(ctx context.Context) (*Outcome, error) {
