@@ -93,12 +93,20 @@ func (s *scorer) score(p *prospect, inFull bool) {
 		}
 		kept, done = append(kept, c), done || !inFull || c.score == p.ceiling
 	}
-	for ; !done && int(p.tried) < s.h.Reds(); p.tried++ {
-		if score := s.try(p.tried, p.Blue); score != stale {
-			kept, done = append(kept, candidate{p.tried, score}), !inFull || score == p.ceiling
+	if !done {
+		for r := range s.h.unrefuted(p.Blue, p.tried) {
+			if score := s.try(r, p.Blue); score != stale {
+				kept = append(kept, candidate{r, score})
+				if done = !inFull || score == p.ceiling; done {
+					p.tried = r + 1
+					break
+				}
+			}
 		}
 	}
-	p.candidates = kept
+	if p.candidates = kept; !done {
+		p.tried = Red(s.h.Reds())
+	}
 }
 
 // try returns a merge's score, or stale if it is rejected or time is up.

@@ -126,6 +126,9 @@ func (e *edsm) doubt(p *prospect) {
 }
 
 func (e *edsm) choose() (Decision, error) {
+	if err := e.h.checkSize(); err != nil {
+		return Decision{}, err
+	}
 	if err := e.examine(e.doubtful, false); err != nil {
 		return Decision{}, err
 	}

@@ -9,7 +9,9 @@
 package merge
 
 import (
+	"errors"
 	"slices"
+	"sync/atomic"
 
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/automaton"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/sample"
@@ -53,6 +55,7 @@ type Hypothesis struct {
 	sample *sample.Snapshot
 	table
 	weights bool
+	maxReds *atomic.Int32
 
 	reds       []red
 	blues      []Blue
@@ -76,6 +79,20 @@ func (h *Hypothesis) Sample() *sample.Snapshot { return h.sample }
 
 // Reds counts the red nodes.
 func (h *Hypothesis) Reds() int { return len(h.reds) }
+
+// ErrTooLarge says that a learner has stopped at the limit of LimitReds.
+var ErrTooLarge = errors.New("the hypothesis has too many red nodes")
+
+// LimitReds makes RPNI and EDSM stop once there are more red nodes than a limit,
+// which another goroutine may lower while they run.
+func (h *Hypothesis) LimitReds(limit *atomic.Int32) { h.maxReds = limit }
+
+func (h *Hypothesis) checkSize() error {
+	if h.maxReds != nil && h.Reds() > int(h.maxReds.Load()) {
+		return ErrTooLarge
+	}
+	return nil
+}
 
 // Node returns a red node.
 func (h *Hypothesis) Node(r Red) Node { return h.reds[r].node }

@@ -40,6 +40,9 @@ func RPNI(ctx context.Context, h *Hypothesis, order Order, earlier *History) err
 	queue := &blueQueue{ranking: ranking{h: h, order: order}}
 	clock := pacer{ctx: ctx}
 	for queue.refill(); queue.Len() > 0; queue.refill() {
+		if err := h.checkSize(); err != nil {
+			return err
+		}
 		b := heap.Pop(queue).(Blue)
 		r := Red(0)
 		expected := Decision{Blue: Blue{Parent: automaton.None}}
@@ -63,10 +66,10 @@ func RPNI(ctx context.Context, h *Hypothesis, order Order, earlier *History) err
 	return nil
 }
 
-// mergeOrPromote merges b into the first red node, from r on, that admits it.
+// mergeOrPromote merges b into the first red node, from one on, that admits it.
 // If there is none it promotes b and returns None.
-func (h *Hypothesis) mergeOrPromote(clock *pacer, b Blue, r Red) (Red, error) {
-	for ; int(r) < h.Reds(); r++ {
+func (h *Hypothesis) mergeOrPromote(clock *pacer, b Blue, from Red) (Red, error) {
+	for r := range h.unrefuted(b, from) {
 		if err := clock.check(h.work); err != nil {
 			return automaton.None, err
 		}
@@ -75,7 +78,7 @@ func (h *Hypothesis) mergeOrPromote(clock *pacer, b Blue, r Red) (Red, error) {
 		}
 	}
 	h.Promote(b)
-	return automaton.None, nil
+	return automaton.None, clock.check(h.work)
 }
 
 // pacer looks at a context once in a while, as measured in work.

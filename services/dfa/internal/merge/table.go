@@ -13,6 +13,7 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/conjecture-lab/conjecture/internal/pages"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/automaton"
 )
 
@@ -42,6 +43,7 @@ type table struct {
 	pending  []pendingEdge
 	meetings []meeting
 	grafted  []graft
+	sieve    sieve
 }
 
 type write struct{ cell, old int32 }
@@ -72,7 +74,7 @@ func (t *table) rollBack(writes int) {
 }
 
 func (t *table) clone() table {
-	return table{cells: slices.Clone(t.cells), stride: t.stride, mealy: t.mealy, log: slices.Clone(t.log)}
+	return table{cells: pages.Clone(t.cells), stride: t.stride, mealy: t.mealy, log: slices.Clone(t.log)}
 }
 
 // Nodes is above every node.

@@ -1,0 +1,123 @@
+package merge
+
+// Nearly all merges that a learner tries are rejected. A sieve rejects most of
+// them at a fraction of a fold's cost, in the binary layout: it walks a blue
+// node's tree once, beside a whole block of red nodes, and only reads. Its loops
+// have no branch that depends on the data, so the processor overlaps their cache
+// misses. A clash that it finds is real. What it lets through still has to be
+// tried, so it may stop whenever it likes.
+
+import "iter"
+
+const (
+	sieveBlock = 256 // red nodes at most; a byte numbers them
+	sieveLeast = 6   // fewer red nodes are tried directly
+	// sieveSteps, for each red node, bounds the time and the memory of a walk.
+	sieveSteps = 256
+)
+
+// probe is the node that one of the block's red nodes has reached.
+type probe struct {
+	node Node
+	slot uint8
+}
+
+// branch is a subtree yet to be walked, with its probes in probes[from:to].
+type branch struct {
+	node     Node
+	from, to int
+}
+
+type sieve struct {
+	alive    [sieveBlock]uint8 // by slot: 1 or 0
+	probes   []probe
+	branches []branch
+}
+
+// unrefuted yields, in order, the red nodes from one on that the sieve lets
+// through. Blocks grow, so that a caller who stops early wastes little.
+func (h *Hypothesis) unrefuted(b Blue, from Red) iter.Seq[Red] {
+	return func(yield func(Red) bool) {
+		for size := sieveBlock / 8; int(from) < h.Reds(); size = min(2*size, sieveBlock) {
+			block := h.reds[from:min(int(from)+size, h.Reds())]
+			sifted := h.binary() && len(block) >= sieveLeast
+			if sifted {
+				h.work += int64(h.sieve.sift(h.cells, b.Node, block))
+			}
+			for slot := range block {
+				if (!sifted || h.sieve.alive[slot] != 0) && !yield(from+Red(slot)) {
+					return
+				}
+			}
+			from += Red(len(block))
+		}
+	}
+}
+
+// sift sets alive for a block of red nodes, and returns its work in a fold's units.
+func (s *sieve) sift(cells []int32, blue Node, block []red) int {
+	const stepsPerVisit = 4
+	s.probes = s.probes[:0]
+	for slot, r := range block {
+		s.alive[slot] = 1
+		s.probes = append(s.probes, probe{r.node, uint8(slot)})
+	}
+	s.branches = s.branches[:0]
+	at, left, steps := branch{blue, 0, len(block)}, len(block), 0
+	for left > 1 && steps < sieveSteps*len(block) {
+		source := (*[binaryStride]int32)(cells[at.node*binaryStride:])
+		probes := s.probes[at.from:at.to]
+		steps += len(probes) + stepsPerVisit
+		if label := source[labelCell]; label != 0 {
+			left -= s.strike(cells, probes, label)
+		}
+		zero, one := source[childCells], source[childCells+1]
+		switch {
+		case zero != 0 && one != 0:
+			s.probes = append(s.probes[:at.to], probes...)
+			if kept := s.advance(cells, s.probes[at.from:at.to], 1); kept > 0 {
+				s.branches = append(s.branches, branch{one, at.from, at.from + kept})
+			}
+			at = branch{zero, at.to, at.to + s.advance(cells, s.probes[at.to:], 0)}
+		case zero != 0:
+			at.node, at.to = zero, at.from+s.advance(cells, probes, 0)
+		case one != 0:
+			at.node, at.to = one, at.from+s.advance(cells, probes, 1)
+		default:
+			at.to = at.from
+		}
+		if at.to == at.from {
+			if len(s.branches) == 0 {
+				break
+			}
+			at, s.branches = s.branches[len(s.branches)-1], s.branches[:len(s.branches)-1]
+		}
+	}
+	return steps / stepsPerVisit
+}
+
+// strike rejects the red nodes whose probes are on another label, and counts them.
+func (s *sieve) strike(cells []int32, probes []probe, label int32) (struck int) {
+	for _, p := range probes {
+		other := cells[p.node*binaryStride+labelCell]
+		clash := uint8(nonZero(other)&nonZero(other^label)) & s.alive[p.slot]
+		s.alive[p.slot] ^= clash
+		struck += int(clash)
+	}
+	return struck
+}
+
+// advance moves probes along a symbol. It keeps, at the front, those that have
+// the transition and are still alive, and counts them.
+func (s *sieve) advance(cells []int32, probes []probe, symbol int32) (kept int) {
+	cells = cells[childCells+symbol:]
+	for _, p := range probes {
+		next := cells[p.node*binaryStride]
+		probes[kept] = probe{next, p.slot}
+		kept += int(nonZero(next) & int32(s.alive[p.slot]))
+	}
+	return kept
+}
+
+// nonZero is 1 for a positive number and 0 for zero, without a branch.
+func nonZero(n int32) int32 { return int32(uint32(-n) >> 31) }
