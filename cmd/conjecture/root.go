@@ -34,13 +34,15 @@ Exit codes: 0 success, 1 the answer is no, 2 a wrong flag, file or example,
 }
 
 func (a *app) dfaCommand() *cobra.Command {
-	return group("dfa", "Learn, apply and study finite automata") // Subcommands, one a line.
-
+	return group("dfa", "Learn, apply and study finite automata",
+		a.dfaLearnCommand(),
+		a.dfaClassifyCommand(),
+		a.dfaEvaluateCommand(),
+	)
 }
 
 func (a *app) patternCommand() *cobra.Command {
-	return group("pattern", "Learn and match patterns in lines of text") // Subcommands, one a line.
-
+	return group("pattern", "Learn and match patterns in lines of text")
 }
 
 // group returns a command that only holds others. Cobra's own would answer a

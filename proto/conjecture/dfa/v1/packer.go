@@ -15,6 +15,12 @@ func (p *Packer) Number(name string) uint32 {
 	return p.intern(&p.symbols, &p.batch.Alphabet, name)
 }
 
+// Lookup is Number for a symbol that the batch has already. It does not allocate.
+func (p *Packer) Lookup(name []byte) (number uint32, known bool) {
+	number, known = p.symbols[string(name)]
+	return number, known
+}
+
 func (p *Packer) intern(numbers *map[string]uint32, names *[]string, name string) uint32 {
 	number, known := (*numbers)[name]
 	if !known {
@@ -44,6 +50,18 @@ func (p *Packer) Symbol(number uint32) {
 	b.Symbols = append(b.Symbols, number)
 }
 
+// Symbols appends symbols whose Numbers fit into a byte.
+func (p *Packer) Symbols(numbers []byte) {
+	if b := &p.batch; b.Symbols == nil {
+		b.SymbolBytes = append(b.SymbolBytes, numbers...)
+		p.length += uint32(len(numbers))
+		return
+	}
+	for _, number := range numbers {
+		p.Symbol(uint32(number))
+	}
+}
+
 // Output appends an output to the open word.
 func (p *Packer) Output(name string) {
 	p.outputLength++
@@ -55,8 +73,12 @@ func (p *Packer) Label(accept bool) { p.batch.Accept = append(p.batch.Accept, ac
 
 // End closes the open word.
 func (p *Packer) End() {
-	p.batch.Lengths = append(p.batch.Lengths, p.length)
-	p.batch.OutputLengths = append(p.batch.OutputLengths, p.outputLength)
+	b := &p.batch
+	if len(b.Outputs) > 0 {
+		without := len(b.Lengths) - len(b.OutputLengths) // the words before the first output
+		b.OutputLengths = append(append(b.OutputLengths, make([]uint32, without)...), p.outputLength)
+	}
+	b.Lengths = append(b.Lengths, p.length)
 	p.length, p.outputLength = 0, 0
 }
 
@@ -92,6 +114,14 @@ func (p *Packer) Take() *Examples {
 	if len(b.Outputs) > 0 {
 		packed.OutputAlphabet, packed.OutputLengths, packed.Outputs = b.OutputAlphabet, b.OutputLengths, b.Outputs
 	}
-	*p = Packer{}
+	// The next batch will be much like this one, so it need not grow step by step.
+	*p = Packer{batch: PackedExamples{Lengths: roomFor(b.Lengths), SymbolBytes: roomFor(b.SymbolBytes), Accept: roomFor(b.Accept)}}
 	return &Examples{Packed: packed}
+}
+
+func roomFor[T any](like []T) []T {
+	if len(like) == 0 {
+		return nil
+	}
+	return make([]T, 0, len(like)+len(like)/16)
 }

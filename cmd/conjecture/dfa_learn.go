@@ -1,0 +1,188 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/durationpb"
+
+	"github.com/conjecture-lab/conjecture/client"
+	"github.com/conjecture-lab/conjecture/cmd/conjecture/internal/sample"
+	dfav1 "github.com/conjecture-lab/conjecture/proto/conjecture/dfa/v1"
+)
+
+type dfaFeed = feed[*dfav1.Examples, *dfav1.Conjecture]
+
+// dfaLearn is the command `dfa learn`.
+type dfaLearn struct {
+	*app
+	feed                 dfaFeed
+	sample               sampleFlags
+	positives, negatives []string
+	config               *dfav1.Config
+	order                orderFlags
+	budget               time.Duration
+	work                 uint64
+}
+
+func (a *app) dfaLearnCommand() *cobra.Command {
+	l := &dfaLearn{app: a, config: new(dfav1.Config)}
+	cmd := &cobra.Command{
+		Use:   "learn FILE...",
+		Short: "Learn an automaton from labelled words",
+		Long: `Learn an automaton from labelled words.
+
+A file's format follows its extension: .train, .test and .dat are Abbadingo;
+.csv, .tsv, .jsonl and .fasta are what they say; anything else has a sign and
+then the symbols on each line, as in "+ open read close".`,
+		Example: `  conjecture dfa learn traces.txt -o model.json -o model.svg
+  conjecture dfa learn sparse.train --budget 30s
+  conjecture dfa learn --positive good.txt --negative bad.txt
+  conjecture dfa learn events.csv --machine mealy
+  tail -f traces.txt | conjecture dfa learn - --follow`,
+		RunE: l.run,
+	}
+	flags, c := cmd.Flags(), l.config
+	flags.SortFlags = false
+	flags.StringArrayVarP(&l.feed.outputs, "output", "o", nil, "write the model to `FILE`.json, .dot or .svg; may be repeated")
+	enumFlag(cmd, &c.Algorithm, "algorithm", "the learner (default auto, or search if there is a budget)")
+	enumFlag(cmd, &c.Machine, "machine", "what the examples show (default acceptor)")
+	flags.DurationVar(&l.budget, "budget", 0, "search for this much `TIME`, such as 30s")
+	flags.Uint64Var(&l.work, "work", 0, "search for `N` units of work, with the same result on any machine")
+	flags.Float64Var(&c.Noise, "noise", 0, "tolerate this `RATE` of wrong labels, such as 0.05")
+	flags.Uint64Var(&c.Seed, "seed", 0, "the `NUMBER` that random choices follow")
+	flags.Uint32Var(&c.K, "k", 0, "for k-testable: the window's `LENGTH`, if not the learner's choice")
+	l.order.add(cmd)
+	enumFlag(cmd, &c.Block, "block", "for rpni-quotient, the admissible block to merge into")
+	flags.BoolVar(&c.Complete, "complete", false, "add the rejecting sink, so that no transition is missing")
+	flags.BoolVar(&c.Trace, "trace", false, "print the merges and promotions behind the result")
+	l.feed.addFlags(cmd)
+	flags.StringArrayVar(&l.positives, "positive", nil, "a `FILE` of words to accept, with no labels")
+	flags.StringArrayVar(&l.negatives, "negative", nil, "a `FILE` of words to reject, with no labels")
+	l.sample.addFlags(cmd)
+	return cmd
+}
+
+func (l *dfaLearn) run(cmd *cobra.Command, paths []string) error {
+	if len(paths)+len(l.positives)+len(l.negatives) == 0 {
+		return usageError(cmd, errors.New("missing FILE"))
+	}
+	if err := l.configure(cmd); err != nil {
+		return err
+	}
+	f := &l.feed
+	l.sample.Machine = l.config.Machine
+	for labels, paths := range [][]string{sample.FromFile: paths, sample.AllPositive: l.positives, sample.AllNegative: l.negatives} {
+		for _, path := range paths {
+			f.sources = append(f.sources, l.sampleSource(path, l.sample, sample.Labels(labels)))
+		}
+	}
+	f.open, f.follow, f.finish = l.open, l.follow, l.finish
+	f.size, f.unit = func(c *dfav1.Conjecture) int { return int(c.GetModel().GetStates()) }, "states"
+	f.advice = map[string]string{"CONTRADICTION": "; if labels can be wrong, say how often with --noise RATE"}
+	return f.run(cmd.Context(), l.app)
+}
+
+// configure checks the flags that the service does not see as they were given.
+func (l *dfaLearn) configure(cmd *cobra.Command) (err error) {
+	if l.config.Order, err = l.order.message(l.config.Seed); err != nil {
+		return err
+	}
+	switch timed, worked := cmd.Flags().Changed("budget"), cmd.Flags().Changed("work"); {
+	case timed && worked:
+		return errors.New("give --budget or --work, not both")
+	case timed:
+		l.config.Budget = &dfav1.Budget{Limit: &dfav1.Budget_Time{Time: durationpb.New(l.budget)}}
+	case worked:
+		l.config.Budget = &dfav1.Budget{Limit: &dfav1.Budget_Work{Work: l.work}}
+	}
+	if len(l.negatives) > 0 && hasOutputs(l.config.Machine) {
+		return errors.New("a machine with outputs has no negative examples: leave out --negative")
+	}
+	for _, path := range l.feed.outputs {
+		if _, err := automatonWriter(path); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func hasOutputs(machine dfav1.Machine) bool {
+	return machine == dfav1.Machine_MACHINE_MOORE || machine == dfav1.Machine_MACHINE_MEALY
+}
+
+func (l *dfaLearn) open(ctx context.Context, options client.DFAOptions) (*client.Stream[*dfav1.Examples, *dfav1.Conjecture], error) {
+	c, err := l.connect()
+	if err != nil {
+		return nil, err
+	}
+	config := l.config
+	if proto.Size(config) == 0 {
+		config = nil // a study keeps its own
+	}
+	stream, err := c.DFA().Learn(ctx, config, options)
+	if err != nil {
+		return nil, err
+	}
+	return stream.Stream, nil
+}
+
+// follow prints a conjecture, and keeps the model's files up to date.
+func (l *dfaLearn) follow(c *dfav1.Conjecture) error {
+	for _, path := range l.feed.outputs {
+		// A picture waits for the end: an early guess may be too large to draw.
+		if path != "-" && !isPicture(path) {
+			if err := l.saveAutomaton(path, c.Model); err != nil {
+				return err
+			}
+		}
+	}
+	if l.json {
+		return l.printJSON(c)
+	}
+	l.printf("%s: %s\n", l.feed.headline(c.Revision), describeAutomaton(c.Model))
+	return nil
+}
+
+// finish keeps as much of the result as it can, even if one file fails.
+func (l *dfaLearn) finish(c *dfav1.Conjecture) (err error) {
+	l.noteUnusedOrder(l.config.Order, c.Model)
+	for _, path := range l.feed.outputs {
+		err = cmp.Or(err, l.saveAutomaton(path, c.Model))
+	}
+	switch {
+	case slices.Contains(l.feed.outputs, "-"), l.json && l.feed.following():
+	case l.json:
+		err = cmp.Or(err, l.printJSON(c))
+	default:
+		if l.feed.following() {
+			l.printf("\n")
+		}
+		l.printDFAConjecture(c, l.feed.place)
+		l.advise(c)
+	}
+	return err
+}
+
+// advise says what to try next.
+func (l *dfaLearn) advise(c *dfav1.Conjecture) {
+	var advice []string
+	if !isPrintable(c.Model) && len(l.feed.outputs) == 0 {
+		advice = append(advice, "The automaton is too large to print: save it with -o model.json.")
+	}
+	searched := l.config.Budget != nil || l.config.Noise > 0 || c.GetGuarantee().GetMinimum() ||
+		slices.Contains([]dfav1.Algorithm{dfav1.Algorithm_ALGORITHM_K_TESTABLE, dfav1.Algorithm_ALGORITHM_ALERGIA}, c.Algorithm) ||
+		slices.Contains([]dfav1.Algorithm{dfav1.Algorithm_ALGORITHM_SEARCH, dfav1.Algorithm_ALGORITHM_EXACT}, l.config.Algorithm)
+	if c.GetTrust().GetLevel() == dfav1.TrustLevel_TRUST_LEVEL_WEAK && !searched {
+		advice = append(advice, "The result looks weak: add examples, or try --algorithm search --budget 30s.")
+	}
+	if len(advice) > 0 {
+		l.printf("\n%s\n", strings.Join(advice, "\n"))
+	}
+}

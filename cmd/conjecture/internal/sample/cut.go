@@ -1,0 +1,303 @@
+package sample
+
+import (
+	"bytes"
+	"errors"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	dfav1 "github.com/conjecture-lab/conjecture/proto/conjecture/dfa/v1"
+)
+
+// A cell or a plain line does not say whether "open" is one symbol or four.
+// The file does: if its words have spaces, those separate the symbols. So the
+// first words are held back until the way to cut them is chosen, and a later
+// word that contradicts the choice is an error.
+
+// heldBytes bounds the words held back.
+const heldBytes = 256 << 10
+
+// splitList cuts a list as Python, R or JSON print it: ['a', 'b'].
+const splitList = "list"
+
+// entry is an example whose word is cut already, or is text.
+type entry struct {
+	line    int
+	text    []byte
+	symbols []string
+	label   label
+	outputs []string
+	// Outputs that are yet to be cut, and the name of their column.
+	outputCell, outputColumn string
+}
+
+func (e *entry) hasOutputs() bool { return len(e.outputs) > 0 || e.outputCell != "" }
+
+type cutter struct {
+	split   string // empty until it is chosen
+	guessed bool
+	held    []entry
+	bytes   int
+}
+
+// addText adds a word that is yet to be cut into symbols.
+func (r *reader) addText(line int, word []byte, l label) error {
+	return r.add(&entry{line: line, text: word, label: l})
+}
+
+func (r *reader) add(e *entry) error {
+	c := &r.cut
+	if c.split != "" || len(c.held) == 0 && len(trim(e.text)) <= 1 {
+		return r.addNow(e)
+	}
+	kept := *e
+	kept.text, kept.outputs = bytes.Clone(e.text), slices.Clone(e.outputs)
+	c.held = append(c.held, kept)
+	if c.bytes += len(e.text) + 1; c.bytes < heldBytes {
+		return nil
+	}
+	return r.release()
+}
+
+// release chooses how to cut words, and adds those that were held back.
+func (r *reader) release() error {
+	held := r.cut.held
+	if len(held) == 0 {
+		return nil
+	}
+	split, err := r.chooseSplit(held)
+	if err != nil {
+		return err
+	}
+	r.cut = cutter{split: split, guessed: true}
+	for i := range held {
+		if err := r.addNow(&held[i]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *reader) addNow(e *entry) error {
+	if err := r.appendEntry(e); err != nil {
+		return r.at(e.line, err)
+	}
+	return r.end(e.line, e.label)
+}
+
+func (r *reader) appendEntry(e *entry) error {
+	word, split := e.text, r.cut.split
+	if split == "" || r.cut.guessed {
+		word = trim(word)
+	}
+	if split == SplitChars && r.cut.guessed && bytes.IndexByte(word, ' ') >= 0 {
+		if r.Model == nil {
+			return errors.New("the first word with a space: use --split spaces if spaces separate symbols, or else --split chars")
+		}
+		if !slices.Contains(r.Model.Alphabet, " ") {
+			split = SplitSpaces
+		}
+	}
+	var err error
+	if e.hasOutputs() {
+		err = r.symbolsOf(word, split, false)
+	} else {
+		err = r.word(word, split, false)
+	}
+	for i := 0; err == nil && i < len(e.symbols); i++ {
+		err = r.symbol([]byte(e.symbols[i]))
+	}
+	outputs := e.outputs
+	if e.outputCell != "" {
+		outputs = r.cutOutputs(e.outputCell, e.outputColumn, split)
+	}
+	for i := 0; err == nil && i < len(outputs); i++ {
+		err = r.output(outputs[i])
+	}
+	return err
+}
+
+// word appends a word, which for a Mealy machine may hold the outputs too.
+func (r *reader) word(word []byte, split string, attributes bool) error {
+	if r.mealy() && split == SplitSpaces {
+		return r.steps(trim(word), attributes)
+	}
+	return r.symbolsOf(word, split, attributes)
+}
+
+func (r *reader) symbolsOf(word []byte, split string, attributes bool) error {
+	switch split {
+	case SplitSpaces:
+		return r.spaced(trim(word), attributes)
+	case SplitChars, "":
+		return r.characters(word)
+	}
+	for _, name := range cutAt(string(word), split) {
+		if err := r.symbol([]byte(name)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *reader) characters(word []byte) error {
+	if r.narrow(word, 1) {
+		return nil
+	}
+	for len(word) > 0 {
+		_, size := utf8.DecodeRune(word)
+		if err := r.symbol(word[:size]); err != nil {
+			return err
+		}
+		word = word[size:]
+	}
+	return nil
+}
+
+// cutAt cuts a word in any of the ways that Options.Split names.
+func cutAt(word, split string) (names []string) {
+	switch split {
+	case SplitChars:
+		return strings.Split(word, "")
+	case SplitSpaces:
+		for rest := trim([]byte(word)); len(rest) > 0; {
+			var name []byte
+			name, rest = nextToken(rest)
+			names = append(names, string(name))
+		}
+		return names
+	case splitList:
+		names = cutAt(strings.TrimSuffix(strings.TrimPrefix(strings.TrimSpace(word), "["), "]"), ",")
+		for i, name := range names {
+			names[i] = strings.Trim(name, `'"`)
+		}
+		return names
+	}
+	if strings.TrimSpace(word) == "" {
+		return nil
+	}
+	names = strings.Split(word, split)
+	for i, name := range names {
+		names[i] = strings.TrimSpace(name)
+	}
+	return names
+}
+
+func (r *reader) chooseSplit(held []entry) (string, error) {
+	var words []string
+	for _, e := range held {
+		if word := trim(e.text); len(word) > 0 {
+			words = append(words, string(word))
+		}
+	}
+	if areLists(words) {
+		return splitList, nil
+	}
+	if separator := likelySeparator(words); separator != "" && !r.modelHas(separator) {
+		return "", r.source.Errorf(0, "it is not clear whether %q separates symbols: use --split '%s' if so, or else --split chars", separator, separator)
+	}
+	spaced := slices.IndexFunc(held, func(e entry) bool { return bytes.ContainsAny(trim(e.text), " \t") })
+	switch {
+	case r.mealy() && !held[0].hasOutputs() && strings.Contains(words[0], "/"):
+		return SplitSpaces, nil
+	case r.Model != nil && slices.ContainsFunc(r.Model.Alphabet, func(s string) bool { return utf8.RuneCountInString(s) > 1 }):
+		return SplitSpaces, nil
+	case r.Model != nil || spaced < 0:
+		return SplitChars, nil
+	case mostlyStrays(words):
+		return "", r.source.Errorf(held[spaced].line, "few words have a space as this one does: "+
+			"use --split spaces if spaces separate symbols, or else --split chars")
+	}
+	return SplitSpaces, nil
+}
+
+func (r *reader) modelHas(symbol string) bool {
+	return slices.Contains(r.Model.GetAlphabet(), symbol)
+}
+
+func areLists(words []string) bool {
+	commas := false
+	for _, w := range words {
+		if len(w) < 2 || w[0] != '[' || w[len(w)-1] != ']' || strings.ContainsAny(w[1:len(w)-1], "[]") {
+			return false
+		}
+		commas = commas || strings.ContainsAny(w, `,'"`)
+	}
+	return commas
+}
+
+// likelySeparator returns a mark that cuts the words into a few recurring names.
+func likelySeparator(words []string) string {
+	for _, separator := range []string{",", ";", "|", "->", ">"} {
+		names, cut, total := map[string]bool{}, 0, 0
+		for _, word := range words {
+			if strings.Contains(word, separator) {
+				cut++
+			}
+			for _, name := range cutAt(word, separator) {
+				names[name] = true
+				total++
+			}
+		}
+		if 3*cut >= len(words) && 2*len(names) <= total && !names[""] {
+			return separator
+		}
+	}
+	return ""
+}
+
+// mostlyStrays reports whether cutting at spaces would make more symbols that
+// only ever stand alone than words of several symbols.
+func mostlyStrays(words []string) bool {
+	alone, inCompany, several := map[string]bool{}, map[string]bool{}, 0
+	for _, word := range words {
+		names := cutAt(word, SplitSpaces)
+		if len(names) == 1 {
+			alone[word] = true
+			continue
+		}
+		several++
+		for _, name := range names {
+			inCompany[name] = true
+		}
+	}
+	strays := 0
+	for word := range alone {
+		if !inCompany[word] && utf8.RuneCountInString(word) > 1 {
+			strays++
+		}
+	}
+	return strays > several
+}
+
+// uncutWords watches for signs such as "+ abba", where each word is one symbol.
+type uncutWords struct {
+	names      map[string]bool
+	characters map[rune]bool
+	longest    string
+}
+
+// add reports whether all words so far have at most one symbol.
+func (u *uncutWords) add(batch *dfav1.PackedExamples) bool {
+	const enough = 1 << 16
+	if slices.Max(batch.Lengths) > 1 {
+		return false
+	}
+	if u.names == nil {
+		u.names, u.characters = map[string]bool{}, map[rune]bool{}
+	}
+	for _, name := range batch.Alphabet[:min(len(batch.Alphabet), max(enough-len(u.names), 0))] {
+		u.names[name] = true
+		for _, c := range name {
+			u.characters[c] = true
+		}
+		if len(name) > len(u.longest) {
+			u.longest = name
+		}
+	}
+	return true
+}
+
+// lookLikeText reports whether the symbols outnumber the characters that they are made of.
+func (u *uncutWords) lookLikeText() bool { return len(u.names) > len(u.characters) }

@@ -1,0 +1,161 @@
+package sample
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/conjecture-lab/conjecture/cmd/conjecture/internal/text"
+)
+
+// An event table has a row for each symbol. The rows of different traces may be
+// mixed, so no trace is whole before the file ends, and all are kept in memory.
+
+type event struct {
+	symbol, output int32 // in eventTable.names, or absent
+	time           float64
+}
+
+type trace struct {
+	id              string
+	line, labelLine int
+	label           string
+	events          []event
+}
+
+type eventTable struct {
+	layout
+	traces  []*trace
+	byID    map[string]*trace
+	names   []string
+	numbers map[string]int32
+	untimed bool // some time could not be read, so the rows' order stands
+}
+
+func (r *reader) readEvents(table *text.Table, l layout) error {
+	events := &eventTable{layout: l, byID: map[string]*trace{}, numbers: map[string]int32{}, untimed: l.time == absent}
+	err := table.Rows(l.header, func(row text.Row) error {
+		if err := r.addEvent(events, row); err != nil {
+			return r.at(row.Line, err)
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	for _, t := range events.traces {
+		if !events.untimed {
+			slices.SortStableFunc(t.events, func(a, b event) int { return cmp.Compare(a.time, b.time) })
+		}
+		label, err := r.appendTrace(events, t)
+		if err != nil {
+			return r.at(t.line, fmt.Errorf("trace %s: %w", text.Quote(t.id), err))
+		}
+		if err := r.end(t.line, label); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *reader) addEvent(events *eventTable, row text.Row) error {
+	id := row.Cell(events.trace)
+	if id == "" {
+		return errors.New("the event names no trace")
+	}
+	t := events.byID[id]
+	if t == nil {
+		t = &trace{id: strings.Clone(id), line: row.Line}
+		events.byID[t.id] = t
+		events.traces = append(events.traces, t)
+	}
+	e := event{symbol: events.number(row.Cell(events.symbol)), output: events.number(row.Cell(events.output))}
+	if !events.untimed {
+		var ok bool
+		if e.time, ok = parseTime(row.Cell(events.time)); !ok && r.Columns.Time != "" {
+			return fmt.Errorf("%s is neither a number nor an ISO 8601 time", text.Quote(row.Cell(events.time)))
+		}
+		events.untimed = !ok
+	}
+	t.events = append(t.events, e)
+	return r.labelTrace(t, row.Cell(events.label), row.Line)
+}
+
+// labelTrace takes a trace's label from any of its rows. They must agree.
+func (r *reader) labelTrace(t *trace, cell string, line int) error {
+	if cell == "" || cell == t.label {
+		return nil
+	}
+	if r.acceptor() {
+		if l, err := needLabel(cell); err != nil || l == parseLabel(t.label) {
+			return err
+		}
+	}
+	if t.label != "" {
+		return fmt.Errorf("trace %s is labelled %s here but %s on line %d: if each event has its own, use --machine moore or mealy with --output-column",
+			text.Quote(t.id), text.Quote(cell), text.Quote(t.label), t.labelLine)
+	}
+	t.label, t.labelLine = strings.Clone(cell), line
+	return nil
+}
+
+func (events *eventTable) number(cell string) int32 {
+	if cell == "" {
+		return absent
+	}
+	number, known := events.numbers[cell]
+	if !known {
+		cell, number = strings.Clone(cell), int32(len(events.names))
+		events.numbers[cell] = number
+		events.names = append(events.names, nameInCell(cell))
+	}
+	return number
+}
+
+// appendTrace appends a trace's symbols and outputs. A first row without a
+// symbol stands for the empty word, or for a Moore machine's initial output.
+func (r *reader) appendTrace(events *eventTable, t *trace) (label, error) {
+	for i, e := range t.events {
+		var err error
+		switch {
+		case e.symbol != absent:
+			err = r.symbol([]byte(events.names[e.symbol]))
+		case i > 0 || r.mealy() && e.output != absent:
+			err = fmt.Errorf("event %d has no symbol", i+1)
+		}
+		if err == nil && e.output != absent {
+			err = r.output(events.names[e.output])
+		} else if err == nil && r.outputs > 0 {
+			err = fmt.Errorf("event %d has no output, though an earlier one has", i+1)
+		}
+		if err != nil {
+			return unlabelled, err
+		}
+	}
+	switch {
+	case events.label == absent:
+		return unlabelled, nil
+	case r.moore():
+		return unlabelled, r.output(nameInCell(t.label))
+	}
+	return needLabel(t.label)
+}
+
+// parseTime reads a number, or an ISO 8601 time as seconds.
+func parseTime(cell string) (float64, bool) {
+	if !strings.Contains(cell, ":") {
+		number, err := strconv.ParseFloat(cell, 64)
+		return number, err == nil
+	}
+	cell = strings.Replace(cell, " ", "T", 1)
+	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05", "2006-01-02T15:04"} {
+		if t, err := time.Parse(layout, cell); err == nil {
+			return float64(t.UnixMicro()) / 1e6, true
+		}
+	}
+	return 0, false
+}

@@ -1,0 +1,199 @@
+package sample
+
+import (
+	"errors"
+	"fmt"
+	"unicode/utf8"
+
+	"github.com/conjecture-lab/conjecture/cmd/conjecture/internal/text"
+	dfav1 "github.com/conjecture-lab/conjecture/proto/conjecture/dfa/v1"
+)
+
+// batchBytes is large enough to hide the cost of a message, and small enough
+// that the service learns from one batch while the next is read.
+const batchBytes = 256 << 10
+
+// reader builds batches. A format's parser adds the symbols of a word, then
+// its outputs, and then ends it.
+type reader struct {
+	Options
+	source *text.Source
+	emit   func(*dfav1.Examples) error
+
+	packer dfav1.Packer
+	// ascii holds 1 + the number, in this batch, of each symbol that is one
+	// plain character. It is 0 for any other byte.
+	ascii   [256]uint8
+	scratch []byte
+	cut     cutter
+	uncut   *uncutWords // nil once it is clear that the words are cut as meant
+
+	length, outputs int // of the open word
+	count           int
+	skipped         int // words without a label
+	firstSkipped    int
+}
+
+func newReader(source *text.Source, options Options, emit func(*dfav1.Examples) error) *reader {
+	r := &reader{Options: options, source: source, emit: emit, cut: cutter{split: options.Split}}
+	if r.Index == nil {
+		r.Index = new(text.Index)
+	}
+	r.Index.Start(source.Name)
+	return r
+}
+
+func (r *reader) moore() bool    { return r.Machine == dfav1.Machine_MACHINE_MOORE }
+func (r *reader) mealy() bool    { return r.Machine == dfav1.Machine_MACHINE_MEALY }
+func (r *reader) acceptor() bool { return !r.moore() && !r.mealy() }
+
+func (r *reader) notef(format string, args ...any) {
+	if r.Note != nil {
+		r.Note(r.source.Name + ": " + fmt.Sprintf(format, args...))
+	}
+}
+
+// at gives an error its place.
+func (r *reader) at(line int, err error) error { return r.source.Errorf(line, "%w", err) }
+
+// symbol appends a symbol to the open word.
+func (r *reader) symbol(name []byte) error {
+	r.length++
+	if len(name) == 1 && r.ascii[name[0]] != 0 {
+		r.packer.Symbol(uint32(r.ascii[name[0]] - 1))
+		return nil
+	}
+	number, known := r.packer.Lookup(name)
+	if !known {
+		if err := checkName("symbol", string(name)); err != nil {
+			return err
+		}
+		number = r.packer.Number(string(name))
+		if len(name) == 1 && name[0] > ' ' && name[0] != '"' && number < 0xff {
+			r.ascii[name[0]] = uint8(number + 1)
+		}
+	}
+	r.packer.Symbol(number)
+	return nil
+}
+
+// narrow appends every stride-th byte of word as a symbol, if all of them are
+// in the ascii table and the bytes between them are spaces. It is the fast
+// path for words such as "0 1 1" and "abba".
+func (r *reader) narrow(word []byte, stride int) bool {
+	if stride == 2 && len(word)%2 == 0 {
+		return len(word) == 0
+	}
+	n := (len(word) + stride - 1) / stride
+	if cap(r.scratch) < n {
+		r.scratch = make([]byte, 2*n)
+	}
+	numbers := r.scratch[:n]
+	for i, at := 0, 0; i < n; i, at = i+1, at+stride {
+		number := r.ascii[word[at]]
+		if number == 0 || stride == 2 && i > 0 && word[at-1] != ' ' {
+			return false
+		}
+		numbers[i] = number - 1
+	}
+	r.packer.Symbols(numbers)
+	r.length += n
+	return true
+}
+
+// output appends an output to the open word.
+func (r *reader) output(name string) error {
+	if r.Labels == Ignored {
+		return nil
+	}
+	if err := checkName("output", name); err != nil {
+		return err
+	}
+	r.outputs++
+	r.packer.Output(name)
+	return nil
+}
+
+func checkName(what, name string) error {
+	if name == "" {
+		return fmt.Errorf("an empty %s", what)
+	}
+	if !utf8.ValidString(name) {
+		return fmt.Errorf("the %s %s is not UTF-8: save the file as UTF-8", what, text.Quote(name))
+	}
+	return nil
+}
+
+// end closes the open word, which stands on the given line.
+func (r *reader) end(line int, l label) error {
+	if r.Labels != Ignored {
+		if err := r.label(l); err != nil {
+			return r.at(line, err)
+		}
+	}
+	r.packer.End()
+	r.Index.Add(line)
+	r.count++
+	r.length, r.outputs = 0, 0
+	if r.packer.Bytes() >= batchBytes {
+		return r.flush()
+	}
+	return nil
+}
+
+func (r *reader) label(l label) error {
+	switch {
+	case !r.acceptor():
+		return r.checkOutputs()
+	case r.Labels == AllPositive && l == negative:
+		return errors.New("a negative label in a file of positives")
+	case r.Labels == AllNegative && l == positive:
+		return errors.New("a positive label in a file of negatives")
+	}
+	r.packer.Label(l != negative && r.Labels != AllNegative)
+	return nil
+}
+
+func (r *reader) checkOutputs() error {
+	switch {
+	case r.moore() && r.outputs == 0:
+		return errors.New("the word has no class")
+	case r.mealy() && r.outputs == 0 && r.length > 0:
+		return errors.New("the word has no outputs: a Mealy machine's steps are written input/output")
+	case r.mealy() && r.outputs > r.length, r.outputs > r.length+1:
+		return fmt.Errorf("%d outputs for %d symbols", r.outputs, r.length)
+	}
+	return nil
+}
+
+// skips reports whether a word that is marked as having no label is left out.
+func (r *reader) skips(line int) bool {
+	if r.Labels != FromFile || r.mealy() {
+		return false
+	}
+	if r.skipped++; r.skipped == 1 {
+		r.firstSkipped = line
+	}
+	return true
+}
+
+// flush passes on the closed words. No word is open.
+func (r *reader) flush() error {
+	if r.packer.Len() == 0 {
+		return nil
+	}
+	batch := r.packer.Take()
+	r.ascii = [256]uint8{}
+	if r.uncut != nil && !r.uncut.add(batch.Packed) {
+		r.uncut = nil
+	}
+	return r.emit(batch)
+}
+
+// flushAll also passes on the words that wait for a decision on how to cut them.
+func (r *reader) flushAll() error {
+	if err := r.release(); err != nil {
+		return err
+	}
+	return r.flush()
+}

@@ -1,0 +1,131 @@
+package sample
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/conjecture-lab/conjecture/cmd/conjecture/internal/text"
+)
+
+// Between spaces, a name that holds a space or another odd character is written
+// as a Go string literal. A double quote that starts no such literal is itself.
+
+func isSpace(c byte) bool { return c == ' ' || c == '\t' || c == '\r' || c == '\n' }
+
+func trimLeft(s []byte) []byte {
+	for len(s) > 0 && isSpace(s[0]) {
+		s = s[1:]
+	}
+	return s
+}
+
+func trim(s []byte) []byte {
+	for len(s) > 0 && isSpace(s[len(s)-1]) {
+		s = s[:len(s)-1]
+	}
+	return trimLeft(s)
+}
+
+// nextName cuts a name off s. It ends at a space or, for a step's input, at a slash.
+func nextName(s []byte, atSlash bool) (name, rest []byte) {
+	if len(s) > 1 && s[0] == '"' && !isSpace(s[1]) {
+		if name, rest, ok := unquote(s); ok && (len(rest) == 0 || isSpace(rest[0]) || atSlash && rest[0] == '/') {
+			return name, rest
+		}
+	}
+	for i, c := range s {
+		if c <= '/' && (isSpace(c) || atSlash && c == '/') {
+			return s[:i], s[i:]
+		}
+	}
+	return s, nil
+}
+
+// nextToken cuts a name and the spaces after it off s.
+func nextToken(s []byte) (name, rest []byte) {
+	name, rest = nextName(s, false)
+	return name, trimLeft(rest)
+}
+
+func unquote(s []byte) (name, rest []byte, ok bool) {
+	for i := 1; i < len(s); i++ {
+		switch s[i] {
+		case '\\':
+			i++
+		case '"':
+			name, err := strconv.Unquote(string(s[:i+1]))
+			return []byte(name), s[i+1:], err == nil
+		}
+	}
+	return nil, nil, false
+}
+
+// quote writes a name so that nextName reads it back, and so that neither a
+// terminal nor a spreadsheet takes it for a command.
+func quote(name string, atSlash bool) string {
+	odd := func(r rune) bool { return r == ' ' || r == '"' || atSlash && r == '/' || !unicode.IsPrint(r) }
+	if name != "" && name != "?" && !strings.ContainsAny(name[:1], "#=+-@") && !strings.ContainsFunc(name, odd) {
+		return name
+	}
+	quoted := strconv.Quote(name)
+	if rest, ok := strings.CutPrefix(quoted, `" `); ok {
+		return `"\x20` + rest
+	}
+	return quoted
+}
+
+// spaced appends the symbols of a trimmed word that has spaces between them.
+// With attributes, whatever follows a colon in a symbol is dropped.
+func (r *reader) spaced(word []byte, attributes bool) error {
+	if r.narrow(word, 2) {
+		return nil
+	}
+	for len(word) > 0 {
+		var name []byte
+		if name, word = nextToken(word); attributes {
+			name = withoutAttributes(name)
+		}
+		if err := r.symbol(name); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func withoutAttributes(token []byte) []byte {
+	token, _, _ = bytes.Cut(token, []byte(":"))
+	return token
+}
+
+// steps appends a trimmed run of a Mealy machine: "input/output input/output".
+// The outputs of the first steps may be unknown, and left out.
+func (r *reader) steps(run []byte, attributes bool) error {
+	for known := false; len(run) > 0; run = trimLeft(run) {
+		var input, output []byte
+		if input, run = nextName(run, true); attributes {
+			input = withoutAttributes(input)
+		}
+		if len(input) == 0 {
+			return errors.New("a step has no input: write input/output, with no space around the slash")
+		}
+		if err := r.symbol(input); err != nil {
+			return err
+		}
+		if len(run) == 0 || run[0] != '/' {
+			if known && r.Labels != Ignored {
+				return fmt.Errorf("the step %s has no output: write input/output", text.Quote(input))
+			}
+			continue
+		}
+		output, run = nextName(run[1:], false)
+		if err := r.output(string(output)); err != nil {
+			return err
+		}
+		known = true
+	}
+	return nil
+}

@@ -1,0 +1,200 @@
+package sample
+
+import (
+	"bytes"
+	"encoding/csv"
+	"encoding/json"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+
+	dfav1 "github.com/conjecture-lab/conjecture/proto/conjecture/dfa/v1"
+)
+
+// Streams reports whether a format can be written before its end is known.
+// Abbadingo's header counts the examples.
+func (f Format) Streams() bool { return f != Abbadingo }
+
+// Writer writes labelled examples so that Read gives them back.
+type Writer struct {
+	w       io.Writer
+	format  Format
+	machine dfav1.Machine
+
+	pending  bytes.Buffer
+	table    *csv.Writer
+	rows     int
+	alphabet map[string]bool // for Abbadingo's header
+}
+
+// NewWriter returns a writer of one kind of machine's examples.
+func NewWriter(w io.Writer, format Format, machine dfav1.Machine) (*Writer, error) {
+	out := &Writer{w: w, format: format, machine: machine, alphabet: map[string]bool{}}
+	if format == Lines || format == FASTA {
+		return nil, fmt.Errorf("the format %s has no place for labels: choose another with --format", format)
+	}
+	if !format.isTable() {
+		return out, nil
+	}
+	if out.table = csv.NewWriter(&out.pending); format == TSV {
+		out.table.Comma = '\t'
+	}
+	header := []string{"symbols", "label"}
+	switch {
+	case format == Events && out.acceptor():
+		header = []string{"trace", "symbol", "label"}
+	case format == Events:
+		header = []string{"trace", "symbol", "output"}
+	case !out.acceptor():
+		header[1] = "outputs"
+	}
+	return out, out.table.Write(header)
+}
+
+func (w *Writer) mealy() bool { return w.machine == dfav1.Machine_MACHINE_MEALY }
+func (w *Writer) acceptor() bool {
+	return !w.mealy() && w.machine != dfav1.Machine_MACHINE_MOORE
+}
+
+// Write writes a batch, and holds nothing back if the format streams.
+func (w *Writer) Write(batch *dfav1.Examples) error {
+	for _, example := range batch.All() {
+		if err := w.example(example); err != nil {
+			return err
+		}
+	}
+	if !w.format.Streams() {
+		return nil
+	}
+	return w.flush()
+}
+
+// Close writes what is left. It does not close the underlying writer.
+func (w *Writer) Close() error {
+	if w.format == Abbadingo {
+		if _, err := fmt.Fprintln(w.w, w.rows, len(w.alphabet)); err != nil {
+			return err
+		}
+	}
+	return w.flush()
+}
+
+func (w *Writer) flush() error {
+	if w.table != nil {
+		w.table.Flush()
+	}
+	_, err := w.pending.WriteTo(w.w)
+	return err
+}
+
+func (w *Writer) example(e *dfav1.Example) error {
+	word := e.Word()
+	switch w.format {
+	case JSONL:
+		return w.object(word, e)
+	case Events:
+		return w.events(word, e)
+	case CSV, TSV:
+		if w.acceptor() {
+			return w.table.Write([]string{joinQuoted(word), bit(e.GetAccept())})
+		}
+		return w.table.Write([]string{joinQuoted(word), joinQuoted(e.Outputs)})
+	}
+	switch {
+	case w.mealy():
+		w.line(w.sign(true), word, e.Outputs)
+	case w.acceptor():
+		w.line(w.sign(e.GetAccept()), word, nil)
+	default: // a line has one class, so a run takes a line for each prefix
+		for i, class := range e.Outputs {
+			w.line(quoteClass(class), word[:max(len(word)-len(e.Outputs)+i+1, 0)], nil)
+		}
+	}
+	return nil
+}
+
+func (w *Writer) sign(accept bool) string {
+	switch {
+	case w.format == Abbadingo:
+		return bit(accept)
+	case accept:
+		return "+"
+	}
+	return "-"
+}
+
+// quoteClass also quotes what would read as FlexFringe's attributes.
+func quoteClass(class string) string {
+	if quoted := quote(class, false); quoted != class || !strings.Contains(class, ":") {
+		return quoted
+	}
+	return strconv.Quote(class)
+}
+
+// line writes a row of signs or Abbadingo. The outputs are those of the last steps.
+func (w *Writer) line(first string, word, outputs []string) {
+	w.rows++
+	b := append(w.pending.AvailableBuffer(), first...)
+	if w.format == Abbadingo {
+		b = strconv.AppendInt(append(b, ' '), int64(len(word)), 10)
+	}
+	for i, name := range word {
+		b = append(append(b, ' '), quote(name, w.mealy())...)
+		if step := i - len(word) + len(outputs); step >= 0 {
+			b = append(append(b, '/'), quote(outputs[step], false)...)
+		}
+		if w.format == Abbadingo {
+			w.alphabet[name] = true
+		}
+	}
+	w.pending.Write(append(b, '\n'))
+}
+
+func (w *Writer) object(word []string, e *dfav1.Example) error {
+	encoder := json.NewEncoder(&w.pending)
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(struct {
+		Symbols []string `json:"symbols"`
+		Accept  *bool    `json:"accept,omitempty"`
+		Outputs []string `json:"outputs,omitempty"`
+	}{append([]string{}, word...), e.Accept, e.Outputs})
+}
+
+func (w *Writer) events(word []string, e *dfav1.Example) error {
+	w.rows++
+	symbols := quoteAll(word)
+	if len(word) == 0 || len(e.Outputs) > len(word) {
+		symbols = slices.Insert(symbols, 0, "")
+	}
+	for i, symbol := range symbols {
+		last := ""
+		if step := i - len(symbols) + len(e.Outputs); step >= 0 {
+			last = quote(e.Outputs[step], false)
+		} else if w.acceptor() {
+			last = bit(e.GetAccept())
+		}
+		if err := w.table.Write([]string{strconv.Itoa(w.rows), symbol, last}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func quoteAll(names []string) []string {
+	quoted := make([]string, len(names))
+	for i, name := range names {
+		quoted[i] = quote(name, false)
+	}
+	return quoted
+}
+
+func joinQuoted(names []string) string { return strings.Join(quoteAll(names), " ") }
+
+func bit(accept bool) string {
+	if accept {
+		return "1"
+	}
+	return "0"
+}

@@ -1,0 +1,131 @@
+package text
+
+import (
+	"bytes"
+	"cmp"
+	"io"
+
+	patternv1 "github.com/conjecture-lab/conjecture/proto/conjecture/pattern/v1"
+)
+
+// Format is a way to keep strings in a file.
+type Format string
+
+// The formats, by the names that --format takes.
+const (
+	Lines Format = "lines"
+	FASTA Format = "fasta"
+	CSV   Format = "csv"
+	TSV   Format = "tsv"
+)
+
+// FormatOf returns the format that goes with a lower-case extension.
+func FormatOf(ext string) Format {
+	switch ext {
+	case ".csv":
+		return CSV
+	case ".tsv", ".tab":
+		return TSV
+	case ".fasta", ".fa", ".fna", ".faa":
+		return FASTA
+	default:
+		return Lines
+	}
+}
+
+// Options says how to read strings.
+type Options struct {
+	Format Format // if empty, Ext decides
+	Ext    string
+	Column string // of a table: its name, or its number from 1
+	// Follow passes on each string before waiting for more input.
+	Follow bool
+	// Index, if set, gets the line of each string.
+	Index *Index
+}
+
+// Read passes the strings of the named input to emit, in packed batches that
+// emit may keep.
+func Read(name string, in io.Reader, options Options, emit func(*patternv1.Examples) error) error {
+	source, err := NewSource(name, in, options.Follow)
+	if err != nil {
+		return err
+	}
+	b := &batcher{emit: emit, index: options.Index}
+	if b.index != nil {
+		b.index.Start(name)
+	}
+	if options.Follow {
+		source.Idle = b.flush
+	}
+	switch format := cmp.Or(options.Format, FormatOf(options.Ext)); {
+	case format == TSV:
+		err = source.Column('\t', options.Column, b.add)
+	case format == CSV || options.Column != "":
+		err = source.Column(',', options.Column, b.add)
+	case format == FASTA:
+		err = source.FASTA(b.add)
+	case options.Format == "" && isFASTA(source.Head()):
+		err = source.Errorf(0, "this looks like FASTA: use --format fasta, or else --format lines")
+	case options.Format == "" && isBinary(source.Head()):
+		err = source.Errorf(0, "this is not UTF-8 text: save it as UTF-8, or read its bytes as they are with --format lines")
+	default:
+		err = source.Lines(b.add)
+	}
+	if err != nil {
+		return err
+	}
+	return b.flush()
+}
+
+// isFASTA wants descriptions, and between them nothing but capital letters.
+func isFASTA(head []byte) bool {
+	sequences := 0
+	for line := range bytes.Lines(head) {
+		if line = bytes.TrimSpace(line); len(line) > 0 && line[0] != '>' {
+			if head[0] != '>' || len(bytes.Trim(line, "ABCDEFGHIJKLMNOPQRSTUVWXYZacgtn*-")) > 0 {
+				return false
+			}
+			sequences++
+		}
+	}
+	return sequences > 0
+}
+
+// isBinary recognises an archive, or UTF-16 without its mark. A log may hold
+// NULs too, after a crash, but hardly in its first line.
+func isBinary(head []byte) bool {
+	first, _, _ := bytes.Cut(bytes.TrimLeft(head, "\x00"), []byte("\n"))
+	return bytes.Count(first, []byte{0}) > 2
+}
+
+// batcher packs strings. Each batch starts with the room that the last one used.
+type batcher struct {
+	emit    func(*patternv1.Examples) error
+	index   *Index
+	data    []byte
+	lengths []uint32
+}
+
+func (b *batcher) add(line int, record []byte) error {
+	if len(b.data)+len(record)+len(b.lengths) > bufferBytes {
+		if err := b.flush(); err != nil {
+			return err
+		}
+	}
+	b.data, b.lengths = append(b.data, record...), append(b.lengths, uint32(len(record)))
+	if b.index != nil {
+		b.index.Add(line)
+	}
+	return nil
+}
+
+func (b *batcher) flush() error {
+	if len(b.lengths) == 0 {
+		return nil
+	}
+	batch := &patternv1.Examples{Packed: &patternv1.PackedLines{Data: b.data, Lengths: b.lengths}}
+	b.data = make([]byte, 0, min(len(b.data)+len(b.data)/8, bufferBytes))
+	b.lengths = make([]uint32, 0, len(b.lengths)+len(b.lengths)/8)
+	return b.emit(batch)
+}
