@@ -1,8 +1,8 @@
 package client
 
 // A link is one Learn call. A stream in memory has one. A study's stream opens
-// another whenever the server becomes unavailable, and sends its queue again:
-// batches carry offsets, so the server skips what it already holds.
+// another whenever the server becomes unavailable, and sends what the first
+// acknowledgement leaves of its queue.
 
 import (
 	"cmp"
@@ -43,8 +43,8 @@ func (s *Stream[E, C]) run(ctx context.Context) {
 			break
 		}
 	}
-	if ctx.Err() != nil && !errors.Is(err, ErrClosed) {
-		err = status.FromContextError(ctx.Err()).Err()
+	if !errors.Is(err, ErrClosed) {
+		err = orCancellation(ctx, err)
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -60,9 +60,9 @@ func (s *Stream[E, C]) link(ctx context.Context, attempt uint32, alive func()) e
 	if err != nil {
 		return err
 	}
-	options := &commonv1.StreamOptions{Pace: s.options.Pace, Study: s.options.Study}
+	options := &commonv1.StreamOptions{Pace: s.options.Pace, Study: s.options.Study, Source: s.options.Source}
 	if options.Study != "" {
-		options.Writer = &commonv1.Writer{Id: s.writer, Attempt: attempt}
+		options.Writer = &commonv1.Writer{Id: s.writer, Attempt: attempt, Heard: max(s.heard, s.Acknowledged())}
 	}
 	// A send that the server has cut off reports io.EOF, and receiving says why.
 	if err := call.SendMsg(s.dialect.opening(options)); err != nil && !errors.Is(err, io.EOF) {
@@ -81,7 +81,7 @@ func (s *Stream[E, C]) link(ctx context.Context, attempt uint32, alive func()) e
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.sent = 0
+	s.sent, s.linked = 0, false
 	return err
 }
 
@@ -89,7 +89,7 @@ func (s *Stream[E, C]) link(ctx context.Context, attempt uint32, alive func()) e
 func (s *Stream[E, C]) send(ctx context.Context, call grpc.ClientStream) error {
 	for {
 		s.mu.Lock()
-		for s.sent == len(s.queue) && !s.closing && ctx.Err() == nil {
+		for (!s.linked || s.sent == len(s.queue) && !s.closing) && ctx.Err() == nil {
 			s.queued.Wait()
 		}
 		var message proto.Message
@@ -133,11 +133,10 @@ func (s *Stream[E, C]) receive(call grpc.ClientStream, alive func()) error {
 
 func (s *Stream[E, C]) callBack(response learnResponse, conjecture C, revision *commonv1.Revision) {
 	for _, refusal := range response.GetRefusals() {
-		// A batch that is sent again is refused again.
-		if refusal.GetPosition() > s.refused && s.options.OnRefusal != nil {
+		if s.options.OnRefusal != nil {
 			s.options.OnRefusal(refusal)
 		}
-		s.refused = max(s.refused, refusal.GetPosition())
+		s.heard = max(s.heard, refusal.GetPosition())
 	}
 	if progress := response.GetProgress(); progress != nil && s.options.OnProgress != nil {
 		s.options.OnProgress(progress)
@@ -147,13 +146,13 @@ func (s *Stream[E, C]) callBack(response learnResponse, conjecture C, revision *
 	}
 }
 
-// record notes a response, drops the requests that it answers, and reports
+// record notes a response, drops the requests that it acknowledges, and reports
 // whether the stream has advanced or is up to date.
 func (s *Stream[E, C]) record(ack *commonv1.Ack, conjecture C, revision *commonv1.Revision) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	defer s.answered.Broadcast()
-	if !s.opened {
+	if !s.opened && ack != nil {
 		s.opened, s.offset = true, ack.GetExamples()
 	}
 	s.acked = max(s.acked, ack.GetExamples())
@@ -165,17 +164,31 @@ func (s *Stream[E, C]) record(ack *commonv1.Ack, conjecture C, revision *commonv
 		s.flushed, s.flushedAt = conjecture, revision.GetExamples()
 		s.flushes++
 	}
-	answered := 0
-	for _, r := range s.queue[:s.sent] {
-		if r.end > s.acked || r.flush && (s.flushes == 0 || r.end > s.flushedAt) {
-			break
-		}
-		s.bytes -= r.bytes
-		answered++
+	if ack == nil {
+		return revision != nil
 	}
-	clear(s.queue[:answered])
-	s.queue, s.sent = s.queue[answered:], s.sent-answered
-	return answered > 0 || len(s.queue) == 0 && !s.closing
+	if s.linked {
+		return s.dequeue(s.sent) > 0
+	}
+	// A new connection has all that the last one stored, but owes no flush.
+	dropped := s.dequeue(len(s.queue))
+	if s.flushing > 0 {
+		s.enqueue(request{message: s.dialect.flush(), end: s.offset})
+	}
+	s.linked = true
+	s.queued.Signal()
+	return dropped > 0 || len(s.queue) == 0 && !s.closing
+}
+
+// dequeue drops those of the first requests that are acknowledged, and counts them.
+func (s *Stream[E, C]) dequeue(first int) (dropped int) {
+	for dropped < first && s.queue[dropped].end <= s.acked {
+		s.bytes -= s.queue[dropped].bytes
+		dropped++
+	}
+	clear(s.queue[:dropped])
+	s.queue, s.sent = s.queue[dropped:], max(s.sent-dropped, 0)
+	return dropped
 }
 
 // pieced is a response that may be a piece of a larger one.
@@ -235,4 +248,12 @@ func (o *outage) retry(ctx context.Context, err error) bool {
 	case <-ctx.Done():
 		return false
 	}
+}
+
+// orCancellation returns the status of a context that has ended, or else err.
+func orCancellation(ctx context.Context, err error) error {
+	if ctx.Err() != nil {
+		return status.FromContextError(ctx.Err()).Err()
+	}
+	return err
 }

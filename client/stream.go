@@ -2,7 +2,7 @@ package client
 
 // A Stream is the client's half of Learn, for any service. Callers put requests
 // in a queue; one goroutine sends from it and another reads responses (see
-// link.go). A request leaves the queue only when it has been answered, so the
+// link.go). A request leaves the queue only when it is acknowledged, so the
 // queue is both the flow-control window and what a study sends again after a
 // lost connection.
 
@@ -51,6 +51,8 @@ type StreamOptions[C any] struct {
 	// Study names the study to create or reopen. A study's stream reconnects and
 	// resumes by itself.
 	Study string
+	// Source says what a study's examples come from, such as a file.
+	Source string
 	// Patience is how long a study's stream tries to reconnect. The default is
 	// DefaultPatience.
 	Patience time.Duration
@@ -85,12 +87,11 @@ type learnResponse interface {
 	GetProgress() *commonv1.Progress
 }
 
-// request is a batch or a flush that waits for its answer.
+// request is a batch or a flush that waits to be acknowledged.
 type request struct {
 	message proto.Message
 	end     uint64 // the examples of the stream up to and including this request
 	bytes   int
-	flush   bool
 }
 
 // Stream sends batches of type E to a learner and receives conjectures of type
@@ -111,7 +112,8 @@ type Stream[E Batch[E], C any] struct {
 	bytes       int // of the queue
 	offset      uint64
 	acked       uint64
-	opened      bool
+	opened      bool // the first connection has been acknowledged
+	linked      bool // the present one has
 	closing     bool
 	err         error // why the stream has ended; ErrClosed if it ended well
 	gathered    E
@@ -121,8 +123,9 @@ type Stream[E Batch[E], C any] struct {
 	flushed     C
 	flushes     uint64 // answers to flushes so far
 	flushedAt   uint64 // examples that the last of them accounts for
+	flushing    int    // callers that wait in Flush
 
-	refused uint64 // the position of the last refusal; the reader's own
+	heard uint64 // all refusals up to this position have come; the reader's own
 }
 
 // openStream starts a stream, and waits until the server has accepted its configuration.
@@ -197,7 +200,9 @@ func (s *Stream[E, C]) Flush() (conjecture C, err error) {
 		return conjecture, err
 	}
 	s.queueGathered()
-	s.enqueue(request{message: s.dialect.flush(), end: s.offset, flush: true})
+	s.enqueue(request{message: s.dialect.flush(), end: s.offset})
+	s.flushing++
+	defer func() { s.flushing-- }()
 	offset, flushes := s.offset, s.flushes
 	if err := s.await(func() bool { return s.flushes > flushes && s.flushedAt >= offset }); err != nil {
 		return conjecture, err

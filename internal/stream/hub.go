@@ -11,26 +11,28 @@ import (
 
 	"github.com/conjecture-lab/conjecture/internal/fault"
 	"github.com/conjecture-lab/conjecture/internal/limits"
+	"github.com/conjecture-lab/conjecture/internal/store"
 	commonv1 "github.com/conjecture-lab/conjecture/proto/conjecture/common/v1"
 )
 
-var (
-	errDraining = fault.New(fault.Unavailable, "SHUTTING_DOWN", "the server is shutting down")
-	errPanic    = errors.New("internal error; the server's log has the details")
-)
+// ErrDraining ends the streams of a server that shuts down.
+var ErrDraining = fault.New(fault.Unavailable, "SHUTTING_DOWN", "the server is shutting down")
+
+var errPanic = errors.New("internal error; the server's log has the details")
 
 // Hub is what the streams of one server share.
 type Hub struct {
 	limits   limits.Limits
+	store    *store.Store
 	logger   *slog.Logger
 	searches chan struct{} // holds a token for each heavy job that runs
 	draining context.Context
 	drain    context.CancelFunc
 }
 
-// NewHub returns a hub whose streams keep to the limits.
-func NewHub(limits limits.Limits, logger *slog.Logger) *Hub {
-	h := &Hub{limits: limits, logger: logger, searches: make(chan struct{}, limits.Searches)}
+// NewHub returns a hub whose streams keep to the limits. Without a store it refuses studies.
+func NewHub(limits limits.Limits, store *store.Store, logger *slog.Logger) *Hub {
+	h := &Hub{limits: limits, store: store, logger: logger, searches: make(chan struct{}, limits.Searches)}
 	h.draining, h.drain = context.WithCancel(context.Background())
 	return h
 }
@@ -38,6 +40,9 @@ func NewHub(limits limits.Limits, logger *slog.Logger) *Hub {
 // Drain tells every stream to answer the flush that it owes, if any, and to
 // end as unavailable. It does not wait.
 func (h *Hub) Drain() { h.drain() }
+
+// Draining is closed by Drain.
+func (h *Hub) Draining() <-chan struct{} { return h.draining.Done() }
 
 // Infer is a stream of one batch and a flush. Config and examples may be nil.
 func (h *Hub) Infer(ctx context.Context, kind Kind, config, examples proto.Message) (*Result, []*commonv1.Refusal, error) {

@@ -15,7 +15,8 @@ import (
 type Kind interface {
 	// Name is "dfa" or "pattern". It is stored with each study.
 	Name() string
-	// NewRequest returns an empty LearnRequest, and Request takes one apart.
+	// NewRequest returns an empty LearnRequest, and Request takes one apart. Its
+	// configuration is the field "config", and its examples have a Keys method.
 	NewRequest() proto.Message
 	Request(message proto.Message) Request
 	// NewResponder returns the builder of one stream's LearnResponses. It is

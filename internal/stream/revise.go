@@ -62,13 +62,19 @@ func (s *session) awaitFlush() {
 }
 
 // repeatFlush posts the last flush's answer again, if it still holds.
-func (s *session) repeatFlush() bool {
+func (s *session) repeatFlush() (bool, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.flushed != nil {
-		s.out.post(s.flushed)
+	if s.flushed == nil {
+		return false, nil
 	}
-	return s.flushed != nil
+	if s.journal != nil {
+		if err := s.journal.Check(s.ctx); err != nil {
+			return false, err
+		}
+	}
+	s.out.post(s.flushed)
+	return true, nil
 }
 
 // keepRevising runs jobs as they fall due, until the session ends.
@@ -175,15 +181,22 @@ func (s *session) runHeralded(ctx context.Context, task *task, herald *herald) (
 func (s *session) announce(result *Result, examples uint64) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if err := s.publish(result, examples, false); err != nil {
-		s.end(err)
-	}
+	_ = s.publish(result, examples, false) // a failure ends the session, and so the job
 }
 
 // publish makes a result the next revision. The caller holds the lock.
 func (s *session) publish(result *Result, examples uint64, flush bool) error {
+	if err := s.ctx.Err(); err != nil {
+		return err
+	}
 	s.revision++
 	result = result.revised(s.revision, examples, flush)
+	if s.journal != nil {
+		if err := s.journal.appendConjecture(s.ctx, result); err != nil {
+			s.end(err)
+			return err
+		}
+	}
 	s.flushed = nil
 	if flush && examples == s.received {
 		s.flushed = result

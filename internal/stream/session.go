@@ -43,6 +43,7 @@ type session struct {
 
 	mu       sync.Mutex // guards the learner and all below
 	learner  Learner
+	journal  *journal // nil for a stream in memory
 	received uint64
 	revision uint64
 	waiting  *flush             // the flush that no job has taken up yet
@@ -81,7 +82,7 @@ func (s *session) drain() {
 	s.turn.Lock()
 	defer s.turn.Unlock()
 	s.awaitFlush()
-	s.end(errDraining)
+	s.end(ErrDraining)
 }
 
 func (s *session) lockStep() bool { return s.pace == commonv1.Pace_PACE_EVERY_MESSAGE }
@@ -138,14 +139,31 @@ func (s *session) open(config proto.Message, options *commonv1.StreamOptions) (e
 		return fault.Invalidf("unknown pace %d", s.pace)
 	}
 	if options.GetStudy() != "" {
-		return fault.New(fault.Precondition, "NO_STORE", "this server stores no studies")
+		err = s.openStudy(config, options)
+	} else {
+		s.learner, err = s.kind.NewLearner(config)
 	}
-	if s.learner, err = s.kind.NewLearner(config); err != nil {
+	if err != nil {
 		return err
 	}
 	if !s.lockStep() {
 		s.out.start(s.spawn)
 		s.spawn(s.keepRevising)
+	}
+	return nil
+}
+
+func (s *session) openStudy(config proto.Message, options *commonv1.StreamOptions) (err error) {
+	if s.journal, s.learner, err = s.hub.openJournal(s.ctx, s.kind, config, options); err != nil {
+		return err
+	}
+	s.received, s.revision = s.journal.Study.Examples, s.journal.Study.Revision
+	if writer := options.GetWriter(); writer.GetAttempt() > 0 {
+		missed, err := s.journal.recall(s.ctx, writer.GetHeard(), s.received, nil)
+		if err != nil {
+			return err
+		}
+		s.out.acknowledge(s.received, missed)
 	}
 	return nil
 }
@@ -167,20 +185,41 @@ func (s *session) takeIn(request Request) error {
 		return fault.New(fault.Precondition, "OFFSET_GAP",
 			"the batch has offset %d, but the stream holds only %d examples", offset, s.received)
 	}
+	repeated := int(min(s.received-offset, uint64(count)))
 	var refusals []*commonv1.Refusal
-	if repeated := int(min(s.received-offset, uint64(count))); repeated < count {
+	if repeated > 0 && s.journal != nil {
+		if refusals, err = s.journal.recall(s.ctx, offset, offset+uint64(repeated), request.Examples); err != nil {
+			return err
+		}
+	}
+	if repeated < count {
 		examples := request.Examples
 		if repeated > 0 {
 			examples = s.kind.Slice(examples, repeated, count)
 		}
-		if refusals, err = s.hub.add(s.learner, s.received, count-repeated, examples); err != nil {
+		more, err := s.add(examples, count-repeated)
+		if err != nil {
+			s.end(err) // before a job can see a learner that is ahead of its study
 			return err
 		}
-		s.received += uint64(count - repeated)
-		s.flushed = nil
+		refusals = append(refusals, more...)
 	}
 	s.out.acknowledge(s.received, refusals)
 	return nil
+}
+
+// add learns and stores new examples. The caller holds the lock.
+func (s *session) add(examples proto.Message, count int) ([]*commonv1.Refusal, error) {
+	refusals, err := s.hub.add(s.learner, s.received, count, examples)
+	if err == nil && s.journal != nil {
+		err = s.journal.appendBatch(s.ctx, examples, count, refusals)
+	}
+	if err != nil {
+		return nil, err
+	}
+	s.received += uint64(count)
+	s.flushed = nil
+	return refusals, nil
 }
 
 // answer sends the one response that a request gets in lock step.
@@ -206,9 +245,12 @@ func (s *session) complete() error {
 	if err := s.ctx.Err(); err != nil {
 		return err
 	}
-	s.out.acknowledge(s.received, nil)
-	var err error
-	switch repeated := s.repeatFlush(); {
+	if s.lockStep() {
+		s.out.acknowledge(s.received, nil)
+	}
+	repeated, err := s.repeatFlush()
+	switch {
+	case err != nil:
 	case s.lockStep() && repeated:
 		err = s.out.sendAll()
 	case s.lockStep():

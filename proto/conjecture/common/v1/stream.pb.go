@@ -143,7 +143,9 @@ type StreamOptions struct {
 	// The study to create or reopen. Without a name the stream stays in memory.
 	Study string `protobuf:"bytes,2,opt,name=study,proto3" json:"study,omitempty"`
 	// Set by a client that reconnects by itself.
-	Writer        *Writer `protobuf:"bytes,3,opt,name=writer,proto3" json:"writer,omitempty"`
+	Writer *Writer `protobuf:"bytes,3,opt,name=writer,proto3" json:"writer,omitempty"`
+	// For a study: what the examples come from, such as a file. It is stored with them.
+	Source        string `protobuf:"bytes,4,opt,name=source,proto3" json:"source,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -199,6 +201,13 @@ func (x *StreamOptions) GetWriter() *Writer {
 	return nil
 }
 
+func (x *StreamOptions) GetSource() string {
+	if x != nil {
+		return x.Source
+	}
+	return ""
+}
+
 // Tells a client that reconnects from a new writer. A new writer takes a study
 // over. One that reconnects is refused if another has taken over meanwhile.
 type Writer struct {
@@ -206,7 +215,10 @@ type Writer struct {
 	// Random, and the same for all attempts of one client.
 	Id uint64 `protobuf:"fixed64,1,opt,name=id,proto3" json:"id,omitempty"`
 	// 0 for the first connection, and greater for each later one.
-	Attempt       uint32 `protobuf:"varint,2,opt,name=attempt,proto3" json:"attempt,omitempty"`
+	Attempt uint32 `protobuf:"varint,2,opt,name=attempt,proto3" json:"attempt,omitempty"`
+	// On reconnecting: the position up to which the client has had all refusals.
+	// The later ones come again, before the first acknowledgement.
+	Heard         uint64 `protobuf:"varint,3,opt,name=heard,proto3" json:"heard,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -251,6 +263,13 @@ func (x *Writer) GetId() uint64 {
 func (x *Writer) GetAttempt() uint32 {
 	if x != nil {
 		return x.Attempt
+	}
+	return 0
+}
+
+func (x *Writer) GetHeard() uint64 {
+	if x != nil {
+		return x.Heard
 	}
 	return 0
 }
@@ -559,14 +578,16 @@ var File_conjecture_common_v1_stream_proto protoreflect.FileDescriptor
 
 const file_conjecture_common_v1_stream_proto_rawDesc = "" +
 	"\n" +
-	"!conjecture/common/v1/stream.proto\x12\x14conjecture.common.v1\"\x8b\x01\n" +
+	"!conjecture/common/v1/stream.proto\x12\x14conjecture.common.v1\"\xa3\x01\n" +
 	"\rStreamOptions\x12.\n" +
 	"\x04pace\x18\x01 \x01(\x0e2\x1a.conjecture.common.v1.PaceR\x04pace\x12\x14\n" +
 	"\x05study\x18\x02 \x01(\tR\x05study\x124\n" +
-	"\x06writer\x18\x03 \x01(\v2\x1c.conjecture.common.v1.WriterR\x06writer\"2\n" +
+	"\x06writer\x18\x03 \x01(\v2\x1c.conjecture.common.v1.WriterR\x06writer\x12\x16\n" +
+	"\x06source\x18\x04 \x01(\tR\x06source\"H\n" +
 	"\x06Writer\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x06R\x02id\x12\x18\n" +
-	"\aattempt\x18\x02 \x01(\rR\aattempt\"\x90\x01\n" +
+	"\aattempt\x18\x02 \x01(\rR\aattempt\x12\x14\n" +
+	"\x05heard\x18\x03 \x01(\x04R\x05heard\"\x90\x01\n" +
 	"\bRevision\x12\x16\n" +
 	"\x06number\x18\x01 \x01(\x04R\x06number\x121\n" +
 	"\x05cause\x18\x02 \x01(\x0e2\x1b.conjecture.common.v1.CauseR\x05cause\x12\x1a\n" +

@@ -1,0 +1,157 @@
+// Package study serves StudyService, for the studies of every service that a
+// server runs. It needs nothing but the store, so any replica can answer.
+package study
+
+import (
+	"cmp"
+	"context"
+
+	"google.golang.org/grpc"
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/anypb"
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	"github.com/conjecture-lab/conjecture/internal/fault"
+	"github.com/conjecture-lab/conjecture/internal/store"
+	"github.com/conjecture-lab/conjecture/internal/stream"
+	commonv1 "github.com/conjecture-lab/conjecture/proto/conjecture/common/v1"
+)
+
+const (
+	defaultPageSize = 100
+	largestPageSize = 1000
+	// pageBytes end a page early. A configuration can hold a whole model.
+	pageBytes = 2 << 20
+)
+
+type service struct {
+	commonv1.UnimplementedStudyServiceServer
+	hub    *stream.Hub
+	store  *store.Store
+	kinds  []stream.Kind
+	towers towers
+}
+
+// Register adds StudyService to a server whose services have these kinds.
+func Register(server grpc.ServiceRegistrar, hub *stream.Hub, studies *store.Store, kinds ...stream.Kind) {
+	commonv1.RegisterStudyServiceServer(server, &service{hub: hub, store: studies, kinds: kinds, towers: towers{byID: map[int64]*tower{}}})
+}
+
+func (s *service) GetStudy(ctx context.Context, request *commonv1.GetStudyRequest) (*commonv1.GetStudyResponse, error) {
+	study, err := s.store.Get(ctx, request.GetName())
+	if err != nil {
+		return nil, err
+	}
+	response := &commonv1.GetStudyResponse{}
+	if revision := cmp.Or(request.GetRevision(), study.Revision); request.Revision != nil && revision > 0 {
+		if response.Snapshot, err = s.snapshot(ctx, study, revision); err != nil {
+			return nil, err
+		}
+	}
+	response.Study, err = studyToProto(study)
+	return response, err
+}
+
+func (s *service) ListStudies(ctx context.Context, request *commonv1.ListStudiesRequest) (*commonv1.ListStudiesResponse, error) {
+	size := int(min(cmp.Or(request.GetPageSize(), defaultPageSize), largestPageSize))
+	studies, err := s.store.List(ctx, request.GetPageToken(), size+1)
+	if err != nil {
+		return nil, err
+	}
+	response := &commonv1.ListStudiesResponse{}
+	bytes := 0
+	for i, study := range studies {
+		if bytes += len(study.Config); i == size || i > 0 && bytes > pageBytes {
+			response.NextPageToken = studies[i-1].Name
+			break
+		}
+		message, err := studyToProto(study)
+		if err != nil {
+			return nil, err
+		}
+		response.Studies = append(response.Studies, message)
+	}
+	return response, nil
+}
+
+func (s *service) ExportStudy(request *commonv1.ExportStudyRequest, wire commonv1.StudyService_ExportStudyServer) error {
+	study, kind, err := s.find(wire.Context(), request.GetName())
+	if err != nil {
+		return err
+	}
+	return s.hub.Export(wire.Context(), kind, study, func(run stream.Run) error {
+		if run.Standing != commonv1.Standing_STANDING_KEPT && !request.GetAll() {
+			return nil
+		}
+		examples, err := anypb.New(run.Examples)
+		if err != nil {
+			return err
+		}
+		response := &commonv1.ExportStudyResponse{Examples: examples, Offset: run.Offset, Standing: run.Standing, Source: run.Source}
+		return stream.SendInPieces(wire, response, func(piece *commonv1.Piece) proto.Message {
+			return &commonv1.ExportStudyResponse{Piece: piece}
+		})
+	})
+}
+
+func (s *service) RetractExamples(ctx context.Context, request *commonv1.RetractExamplesRequest) (*commonv1.RetractExamplesResponse, error) {
+	study, kind, err := s.find(ctx, request.GetName())
+	if err != nil {
+		return nil, err
+	}
+	if err := s.hub.Retract(ctx, kind, study, request.GetPositions()); err != nil {
+		return nil, err
+	}
+	after, err := s.GetStudy(ctx, &commonv1.GetStudyRequest{Name: study.Name})
+	return &commonv1.RetractExamplesResponse{Study: after.GetStudy()}, err
+}
+
+func (s *service) DeleteStudy(ctx context.Context, request *commonv1.DeleteStudyRequest) (*commonv1.DeleteStudyResponse, error) {
+	return &commonv1.DeleteStudyResponse{}, s.store.Delete(ctx, request.GetName())
+}
+
+// find returns a study and the kind that can read its examples.
+func (s *service) find(ctx context.Context, name string) (*store.Study, stream.Kind, error) {
+	study, err := s.store.Get(ctx, name)
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, kind := range s.kinds {
+		if kind.Name() == study.Service {
+			return study, kind, nil
+		}
+	}
+	return nil, nil, fault.New(fault.Precondition, "WRONG_SERVICE",
+		"study %q belongs to the %s service, which this server does not run", name, study.Service)
+}
+
+func (s *service) snapshot(ctx context.Context, study *store.Study, revision uint64) (*commonv1.Snapshot, error) {
+	data, err := s.store.Conjecture(ctx, study, revision)
+	if err != nil {
+		return nil, err
+	}
+	var snapshot commonv1.Snapshot
+	if err := proto.Unmarshal(data, &snapshot); err != nil {
+		return nil, store.Damaged(study, err)
+	}
+	return &snapshot, nil
+}
+
+func studyToProto(study *store.Study) (*commonv1.Study, error) {
+	var config anypb.Any
+	if err := proto.Unmarshal(study.Config, &config); err != nil {
+		return nil, store.Damaged(study, err)
+	}
+	return &commonv1.Study{
+		Name:       study.Name,
+		Service:    study.Service,
+		Config:     &config,
+		Examples:   study.Examples,
+		Refused:    study.Refused,
+		Retracted:  study.Retracted,
+		Revision:   study.Revision,
+		Flushed:    study.Flushed,
+		CreateTime: timestamppb.New(study.Created),
+		UpdateTime: timestamppb.New(study.Updated),
+	}, nil
+}

@@ -1,0 +1,158 @@
+package study
+
+// The writer of a study may be on another replica, so watchers learn of changes
+// from the store. One tower polls for all the watchers of a study, and they
+// share what it last saw: the store's load and the server's memory do not grow
+// with their number, and a slow one skips to the newest state.
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/conjecture-lab/conjecture/internal/fault"
+	"github.com/conjecture-lab/conjecture/internal/store"
+	"github.com/conjecture-lab/conjecture/internal/stream"
+	commonv1 "github.com/conjecture-lab/conjecture/proto/conjecture/common/v1"
+)
+
+const pollInterval = 100 * time.Millisecond
+
+// sighting is one state of a study, or the error that ends the watch.
+type sighting struct {
+	study    *store.Study
+	snapshot *commonv1.Snapshot
+	err      error
+	outdated chan struct{} // closed when there is a newer sighting
+}
+
+type tower struct {
+	latest   atomic.Pointer[sighting]
+	watchers int
+	stop     context.CancelFunc
+}
+
+// towers are the towers that have watchers, by the study's ID.
+type towers struct {
+	mu   sync.Mutex
+	byID map[int64]*tower
+}
+
+func (s *service) WatchStudy(request *commonv1.WatchStudyRequest, wire commonv1.StudyService_WatchStudyServer) error {
+	ctx := wire.Context()
+	study, err := s.store.Get(ctx, request.GetName())
+	if err != nil {
+		return err
+	}
+	tower := s.join(study)
+	defer s.leave(study, tower)
+	revision := request.GetAfterRevision()
+	for {
+		seen := tower.latest.Load()
+		if seen.err != nil {
+			return seen.err
+		}
+		// A tower that was there before may be behind what this watcher's client knows.
+		if seen.study != nil && !behind(seen.study, study) {
+			if err := sendSighting(wire, seen, revision); err != nil {
+				return err
+			}
+			revision = max(revision, seen.study.Revision)
+		}
+		select {
+		case <-seen.outdated:
+		case <-s.hub.Draining():
+			return stream.ErrDraining
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}
+
+func behind(a, b *store.Study) bool {
+	return a.Examples < b.Examples || a.Revision < b.Revision || a.Retracted < b.Retracted
+}
+
+func sendSighting(wire commonv1.StudyService_WatchStudyServer, seen *sighting, after uint64) error {
+	study, err := studyToProto(seen.study)
+	if err != nil {
+		return err
+	}
+	response := &commonv1.WatchStudyResponse{Study: study}
+	if study.Revision > after {
+		response.Snapshot = seen.snapshot
+	}
+	return stream.SendInPieces(wire, response, func(piece *commonv1.Piece) proto.Message {
+		return &commonv1.WatchStudyResponse{Piece: piece}
+	})
+}
+
+func (s *service) join(study *store.Study) *tower {
+	s.towers.mu.Lock()
+	defer s.towers.mu.Unlock()
+	t := s.towers.byID[study.ID]
+	if t == nil || t.latest.Load().err != nil {
+		ctx, stop := context.WithCancel(context.Background())
+		t = &tower{stop: stop}
+		t.latest.Store(&sighting{outdated: make(chan struct{})})
+		s.towers.byID[study.ID] = t
+		go s.poll(ctx, study, t)
+	}
+	t.watchers++
+	return t
+}
+
+func (s *service) leave(study *store.Study, t *tower) {
+	s.towers.mu.Lock()
+	defer s.towers.mu.Unlock()
+	if t.watchers--; t.watchers == 0 {
+		t.stop()
+		if s.towers.byID[study.ID] == t {
+			delete(s.towers.byID, study.ID)
+		}
+	}
+}
+
+// poll keeps a tower up to date until it is stopped or the store fails.
+func (s *service) poll(ctx context.Context, study *store.Study, t *tower) {
+	ticker := time.NewTicker(pollInterval)
+	defer ticker.Stop()
+	for {
+		last := t.latest.Load()
+		if next := s.look(ctx, study, last); next != last {
+			t.latest.Store(next)
+			close(last.outdated)
+			if next.err != nil {
+				return
+			}
+		}
+		select {
+		case <-ticker.C:
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+// look returns a new sighting, or the last one if nothing has changed.
+func (s *service) look(ctx context.Context, watched *store.Study, last *sighting) *sighting {
+	study, err := s.store.Get(ctx, watched.Name)
+	switch {
+	case store.IsNotFound(err) || err == nil && study.ID != watched.ID:
+		return &sighting{err: fault.New(fault.NotFound, "STUDY_NOT_FOUND", "study %q has been deleted", watched.Name)}
+	case err != nil:
+		return &sighting{err: err}
+	case last.study != nil && last.study.Totals == study.Totals:
+		return last
+	}
+	next := &sighting{study: study, snapshot: last.snapshot, outdated: make(chan struct{})}
+	if study.Revision > 0 && (last.study == nil || last.study.Revision != study.Revision) {
+		if next.snapshot, next.err = s.snapshot(ctx, study, study.Revision); store.IsNotFound(next.err) {
+			return last // the writer is already far ahead
+		}
+	}
+	return next
+}
