@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"net"
 	"strings"
@@ -15,13 +16,14 @@ import (
 	"github.com/conjecture-lab/conjecture/internal/limits"
 	"github.com/conjecture-lab/conjecture/internal/secret"
 	"github.com/conjecture-lab/conjecture/internal/server"
+	"github.com/conjecture-lab/conjecture/internal/store"
 )
 
 // connection is a command's way to the services: a server's, or its own.
 type connection struct {
 	flags *pflag.FlagSet
 
-	address, tokenFile        string
+	address, tokenFile, store string
 	tls, insecure             bool
 	certFile, keyFile, caFile string
 	limits                    limits.Limits
@@ -34,6 +36,7 @@ type connection struct {
 func (c *connection) addFlags(groups ...*cobra.Command) {
 	c.flags = pflag.NewFlagSet("connection", pflag.ContinueOnError)
 	c.flags.StringVar(&c.address, "server", "", "use the server at `HOST:PORT`, not the built-in services")
+	c.flags.StringVar(&c.store, "store", "", "without --server, keep studies in this SQLite `PATH` or at a postgres:// URL")
 	c.flags.StringVar(&c.tokenFile, "token-file", "", "send the bearer token in this `FILE` (or set "+secret.TokenVariable+")")
 	c.flags.BoolVar(&c.tls, "tls", false, "connect over TLS")
 	c.flags.StringVar(&c.caFile, "tls-ca", "", "connect over TLS, and trust the authorities in this PEM `FILE`")
@@ -58,12 +61,16 @@ func (c *connection) connect() (*client.Client, error) {
 		return nil, err
 	}
 	if c.address == "" {
-		own, err := server.StartInProcess(c.limits, services...)
+		studies := store.Lazy(c.store)
+		own, err := server.StartWithStore(studies, c.limits, services...)
 		if err != nil {
 			return nil, err
 		}
-		c.client, c.close = own.Client, own.Close
+		c.client, c.close = own.Client, func() error { return cmp.Or(own.Close(), studies.Close()) }
 		return c.client, nil
+	}
+	if c.flags.Changed("store") {
+		return nil, errors.New("--store is for the built-in services; a server keeps studies in its own")
 	}
 	options, err := c.dialOptions()
 	if err != nil {

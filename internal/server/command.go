@@ -12,6 +12,7 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/credentials"
 
+	"github.com/conjecture-lab/conjecture/internal/store"
 	"github.com/conjecture-lab/conjecture/internal/version"
 )
 
@@ -88,6 +89,10 @@ func (c *config) run(ctx context.Context, name string, services []Service) error
 		defer stop()
 		s.options = append(s.options, traces)
 	}
+	if s.store, err = store.Open(ctx, c.store); err != nil {
+		return err
+	}
+	defer s.store.Close()
 	listener, err := net.Listen("tcp", c.listen)
 	if err != nil {
 		return err

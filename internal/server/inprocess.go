@@ -11,6 +11,7 @@ import (
 
 	"github.com/conjecture-lab/conjecture/client"
 	"github.com/conjecture-lab/conjecture/internal/limits"
+	"github.com/conjecture-lab/conjecture/internal/store"
 )
 
 // pipeBytes is the size of each direction of an in-process connection.
@@ -24,11 +25,16 @@ type InProcess struct {
 	listener *bufconn.Listener
 }
 
-// StartInProcess starts the services and connects a client to them.
+// StartInProcess starts the services and connects a client to them. It keeps no studies.
 func StartInProcess(limits limits.Limits, services ...Service) (*InProcess, error) {
+	return StartWithStore(nil, limits, services...)
+}
+
+// StartWithStore is StartInProcess with studies. The caller closes the store.
+func StartWithStore(store *store.Store, limits limits.Limits, services ...Service) (*InProcess, error) {
 	logger := slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelError}))
 	p := &InProcess{
-		server:   newServer(setup{limits: limits, logger: logger}, services),
+		server:   newServer(setup{limits: limits, store: store, logger: logger}, services),
 		listener: bufconn.Listen(pipeBytes),
 	}
 	var err error

@@ -15,7 +15,9 @@ import (
 	"google.golang.org/grpc/reflection"
 
 	"github.com/conjecture-lab/conjecture/internal/limits"
+	"github.com/conjecture-lab/conjecture/internal/store"
 	"github.com/conjecture-lab/conjecture/internal/stream"
+	"github.com/conjecture-lab/conjecture/internal/study"
 )
 
 // shutdownGrace is how long open calls have to finish once the server stops.
@@ -27,6 +29,7 @@ type Service func(grpc.ServiceRegistrar, *stream.Hub, limits.Limits)
 // setup is what differs between a listening server and one in process.
 type setup struct {
 	limits  limits.Limits
+	store   *store.Store // nil if the server keeps no studies
 	logger  *slog.Logger
 	access  access
 	metrics *layer
@@ -54,10 +57,13 @@ func newServer(s setup, services []Service) *server {
 	server := &server{
 		grpc:   grpc.NewServer(append(options, s.options...)...),
 		health: health.NewServer(),
-		hub:    stream.NewHub(s.limits, s.logger),
+		hub:    stream.NewHub(s.limits, s.store, s.logger),
 	}
 	for _, register := range services {
 		register(server.grpc, server.hub, s.limits)
+	}
+	if s.store != nil {
+		study.Register(server.grpc, server.hub, s.store)
 	}
 	for name := range server.grpc.GetServiceInfo() {
 		server.health.SetServingStatus(name, grpc_health_v1.HealthCheckResponse_SERVING)

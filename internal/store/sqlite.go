@@ -15,6 +15,7 @@ import (
 	"modernc.org/sqlite"
 	sqlitelib "modernc.org/sqlite/lib"
 
+	"github.com/conjecture-lab/conjecture/client"
 	"github.com/conjecture-lab/conjecture/internal/fault"
 )
 
@@ -36,9 +37,11 @@ var sqliteOptions = url.Values{
 
 func openSQLite(ctx context.Context, path string) (_ *database, err error) {
 	if path == "" {
-		if path, err = DefaultPath(); err != nil {
-			return nil, fault.New(fault.Precondition, "STORE_UNUSABLE", "%w", err)
+		folder, err := client.DataDir()
+		if err != nil {
+			return nil, fault.New(fault.Precondition, "STORE_UNUSABLE", "no folder for studies (give --store): %w", err)
 		}
+		path = filepath.Join(folder, "studies.db")
 	}
 	if path, err = createPrivate(path); err != nil {
 		return nil, fault.New(fault.Precondition, "STORE_UNUSABLE", "the store cannot be used: %w", err)

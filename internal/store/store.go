@@ -10,11 +10,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
-	"fmt"
 	"math/rand/v2"
-	"os"
-	"path/filepath"
-	"runtime"
 	"strings"
 	"sync"
 	"time"
@@ -54,7 +50,8 @@ type Totals struct {
 }
 
 // Open opens the SQLite file at a path, or the database at a postgres:// URL,
-// and creates or migrates its schema. The empty location is DefaultPath.
+// and creates or migrates its schema. The empty location is a file in
+// the user's data folder.
 func Open(ctx context.Context, location string) (*Store, error) {
 	s := Lazy(location)
 	if _, err := s.open(ctx); err != nil {
@@ -65,24 +62,6 @@ func Open(ctx context.Context, location string) (*Store, error) {
 
 // Lazy returns a store that opens at its first use.
 func Lazy(location string) *Store { return &Store{location: location} }
-
-// DefaultPath is the SQLite file in the user's data folder.
-func DefaultPath() (string, error) {
-	folder := os.Getenv("XDG_DATA_HOME")
-	var err error
-	switch {
-	case filepath.IsAbs(folder):
-	case runtime.GOOS == "darwin" || runtime.GOOS == "windows":
-		folder, err = os.UserConfigDir()
-	default:
-		folder, err = os.UserHomeDir()
-		folder = filepath.Join(folder, ".local", "share")
-	}
-	if err != nil {
-		return "", fmt.Errorf("no data folder for studies (%w); name a file with --store", err)
-	}
-	return filepath.Join(folder, "conjecture", "studies.db"), nil
-}
 
 func (s *Store) open(ctx context.Context) (db *database, err error) {
 	s.mu.Lock()

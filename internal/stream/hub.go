@@ -25,6 +25,7 @@ type Hub struct {
 	limits   limits.Limits
 	store    *store.Store
 	logger   *slog.Logger
+	kinds    []Kind
 	searches chan struct{} // holds a token for each heavy job that runs
 	draining context.Context
 	drain    context.CancelFunc
@@ -37,6 +38,20 @@ func NewHub(limits limits.Limits, store *store.Store, logger *slog.Logger) *Hub 
 	return h
 }
 
+// Register lets the hub export and retract the examples of a service's studies.
+// It is called before the server serves.
+func (h *Hub) Register(kind Kind) { h.kinds = append(h.kinds, kind) }
+
+func (h *Hub) kindOf(study *store.Study) (Kind, error) {
+	for _, kind := range h.kinds {
+		if kind.Name() == study.Service {
+			return kind, nil
+		}
+	}
+	return nil, fault.New(fault.Precondition, "WRONG_SERVICE",
+		"study %q belongs to the %s service, which this server does not run", study.Name, study.Service)
+}
+
 // Drain tells every stream to answer the flush that it owes, if any, and to
 // end as unavailable. It does not wait.
 func (h *Hub) Drain() { h.drain() }
@@ -44,27 +59,43 @@ func (h *Hub) Drain() { h.drain() }
 // Draining is closed by Drain.
 func (h *Hub) Draining() <-chan struct{} { return h.draining.Done() }
 
-// Infer is a stream of one batch and a flush. Config and examples may be nil.
-func (h *Hub) Infer(ctx context.Context, kind Kind, config, examples proto.Message) (*Result, []*commonv1.Refusal, error) {
+// Infer is a stream of one batch and a flush, which a refusal fails. Config and
+// examples may be nil.
+func (h *Hub) Infer(ctx context.Context, kind Kind, config, examples proto.Message) (*Result, error) {
 	learner, err := kind.NewLearner(config)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	count, err := countExamples(kind, examples)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	var refusals []*commonv1.Refusal
 	if count > 0 {
-		if refusals, err = h.add(learner, 0, count, examples); err != nil {
-			return nil, nil, err
+		refusals, err := h.add(learner, 0, count, examples)
+		if err != nil {
+			return nil, err
+		}
+		if len(refusals) > 0 {
+			return nil, RefusalError(refusals[0])
 		}
 	}
 	result, err := h.run(ctx, learner.Revise(true), silence{})
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	return result.revised(1, uint64(count), true), refusals, nil
+	return result.revised(1, uint64(count), true), nil
+}
+
+// RefusalError makes an error of a refusal, for a call that has no other way to report it.
+func RefusalError(refusal *commonv1.Refusal) error {
+	kind, other := fault.Invalid, ""
+	if refusal.GetReason() == "LIMIT_EXCEEDED" {
+		kind = fault.Exhausted
+	}
+	if refusal.GetOtherPosition() != 0 {
+		other = fmt.Sprintf(" (see example %d)", refusal.GetOtherPosition())
+	}
+	return fault.New(kind, refusal.GetReason(), "example %d: %s%s", refusal.GetPosition(), refusal.GetMessage(), other)
 }
 
 // add gives a learner the count examples that follow an offset, within the limits.

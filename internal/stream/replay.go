@@ -186,7 +186,11 @@ func (h *Hub) relearn(kind Kind, study *store.Study, learner Learner, b *batch) 
 }
 
 // Export visits all of a study's examples, in order.
-func (h *Hub) Export(ctx context.Context, kind Kind, study *store.Study, visit func(Run) error) (err error) {
+func (h *Hub) Export(ctx context.Context, study *store.Study, visit func(Run) error) error {
+	kind, err := h.kindOf(study)
+	if err != nil {
+		return err
+	}
 	var learner Learner
 	if study.Retracted > 0 {
 		if learner, err = newLearner(kind, study, nil); err != nil {

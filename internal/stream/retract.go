@@ -14,7 +14,7 @@ import (
 // Retract takes examples of a study back, and stores the conjecture that the
 // rest yields. A stream that writes to the study is fenced. If its client
 // reconnects first, the next conjecture is that stream's.
-func (h *Hub) Retract(ctx context.Context, kind Kind, study *store.Study, positions []uint64) error {
+func (h *Hub) Retract(ctx context.Context, study *store.Study, positions []uint64) error {
 	if len(positions) == 0 {
 		return fault.Invalidf("no positions to retract")
 	}
@@ -22,6 +22,10 @@ func (h *Hub) Retract(ctx context.Context, kind Kind, study *store.Study, positi
 		if position == 0 || position > study.Examples {
 			return fault.Invalidf("study %q has no example %d: it has %d, counted from 1", study.Name, position, study.Examples)
 		}
+	}
+	kind, err := h.kindOf(study)
+	if err != nil {
+		return err
 	}
 	learner, err := newLearner(kind, study, nil)
 	if err != nil {

@@ -11,7 +11,6 @@ import (
 	"google.golang.org/protobuf/types/known/anypb"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
-	"github.com/conjecture-lab/conjecture/internal/fault"
 	"github.com/conjecture-lab/conjecture/internal/store"
 	"github.com/conjecture-lab/conjecture/internal/stream"
 	commonv1 "github.com/conjecture-lab/conjecture/proto/conjecture/common/v1"
@@ -28,13 +27,12 @@ type service struct {
 	commonv1.UnimplementedStudyServiceServer
 	hub    *stream.Hub
 	store  *store.Store
-	kinds  []stream.Kind
 	towers towers
 }
 
-// Register adds StudyService to a server whose services have these kinds.
-func Register(server grpc.ServiceRegistrar, hub *stream.Hub, studies *store.Store, kinds ...stream.Kind) {
-	commonv1.RegisterStudyServiceServer(server, &service{hub: hub, store: studies, kinds: kinds, towers: towers{byID: map[int64]*tower{}}})
+// Register adds StudyService to a server.
+func Register(server grpc.ServiceRegistrar, hub *stream.Hub, studies *store.Store) {
+	commonv1.RegisterStudyServiceServer(server, &service{hub: hub, store: studies, towers: towers{byID: map[int64]*tower{}}})
 }
 
 func (s *service) GetStudy(ctx context.Context, request *commonv1.GetStudyRequest) (*commonv1.GetStudyResponse, error) {
@@ -75,11 +73,11 @@ func (s *service) ListStudies(ctx context.Context, request *commonv1.ListStudies
 }
 
 func (s *service) ExportStudy(request *commonv1.ExportStudyRequest, wire commonv1.StudyService_ExportStudyServer) error {
-	study, kind, err := s.find(wire.Context(), request.GetName())
+	study, err := s.store.Get(wire.Context(), request.GetName())
 	if err != nil {
 		return err
 	}
-	return s.hub.Export(wire.Context(), kind, study, func(run stream.Run) error {
+	return s.hub.Export(wire.Context(), study, func(run stream.Run) error {
 		if run.Standing != commonv1.Standing_STANDING_KEPT && !request.GetAll() {
 			return nil
 		}
@@ -95,11 +93,11 @@ func (s *service) ExportStudy(request *commonv1.ExportStudyRequest, wire commonv
 }
 
 func (s *service) RetractExamples(ctx context.Context, request *commonv1.RetractExamplesRequest) (*commonv1.RetractExamplesResponse, error) {
-	study, kind, err := s.find(ctx, request.GetName())
+	study, err := s.store.Get(ctx, request.GetName())
 	if err != nil {
 		return nil, err
 	}
-	if err := s.hub.Retract(ctx, kind, study, request.GetPositions()); err != nil {
+	if err := s.hub.Retract(ctx, study, request.GetPositions()); err != nil {
 		return nil, err
 	}
 	after, err := s.GetStudy(ctx, &commonv1.GetStudyRequest{Name: study.Name})
@@ -108,21 +106,6 @@ func (s *service) RetractExamples(ctx context.Context, request *commonv1.Retract
 
 func (s *service) DeleteStudy(ctx context.Context, request *commonv1.DeleteStudyRequest) (*commonv1.DeleteStudyResponse, error) {
 	return &commonv1.DeleteStudyResponse{}, s.store.Delete(ctx, request.GetName())
-}
-
-// find returns a study and the kind that can read its examples.
-func (s *service) find(ctx context.Context, name string) (*store.Study, stream.Kind, error) {
-	study, err := s.store.Get(ctx, name)
-	if err != nil {
-		return nil, nil, err
-	}
-	for _, kind := range s.kinds {
-		if kind.Name() == study.Service {
-			return study, kind, nil
-		}
-	}
-	return nil, nil, fault.New(fault.Precondition, "WRONG_SERVICE",
-		"study %q belongs to the %s service, which this server does not run", name, study.Service)
 }
 
 func (s *service) snapshot(ctx context.Context, study *store.Study, revision uint64) (*commonv1.Snapshot, error) {

@@ -16,12 +16,9 @@ func (s *service) Learn(wire dfav1.DfaService_LearnServer) error {
 }
 
 func (s *service) Infer(ctx context.Context, request *dfav1.InferRequest) (*dfav1.InferResponse, error) {
-	result, refusals, err := s.hub.Infer(ctx, kind{s.limits}, request.GetConfig(), request.GetExamples())
+	result, err := s.hub.Infer(ctx, kind{s.limits}, request.GetConfig(), request.GetExamples())
 	if err != nil {
 		return nil, err
-	}
-	if len(refusals) > 0 {
-		return nil, fault.Invalidf("example %d: %s", refusals[0].Position, refusals[0].Message)
 	}
 	return &dfav1.InferResponse{Conjecture: result.Conjecture.(*dfav1.Conjecture)}, nil
 }

@@ -18,5 +18,6 @@ type service struct {
 
 // Register adds the service to a server.
 func Register(server grpc.ServiceRegistrar, hub *stream.Hub, limits limits.Limits) {
+	hub.Register(kind{limits})
 	dfav1.RegisterDfaServiceServer(server, &service{hub: hub, limits: limits})
 }
