@@ -13,7 +13,6 @@ import (
 	"iter"
 	"slices"
 
-	"github.com/conjecture-lab/conjecture/internal/pages"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/automaton"
 )
 
@@ -74,7 +73,7 @@ func (t *table) rollBack(writes int) {
 }
 
 func (t *table) clone() table {
-	return table{cells: pages.Clone(t.cells), stride: t.stride, mealy: t.mealy, log: slices.Clone(t.log)}
+	return table{cells: slices.Clone(t.cells), stride: t.stride, mealy: t.mealy, log: slices.Clone(t.log)}
 }
 
 // Nodes is above every node.

@@ -8,7 +8,6 @@ import (
 	"math/bits"
 	"unsafe"
 
-	"github.com/conjecture-lab/conjecture/internal/pages"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/automaton"
 )
 
@@ -109,7 +108,7 @@ func (x *index) reserve(n int) {
 
 func (x *index) grow(sizeBits int) {
 	old := x.slots
-	x.slots, x.shift = pages.Make[indexEntry](1<<sizeBits), 32-sizeBits
+	x.slots, x.shift = make([]indexEntry, 1<<sizeBits), 32-sizeBits
 	for _, entry := range old {
 		if entry.record != 0 {
 			slot := x.home(entry.hash)

@@ -10,7 +10,6 @@ import (
 	"math/bits"
 	"slices"
 
-	"github.com/conjecture-lab/conjecture/internal/pages"
 	"github.com/conjecture-lab/conjecture/internal/parallel"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/automaton"
 )
@@ -44,7 +43,7 @@ type sorted struct {
 func (s *Snapshot) sort() *sorted {
 	width := max(1, bits.Len(uint(max(1, len(s.Alphabet()))-1)))
 	o := &sorted{sample: s, rank: s.symbols().rank, width: width, capacity: (64 - lengthBits) / width}
-	o.items = pages.Make[sortItem](s.Len())
+	o.items = make([]sortItem, s.Len())
 	tasks := (s.Len() + taskItems - 1) / taskItems
 	workers := min(parallel.Workers(), max(1, tasks))
 	parallel.For(workers, tasks, func(_, task int) {
