@@ -126,6 +126,8 @@ func (e *Edge) label(m *dfav1.Model, tidy bool) {
 		line += quote(m.Alphabet[m.Symbols[t]])
 		last := i+1 == len(e.Transitions) || output(e.Transitions[i+1]) != output(t)
 		switch {
+		case last && output(t) != none && tidy && len(line)+len(m.OutputAlphabet[output(t)]) > 2*lineWidth:
+			e.Label, line = append(e.Label, line+" /"), quote(m.OutputAlphabet[output(t)])
 		case last && output(t) != none && tidy:
 			line += " / " + quote(m.OutputAlphabet[output(t)])
 		case last && output(t) != none:

@@ -18,8 +18,9 @@ import (
 const (
 	orderSweeps    = 24
 	straightSweeps = 40
+	levelSweeps    = 8
 	rowGap         = 10.0
-	columnGap      = 30.0
+	columnGap      = 38.0
 )
 
 // box is a state, a label, or a point on an edge.
@@ -70,6 +71,7 @@ func arrange(d dot.Diagram) *layout {
 	}
 	l.order()
 	l.straighten()
+	l.level()
 	l.place()
 	return l
 }
@@ -147,6 +149,9 @@ func (l *layout) order() {
 		}
 	}
 	l.columns = best
+	for _, column := range best {
+		number(column)
+	}
 }
 
 func (l *layout) sortColumn(i, side int) {
@@ -163,6 +168,10 @@ func (l *layout) sortColumn(i, side int) {
 		}
 	}
 	slices.SortStableFunc(column, func(a, b *box) int { return cmp.Compare(a.y, b.y) })
+	number(column)
+}
+
+func number(column []*box) {
 	for row, b := range column {
 		b.row = row
 	}
@@ -209,6 +218,44 @@ func (l *layout) straighten() {
 	}
 }
 
+// distance is the least between the heights of two neighbours in a column.
+func distance(upper, lower *box) float64 {
+	return upper.height/2 + rowGap + lower.above + lower.height/2
+}
+
+// level gives each stretch of a long edge one height, as far as there is room.
+func (l *layout) level() {
+	for range levelSweeps {
+		for _, r := range l.routes {
+			for inner := r.boxes[1 : len(r.boxes)-1]; len(inner) > 0; {
+				inner = inner[l.levelFront(inner):]
+			}
+		}
+	}
+}
+
+// levelFront levels as many of the first boxes as it can, and returns their number.
+func (l *layout) levelFront(boxes []*box) (n int) {
+	low, high, sum := math.Inf(-1), math.Inf(1), 0.0
+	for _, b := range boxes {
+		column, from, to := l.columns[b.column], low, high
+		if b.row > 0 {
+			from = max(from, column[b.row-1].y+distance(column[b.row-1], b))
+		}
+		if b.row+1 < len(column) {
+			to = min(to, column[b.row+1].y-distance(b, column[b.row+1]))
+		}
+		if n > 0 && from > to+0.5 {
+			break
+		}
+		low, high, sum, n = from, to, sum+b.y, n+1
+	}
+	for _, b := range boxes[:n] {
+		b.y = min(max(sum/float64(n), low), high)
+	}
+	return n
+}
+
 // separate moves the boxes as little as keeps them in order and apart. Less
 // their least offsets, that is isotonic regression: pool adjacent violators.
 func separate(column []*box) {
@@ -221,7 +268,7 @@ func separate(column []*box) {
 	var pools []pool
 	for i, b := range column {
 		if i > 0 {
-			offsets[i] = offsets[i-1] + column[i-1].height/2 + rowGap + b.above + b.height/2
+			offsets[i] = offsets[i-1] + distance(column[i-1], b)
 		}
 		p := pool{b.y - offsets[i], 1}
 		for last := len(pools) - 1; last >= 0 && mean(pools[last]) > mean(p); last-- {

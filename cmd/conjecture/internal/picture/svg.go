@@ -179,8 +179,8 @@ func (c canvas) route(r route) {
 			c.label(r.lines, point{entry.x + 5 + b.width/2, b.y})
 			break
 		}
-		path += fmt.Sprintf("C%v %v %v L%v ", handle, point{entry.x - side*b.bendBefore(side), b.y}, entry, exit)
-		at, handle = exit, point{exit.x + side*b.bendBefore(-side), b.y}
+		path += fmt.Sprintf("C%v %v %v L%v ", handle, point{entry.x - side*b.halfGap(side), b.y}, entry, exit)
+		at, handle = exit, point{exit.x + side*b.halfGap(-side), b.y}
 	}
 	tip, tipHandle := port(to, r.boxes[len(r.boxes)-2])
 	c.arrow(path+fmt.Sprintf("C%v %v ", handle, tipHandle), tipHandle, tip)
@@ -189,9 +189,9 @@ func (c canvas) route(r route) {
 	}
 }
 
-// bendBefore is half the gap that an edge crosses before it enters the box in
-// the given direction.
-func (b *box) bendBefore(direction float64) float64 {
+// halfGap is half the gap that an edge crosses before it enters the box in the
+// given direction.
+func (b *box) halfGap(direction float64) float64 {
 	for _, link := range b.links {
 		if (b.x-link.x)*direction > 0 {
 			return (math.Abs(b.x-link.x) - (b.span+link.span)/2) / 2
@@ -201,14 +201,29 @@ func (b *box) bendBefore(direction float64) float64 {
 }
 
 // port returns where an edge from a neighbouring box meets a state's outline,
-// and a point from which it arrives.
+// and a point from which it arrives. The edges of one side fan out evenly, and
+// none is so steep that it would run into the loop.
 func port(state, neighbour *box) (at, handle point) {
+	const between, steepest = 0.5, 1.0 // radians
 	side := math.Copysign(1, neighbour.x-state.x)
 	centre := point{state.x + side*(state.width/2-radius), state.y}
 	near := neighbour.x - side*neighbour.span/2
-	// A steep edge would run into the loop's label or the next state.
-	reach := math.Abs(near - centre.x)
-	aim := point{near, state.y + reach*math.Tanh((neighbour.y-state.y)/(1.5*reach))}
+	rank, edges, mean := 0.0, 0.0, 0.0
+	for _, link := range state.links {
+		if link.column == neighbour.column {
+			edges, mean = edges+1, mean+math.Atan((link.y-state.y)/math.Abs(near-centre.x))
+			if link.row < neighbour.row {
+				rank++
+			}
+		}
+	}
+	fan := min(between*(edges-1), 2*steepest)
+	angle := min(max(mean/edges-fan/2, -steepest), steepest-fan) + fan*rank/max(edges-1, 1)
+	aim := point{centre.x + side*math.Cos(angle), centre.y + math.Sin(angle)}
 	at = centre.towards(aim, radius)
-	return at, at.towards(aim, max(math.Abs(near-at.x)/2, arrowSize+4))
+	handle = centre.towards(aim, radius+max(math.Abs(near-at.x)/2, arrowSize+4))
+	if state.span > 2*state.width { // stay below a wide label until the column ends
+		handle = point{near - side*neighbour.halfGap(side), min(max(handle.y, state.y-radius), state.y+radius)}
+	}
+	return at, handle
 }
