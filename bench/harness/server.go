@@ -6,6 +6,7 @@ import (
 	"net"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"time"
 )
 
@@ -37,4 +38,9 @@ func Serve(ctx context.Context, command Command) (address string, stop func(), e
 	}
 	stop()
 	return "", nil, fmt.Errorf("%s does not listen on %s", command[0], address)
+}
+
+// ServeConjecture starts both services, with their studies in the scratch directory.
+func ServeConjecture(ctx context.Context, conjecture, scratch string) (address string, stop func(), err error) {
+	return Serve(ctx, Command{conjecture, "serve", "--store", filepath.Join(scratch, "studies.db"), "--listen"})
 }

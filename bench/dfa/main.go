@@ -1,0 +1,148 @@
+// Dfa times `conjecture dfa learn`, whole process, beside a peer for each of
+// rpni and edsm, and runs the default learner on the Abbadingo One problems.
+//
+// The generator is called with STATES STRINGS SEED PREFIX, and writes
+// PREFIX.train and PREFIX.test in Abbadingo's format. A peer is a command line
+// with {train} and {test} in it, whose output ends with its accuracy.
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/conjecture-lab/conjecture/bench/harness"
+)
+
+var (
+	binary    = flag.String("conjecture", "", "the program to measure (default: build it)")
+	generator = flag.String("generator", "", "the command that writes a problem")
+	rpniPeer  = flag.String("rpni-peer", "", "the peer for rpni")
+	edsmPeer  = flag.String("edsm-peer", "", "the peer for edsm")
+	rpniSizes = flag.String("rpni", "512:115000 512:1000000", "problems for rpni, as STATES:STRINGS")
+	edsmSizes = flag.String("edsm", "256:28413 512:60000 512:87500", "problems for edsm, as STATES:STRINGS")
+	seeds     = flag.String("seeds", "1", "the problems' seeds, separated by spaces")
+	rounds    = flag.Int("rounds", 3, "runs of each command, of which the median counts")
+	abbadingo = flag.String("abbadingo", "", "a directory with Abbadingo One's train.1, train.2, ...")
+)
+
+type bench struct {
+	conjecture, scratch, model, server string
+}
+
+func main() {
+	flag.Parse()
+	harness.Main(run)
+}
+
+func run(ctx context.Context, scratch string) (err error) {
+	if *generator == "" && *abbadingo == "" {
+		return errors.New("give -generator, -abbadingo or both")
+	}
+	b := bench{scratch: scratch, model: filepath.Join(scratch, "model.json")}
+	if b.conjecture, err = harness.Conjecture(ctx, *binary, scratch); err != nil {
+		return err
+	}
+	if *generator != "" {
+		if err := b.random(ctx); err != nil {
+			return err
+		}
+	}
+	if *abbadingo != "" {
+		return b.competition(ctx)
+	}
+	return nil
+}
+
+func (b bench) random(ctx context.Context) error {
+	server, stop, err := harness.ServeConjecture(ctx, b.conjecture, b.scratch)
+	if err != nil {
+		return err
+	}
+	defer stop()
+	b.server = server
+	harness.Header("Learner", "States", "Strings", "Seed", "Conjecture", "Accuracy", "Through a server",
+		"Peer", "Accuracy", "Faster", "Faster through a server", "Less memory")
+	for _, learner := range []struct{ name, sizes, peer string }{{"rpni", *rpniSizes, *rpniPeer}, {"edsm", *edsmSizes, *edsmPeer}} {
+		for size := range strings.FieldsSeq(learner.sizes) {
+			for seed := range strings.FieldsSeq(*seeds) {
+				if err := b.problem(ctx, learner.name, learner.peer, size, seed); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return nil
+}
+
+func (b bench) problem(ctx context.Context, learner, peer, size, seed string) error {
+	states, words, _ := strings.Cut(size, ":")
+	prefix := filepath.Join(b.scratch, "problem")
+	train, test := prefix+".train", prefix+".test"
+	if _, err := harness.Run(ctx, append(harness.Line(*generator), states, words, seed, prefix)); err != nil {
+		return err
+	}
+	learn := harness.Command{b.conjecture, "dfa", "learn", train, "--algorithm", learner, "-o", b.model}
+	commands := []harness.Command{learn, append(learn, "--server", b.server)}
+	if peer != "" {
+		commands = append(commands, harness.Line(peer, "{train}", train, "{test}", test))
+	}
+	results, err := harness.Compare(ctx, *rounds, commands...)
+	if err != nil {
+		return err
+	}
+	evaluation, err := harness.Run(ctx, harness.Command{b.conjecture, "dfa", "evaluate", b.model, test, "--json"})
+	if err != nil {
+		return err
+	}
+	var scores struct{ Accuracy float64 }
+	if err := json.Unmarshal([]byte(evaluation.Stdout), &scores); err != nil {
+		return err
+	}
+	ours, served := results[0], results[1]
+	row := []any{learner, states, words, seed, ours, scores.Accuracy, served.Wall}
+	if peer != "" {
+		theirs := results[2]
+		output := strings.TrimSpace(theirs.Stdout)
+		accuracy, err := strconv.ParseFloat(output[strings.LastIndexAny(output, " \n")+1:], 64)
+		if err != nil {
+			return fmt.Errorf("the peer's output does not end with its accuracy: %w", err)
+		}
+		row = append(row, theirs, accuracy, harness.Ratio(theirs.Wall, ours.Wall),
+			harness.Ratio(theirs.Wall, served.Wall), harness.Ratio(theirs.PeakBytes, ours.PeakBytes))
+	}
+	harness.Row(row...)
+	return nil
+}
+
+// competition learns the problems that EDSM is known to solve. Their test labels
+// were never published, so a solution shows in its size.
+func (b bench) competition(ctx context.Context) error {
+	harness.Header("Abbadingo problem", "Target's states", "States found", "Time and memory")
+	for _, problem := range []struct {
+		name   string
+		states int
+	}{{"1", 63}, {"2", 138}, {"3", 260}, {"r", 499}, {"4", 68}, {"6", 262}, {"s", 506}} {
+		train := filepath.Join(*abbadingo, "train."+problem.name)
+		results, err := harness.Compare(ctx, *rounds, harness.Command{b.conjecture, "dfa", "learn", train, "--format", "abbadingo", "-o", b.model})
+		if err != nil {
+			return err
+		}
+		data, err := os.ReadFile(b.model)
+		if err != nil {
+			return err
+		}
+		var model struct{ States int }
+		if err := json.Unmarshal(data, &model); err != nil {
+			return err
+		}
+		harness.Row(strings.ToUpper(problem.name), problem.states, model.States, results[0])
+	}
+	return nil
+}

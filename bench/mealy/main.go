@@ -1,0 +1,163 @@
+// Mealy learns each Mealy machine in a directory of DOT files back from seeded
+// random walks, beside a peer. It finds how many walks each learner needs for the
+// exact machine, and times both, whole process.
+//
+// The peer is a command line. It reads {traces}, JSON Lines with "symbols" and
+// "outputs", and writes {model} as DOT.
+package main
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	"github.com/conjecture-lab/conjecture/bench/harness"
+	"github.com/conjecture-lab/conjecture/internal/dot"
+	dfav1 "github.com/conjecture-lab/conjecture/proto/conjecture/dfa/v1"
+)
+
+var (
+	binary    = flag.String("conjecture", "", "the program to measure (default: build it)")
+	models    = flag.String("models", "", "the directory of DOT files")
+	peer      = flag.String("peer", "", "the peer")
+	algorithm = flag.String("algorithm", "auto", "the learner")
+	seed      = flag.Uint64("seed", 1, "seed of the walks")
+	shortest  = flag.Int("shortest", 5, "least length of a walk")
+	longest   = flag.Int("longest", 30, "greatest length of a walk")
+	most      = flag.Int("most", 25_600, "give up past this many walks")
+	timed     = flag.Int("timed", 10_000, "also time both learners on this many walks; 0 for none")
+	rounds    = flag.Int("rounds", 3, "runs of each timing, of which the median counts")
+)
+
+// fewest is the first number of walks tried. Each next one is twice as large.
+const fewest = 25
+
+type bench struct {
+	conjecture, target, traces string
+	walks                      [][]byte
+}
+
+// learner is a command, and the model that it writes.
+type learner struct {
+	command harness.Command
+	model   string
+}
+
+func main() {
+	flag.Parse()
+	harness.Main(run)
+}
+
+func run(ctx context.Context, scratch string) error {
+	paths, _ := filepath.Glob(filepath.Join(*models, "*.dot"))
+	if len(paths) == 0 || *peer == "" {
+		return errors.New("give -peer, and -models with DOT files in it")
+	}
+	conjecture, err := harness.Conjecture(ctx, *binary, scratch)
+	if err != nil {
+		return err
+	}
+	traces, ourModel, theirModel := filepath.Join(scratch, "traces.jsonl"), filepath.Join(scratch, "ours.json"), filepath.Join(scratch, "theirs.dot")
+	ours := learner{harness.Command{conjecture, "dfa", "learn", traces, "--machine", "mealy", "--algorithm", *algorithm, "-o", ourModel}, ourModel}
+	theirs := learner{harness.Line(*peer, "{traces}", traces, "{model}", theirModel), theirModel}
+	harness.Header("Machine", "States", "Walks needed", "By the peer", "Time on the peer's number", "Peer", "Faster",
+		fmt.Sprint("Time on ", *timed), "Peer", "Faster")
+	for _, path := range paths {
+		data, err := os.ReadFile(path)
+		if err != nil {
+			return err
+		}
+		target, err := dot.Parse(data)
+		if err != nil {
+			return fmt.Errorf("%s: %w", path, err)
+		}
+		if target.Machine != dfav1.Machine_MACHINE_MEALY {
+			continue
+		}
+		b := bench{conjecture, path, traces, randomWalks(target, max(*most, *timed))}
+		cells, err := b.measure(ctx, ours, theirs)
+		if err != nil {
+			return err
+		}
+		harness.Row(append([]any{strings.TrimSuffix(filepath.Base(path), ".dot"), target.States}, cells...)...)
+	}
+	return nil
+}
+
+// randomWalks returns walks from the initial state, as lines of JSON.
+func randomWalks(m *dfav1.Model, n int) (walks [][]byte) {
+	out := make([][]int, m.States)
+	for i, source := range m.Sources {
+		out[source] = append(out[source], i)
+	}
+	rng := rand.New(rand.NewPCG(*seed, 0))
+	for range n {
+		walk := map[string][]string{}
+		for q, steps := uint32(0), *shortest+rng.IntN(*longest-*shortest+1); steps > 0 && len(out[q]) > 0; steps-- {
+			i := out[q][rng.IntN(len(out[q]))]
+			walk["symbols"] = append(walk["symbols"], m.Alphabet[m.Symbols[i]])
+			walk["outputs"] = append(walk["outputs"], m.OutputAlphabet[m.Outputs[i]])
+			q = m.Targets[i]
+		}
+		line, _ := json.Marshal(walk) // lists of strings cannot fail
+		walks = append(walks, append(line, '\n'))
+	}
+	return walks
+}
+
+func (b bench) measure(ctx context.Context, ours, theirs learner) (cells []any, err error) {
+	var needed int
+	for _, l := range []learner{ours, theirs} {
+		if needed, err = b.needs(ctx, l); err != nil {
+			return nil, err
+		}
+		if needed > *most {
+			cells = append(cells, fmt.Sprint("over ", *most))
+		} else {
+			cells = append(cells, needed)
+		}
+	}
+	for _, n := range []int{min(needed, *most), *timed} {
+		if n == 0 {
+			break
+		}
+		if err := b.write(n); err != nil {
+			return nil, err
+		}
+		results, err := harness.Compare(ctx, *rounds, ours.command, theirs.command)
+		if err != nil {
+			return nil, err
+		}
+		cells = append(cells, results[0].Wall, results[1].Wall, harness.Ratio(results[1].Wall, results[0].Wall))
+	}
+	return cells, nil
+}
+
+func (b bench) write(walks int) error {
+	return os.WriteFile(b.traces, bytes.Join(b.walks[:walks], nil), 0o600)
+}
+
+// needs returns the first number of walks from which a learner finds the target.
+func (b bench) needs(ctx context.Context, l learner) (n int, err error) {
+	for n = fewest; n <= *most; n *= 2 {
+		if err := b.write(n); err != nil {
+			return 0, err
+		}
+		if _, err := harness.Run(ctx, l.command); err != nil {
+			return 0, err
+		}
+		_, err := harness.Run(ctx, harness.Command{b.conjecture, "dfa", "compare", b.target, l.model})
+		if exit, ok := errors.AsType[*exec.ExitError](err); !ok || exit.ExitCode() != 1 {
+			return n, err
+		}
+	}
+	return n, nil
+}
