@@ -60,7 +60,7 @@ func (s *Stream[E, C]) link(ctx context.Context, attempt uint32, alive func()) e
 	if err != nil {
 		return err
 	}
-	options := &commonv1.StreamOptions{Pace: s.options.Pace, Study: s.options.Study, Source: s.options.Source}
+	options := &commonv1.StreamOptions{Pace: s.options.Pace, Study: s.options.Study}
 	if options.Study != "" {
 		options.Writer = &commonv1.Writer{Id: s.writer, Attempt: attempt, Heard: max(s.heard, s.Acknowledged())}
 	}

@@ -15,6 +15,7 @@ import (
 
 	"google.golang.org/grpc"
 	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protoreflect"
 
 	commonv1 "github.com/conjecture-lab/conjecture/proto/conjecture/common/v1"
 )
@@ -51,8 +52,6 @@ type StreamOptions[C any] struct {
 	// Study names the study to create or reopen. A study's stream reconnects and
 	// resumes by itself.
 	Study string
-	// Source says what a study's examples come from, such as a file.
-	Source string
 	// Patience is how long a study's stream tries to reconnect. The default is
 	// DefaultPatience.
 	Patience time.Duration
@@ -111,6 +110,7 @@ type Stream[E Batch[E], C any] struct {
 	sent        int // requests of the queue that the present connection has sent
 	bytes       int // of the queue
 	offset      uint64
+	source      *commonv1.StreamOptions // for each batch, after SetSource
 	acked       uint64
 	opened      bool // the first connection has been acknowledged
 	linked      bool // the present one has
@@ -154,6 +154,15 @@ func (s *Stream[E, C]) Send(examples E) error {
 	s.queueGathered()
 	s.queueBatch(examples, size)
 	return nil
+}
+
+// SetSource says what a study's next examples come from, such as a file. The
+// name is stored with them.
+func (s *Stream[E, C]) SetSource(name string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.queueGathered()
+	s.source = &commonv1.StreamOptions{Source: name}
 }
 
 // gather has put append one example of about size bytes to a batch, which is
@@ -293,7 +302,12 @@ func (s *Stream[E, C]) queueBatch(examples E, size int) {
 			return
 		}
 	}
-	s.enqueue(request{message: s.dialect.batch(examples, s.offset), end: s.offset + uint64(count), bytes: size})
+	message := s.dialect.batch(examples, s.offset)
+	if s.source != nil {
+		m := message.ProtoReflect()
+		m.Set(m.Descriptor().Fields().ByName("options"), protoreflect.ValueOfMessage(s.source.ProtoReflect()))
+	}
+	s.enqueue(request{message: message, end: s.offset + uint64(count), bytes: size})
 	s.offset += uint64(count)
 }
 

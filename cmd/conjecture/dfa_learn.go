@@ -77,7 +77,11 @@ func (l *dfaLearn) run(cmd *cobra.Command, paths []string) error {
 		return err
 	}
 	f := &l.feed
-	l.sample.Machine = l.config.Machine
+	var stored dfav1.Config
+	if err := l.studyConfig(cmd.Context(), f.study, &stored); err != nil {
+		return err
+	}
+	l.sample.Machine = cmp.Or(l.config.Machine, stored.Machine)
 	for labels, paths := range [][]string{sample.FromFile: paths, sample.AllPositive: l.positives, sample.AllNegative: l.negatives} {
 		for _, path := range paths {
 			f.sources = append(f.sources, l.sampleSource(path, l.sample, sample.Labels(labels)))

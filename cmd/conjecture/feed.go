@@ -16,6 +16,7 @@ import (
 
 	"github.com/conjecture-lab/conjecture/client"
 	"github.com/conjecture-lab/conjecture/cmd/conjecture/internal/files"
+	"github.com/conjecture-lab/conjecture/cmd/conjecture/internal/ledger"
 	"github.com/conjecture-lab/conjecture/cmd/conjecture/internal/text"
 	"github.com/conjecture-lab/conjecture/internal/plot"
 	commonv1 "github.com/conjecture-lab/conjecture/proto/conjecture/common/v1"
@@ -31,6 +32,7 @@ const (
 
 // feedFlags say how examples reach a learner.
 type feedFlags struct {
+	studyFlags
 	follow bool
 	every  uint
 	plot   string
@@ -40,6 +42,7 @@ func (f *feedFlags) addFlags(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&f.follow, "follow", false, "print each conjecture as examples arrive")
 	cmd.Flags().UintVar(&f.every, "every", 0, "as --follow, but revise after every `N` examples, reproducibly")
 	cmd.Flags().StringVar(&f.plot, "plot", "", "draw the conjectures' sizes along the stream to `FILE.svg`")
+	f.studyFlags.addFlags(cmd)
 }
 
 func (f *feedFlags) following() bool { return f.follow || f.every > 0 }
@@ -79,6 +82,8 @@ type feed[E client.Batch[E], C revised] struct {
 	stream   *client.Stream[E, C]
 	progress progress
 	index    text.Index
+	ledger   *ledger.Ledger // of the study, if there is one
+	skips    skips
 	held     uint64 // examples that the stream had before the first of the files
 	sent     uint64
 	allSent  bool
@@ -106,7 +111,7 @@ func (f *feed[E, C]) run(ctx context.Context, a *app) error {
 	f.held = f.stream.Acknowledged()
 
 	stopProgress := f.progress.start()
-	result, err := f.learn(inputs)
+	result, err := f.learn(streamCtx, inputs)
 	failure := context.Cause(streamCtx)
 	f.stream.Cancel()
 	<-f.stream.Done()
@@ -116,6 +121,9 @@ func (f *feed[E, C]) run(ctx context.Context, a *app) error {
 		result, err = f.bestSoFar(err)
 	} else if err != nil {
 		err = cmp.Or(failure, err)
+	}
+	if err != nil && f.study != "" && f.stream.Acknowledged() > f.held {
+		a.notef("Study %q has kept %s from this run.", f.study, counted(f.stream.Acknowledged()-f.held, "example"))
 	}
 	if n := f.refusals.Load(); n > shownRefusals && !f.following() {
 		a.notef("conjecture: %s refused in all", counted(n, "example"))
@@ -134,7 +142,7 @@ func (f *feed[E, C]) openInputs(ctx context.Context) (inputs []*files.Input, err
 	for _, s := range f.sources {
 		paths = append(paths, s.path)
 	}
-	if err := checkStandardInput(paths...); err != nil {
+	if err := cmp.Or(f.check(), checkStandardInput(paths...)); err != nil {
 		return nil, err
 	}
 	if f.plot != "" && files.Ext(f.plot) != ".svg" {
@@ -157,9 +165,11 @@ func (f *feed[E, C]) openInputs(ctx context.Context) (inputs []*files.Input, err
 
 func (f *feed[E, C]) streamOptions(fail context.CancelCauseFunc) client.StreamOptions[C] {
 	return client.StreamOptions[C]{
-		Pace:       f.pace(),
-		OnRefusal:  f.reportRefusal,
-		OnProgress: func(p *commonv1.Progress) { f.progress.show(p.Spent, p.Message) },
+		Pace:        f.pace(),
+		Study:       f.study,
+		OnReconnect: f.reportOutage,
+		OnRefusal:   f.reportRefusal,
+		OnProgress:  func(p *commonv1.Progress) { f.progress.show(p.Spent, p.Message) },
 		OnConjecture: func(c C) {
 			if f.plot != "" {
 				f.sizes = append(f.sizes, f.point(c))
@@ -179,9 +189,9 @@ func (f *feed[E, C]) streamOptions(fail context.CancelCauseFunc) client.StreamOp
 var errRefused = errors.New("examples were refused")
 
 // learn sends all examples and waits for the last conjecture.
-func (f *feed[E, C]) learn(inputs []*files.Input) (result C, err error) {
+func (f *feed[E, C]) learn(ctx context.Context, inputs []*files.Input) (result C, err error) {
 	read := make(chan error, 1)
-	go func() { read <- f.sendAll(inputs) }()
+	go func() { read <- f.sendAll(ctx, inputs) }()
 	select {
 	case err = <-read:
 	case <-f.stream.Done(): // the reader may be waiting for input that never comes
@@ -195,14 +205,19 @@ func (f *feed[E, C]) learn(inputs []*files.Input) (result C, err error) {
 		f.app.notef("%s: there are no examples", inputs[0].Name)
 	}
 	f.allSent = true
-	if f.refusals.Load() > 0 && !f.following() {
+	if f.refusals.Load() > 0 && !f.following() && f.study == "" { // a study has kept the rest
 		return result, errRefused
 	}
 	f.progress.show(-1, "learning from "+counted(f.held+f.sent, "example"))
 	return f.stream.Close()
 }
 
-func (f *feed[E, C]) sendAll(inputs []*files.Input) error {
+func (f *feed[E, C]) sendAll(ctx context.Context, inputs []*files.Input) (err error) {
+	if f.study != "" {
+		if err := f.readLedger(ctx); err != nil {
+			return err
+		}
+	}
 	for i, in := range inputs {
 		if !f.following() {
 			f.progress.watch(func() (float64, string) {
@@ -212,7 +227,12 @@ func (f *feed[E, C]) sendAll(inputs []*files.Input) error {
 				return float64(in.Consumed()) / float64(in.Size), "reading " + in.Name
 			})
 		}
-		if err := f.sources[i].read(in, f.following() && in.Size < 0, &f.index, f.send); err != nil {
+		if f.study != "" {
+			err = f.sendNew(ctx, i, in)
+		} else {
+			err = f.sources[i].read(in, f.following() && in.Size < 0, &f.index, f.send)
+		}
+		if err != nil {
 			return err
 		}
 	}
@@ -256,13 +276,13 @@ func (f *feed[E, C]) place(position uint64) string {
 	if position <= f.held {
 		return fmt.Sprintf("example %d of the study", position)
 	}
-	return f.index.Place(position - f.held).String()
+	return f.origin(position).String()
 }
 
 // placeBeside leaves out the file if it is that of another position.
 func (f *feed[E, C]) placeBeside(position, other uint64) string {
 	if min(position, other) > f.held {
-		if p := f.index.Place(position - f.held); p.Name == f.index.Place(other-f.held).Name {
+		if p := f.origin(position); p.Name == f.origin(other).Name {
 			return fmt.Sprintf("line %d", p.Line)
 		}
 	}
@@ -291,7 +311,7 @@ func (f *feed[E, C]) headline(r *commonv1.Revision) string {
 	case r.GetCause() == commonv1.Cause_CAUSE_FLUSHED:
 		cause = " (final)"
 	case r.GetRefutedBy() > f.held && len(f.sources) == 1:
-		cause = fmt.Sprintf(" (line %d refuted the last)", f.index.Place(r.RefutedBy-f.held).Line)
+		cause = fmt.Sprintf(" (line %d refuted the last)", f.origin(r.RefutedBy).Line)
 	case r.GetRefutedBy() > 0:
 		cause = fmt.Sprintf(" (%s refuted the last)", f.place(r.RefutedBy))
 	}

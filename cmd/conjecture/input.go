@@ -66,10 +66,16 @@ func (f *sampleFlags) forModel(model *dfav1.Model) { f.Model, f.Machine = model,
 
 // sampleSource returns a file of an automaton's examples.
 func (a *app) sampleSource(path string, flags sampleFlags, labels sample.Labels) source[*dfav1.Examples] {
+	noted := map[string]bool{} // a study has a file read twice
 	return source[*dfav1.Examples]{path, func(in *files.Input, follow bool, index *text.Index, emit func(*dfav1.Examples) error) error {
 		options := flags.Options
 		options.Ext, options.Labels, options.Follow, options.Index = in.Ext, labels, follow, index
-		options.Note = func(message string) { a.notef("%s", message) }
+		options.Note = func(message string) {
+			if !noted[message] {
+				noted[message] = true
+				a.notef("%s", message)
+			}
+		}
 		return sample.Read(in.Name, in, options, emit)
 	}}
 }

@@ -35,9 +35,6 @@ func (h *Hub) openJournal(ctx context.Context, kind Kind, config proto.Message, 
 	if h.store == nil {
 		return nil, nil, fault.New(fault.Precondition, "NO_STORE", "this server stores no studies")
 	}
-	if len(options.GetSource()) > longestSource {
-		return nil, nil, fault.Invalidf("options.source is longer than %d bytes", longestSource)
-	}
 	claimant := store.Claimant{ID: options.GetWriter().GetId(), Attempt: options.GetWriter().GetAttempt()}
 	study, err := h.store.Get(ctx, options.GetStudy())
 	if store.IsNotFound(err) && claimant.Attempt == 0 {
@@ -54,7 +51,7 @@ func (h *Hub) openJournal(ctx context.Context, kind Kind, config proto.Message, 
 	if err != nil {
 		return nil, nil, err
 	}
-	j := &journal{Writer: writer, hub: h, kind: kind, source: options.GetSource()}
+	j := &journal{Writer: writer, hub: h, kind: kind}
 	return j, learner, j.restore(ctx, learner)
 }
 
@@ -140,6 +137,14 @@ func (j *journal) restore(ctx context.Context, learner Learner) error {
 	})
 	j.Study.Refused = refused // a retraction may have changed it
 	return err
+}
+
+func (j *journal) setSource(source string) error {
+	if len(source) > longestSource {
+		return fault.Invalidf("options.source is longer than %d bytes", longestSource)
+	}
+	j.source = source
+	return nil
 }
 
 func (j *journal) appendBatch(ctx context.Context, examples proto.Message, count int, refusals []*commonv1.Refusal) error {

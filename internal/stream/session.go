@@ -113,8 +113,13 @@ func (s *session) handle(request Request) error {
 		if err := s.open(request.Config, request.Options); err != nil {
 			return err
 		}
-	} else if present(request.Config) || request.Options != nil {
-		return fault.Invalidf("only the first request of a stream may carry config or options")
+	} else if o := request.Options; present(request.Config) || o.GetPace() != 0 || o.GetStudy() != "" || o.GetWriter() != nil {
+		return fault.Invalidf("only the first request of a stream may carry config, or options other than source")
+	}
+	if request.Options != nil && s.journal != nil {
+		if err := s.journal.setSource(request.Options.Source); err != nil {
+			return err
+		}
 	}
 	if err := s.takeIn(request); err != nil {
 		return err

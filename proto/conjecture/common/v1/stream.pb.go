@@ -144,7 +144,8 @@ type StreamOptions struct {
 	Study string `protobuf:"bytes,2,opt,name=study,proto3" json:"study,omitempty"`
 	// Set by a client that reconnects by itself.
 	Writer *Writer `protobuf:"bytes,3,opt,name=writer,proto3" json:"writer,omitempty"`
-	// For a study: what the examples come from, such as a file. It is stored with them.
+	// For a study: what the examples come from, such as a file. It is stored with
+	// them. To change it, a later request may carry options with this field alone.
 	Source        string `protobuf:"bytes,4,opt,name=source,proto3" json:"source,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
