@@ -55,7 +55,7 @@ func New(patterns []pattern.Pattern) *Index {
 func (x *Index) Match(line string, values []pattern.Span) (int, []pattern.Span) {
 	s := x.newSearch(line)
 	s.values, s.kept = values, len(values)
-	s.walk(&x.root, 0, nil)
+	s.walk(&x.root, 0, new(stopSet))
 	if int(s.bound) == len(x.ranked) {
 		return -1, values
 	}
@@ -67,7 +67,7 @@ func (x *Index) All(line string) iter.Seq[int] {
 	return func(yield func(int) bool) {
 		s := x.newSearch(line)
 		s.collecting = true
-		s.walk(&x.root, 0, nil)
+		s.walk(&x.root, 0, new(stopSet))
 		for _, rank := range s.collected {
 			if !yield(x.given[rank]) {
 				return
@@ -99,14 +99,11 @@ func (x *Index) newSearch(line string) search {
 }
 
 // walk follows the text from an offset down from a node, and enters each stop
-// on the way that is not among the entered ones, which it returns.
-func (s *search) walk(n *node, at int, entered []*node) []*node {
+// on the way that it has not entered before.
+func (s *search) walk(n *node, at int, entered *stopSet) {
 	for n != nil && n.best < s.bound && strings.HasPrefix(s.text[at:], n.label) {
 		at += len(n.label)
-		if n.isStop() && !slices.Contains(entered, n) {
-			if entered != nil {
-				entered = append(entered, n)
-			}
+		if n.stop > 0 && entered.add(n.stop) {
 			s.enter(n, at)
 		}
 		if at == len(s.text) {
@@ -114,7 +111,6 @@ func (s *search) walk(n *node, at int, entered []*node) []*node {
 		}
 		n = n.child(s.text[at])
 	}
-	return entered
 }
 
 // enter tries what follows a constant that ends at an offset.
@@ -131,10 +127,9 @@ func (s *search) enter(n *node, at int) {
 
 // scan looks for a trie's constants anywhere from an offset on.
 func (s *search) scan(t *trie, from int) {
-	var room [8]*node
-	entered := room[:0]
+	var entered stopSet
 	for at := t.next(s.text, from); at <= len(s.text); at = t.next(s.text, at+1) {
-		if entered = s.walk(&t.root, at, entered); len(entered) == t.stops || t.root.best >= s.bound {
+		if s.walk(&t.root, at, &entered); entered.size == t.stops || t.root.best >= s.bound {
 			return
 		}
 	}
@@ -155,4 +150,27 @@ func (s *search) try(rank int32) {
 		}
 		s.values, s.bound = values, rank
 	}
+}
+
+// stopSet is a set of one trie's stops that allocates nothing while it is small.
+type stopSet struct {
+	size int32
+	few  [11]int32
+	more map[int32]bool
+}
+
+// add reports whether a stop is new to the set.
+func (s *stopSet) add(stop int32) bool {
+	switch {
+	case slices.Contains(s.few[:min(int(s.size), len(s.few))], stop) || s.more != nil && s.more[stop]:
+		return false
+	case int(s.size) < len(s.few):
+		s.few[s.size] = stop
+	case s.more == nil:
+		s.more = map[int32]bool{stop: true}
+	default:
+		s.more[stop] = true
+	}
+	s.size++
+	return true
 }

@@ -2,6 +2,7 @@ package index
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"strings"
 )
@@ -9,10 +10,10 @@ import (
 // trie holds the constants that may follow one gap, or begin a line.
 type trie struct {
 	root  node
-	stops int // the number of nodes at which a search has something to do
-	// starts is a set of hashes of the first two bytes of each constant, so that
-	// a scan passes most offsets without touching a node.
-	starts [256]bool
+	stops int32 // the number of nodes at which a constant ends
+	// starts has a row for the low bits of each constant's first byte, and in it a
+	// bit for those of the second, so a scan passes most offsets without touching a node.
+	starts [64]uint32
 }
 
 // node stands for the patterns whose constants begin with the path to it.
@@ -23,9 +24,8 @@ type node struct {
 	afterGap   *trie   // for the patterns in which a gap and a constant follow
 	candidates []int32 // the ranks of the patterns that the tries sort no further
 	best       int32   // the least rank at or beneath the node
+	stop       int32   // if a constant ends here, the node's number among such, from 1
 }
-
-func (n *node) isStop() bool { return n.afterGap != nil || len(n.candidates) > 0 }
 
 func (n *node) child(first byte) *node {
 	if i := strings.IndexByte(n.firsts, first); i >= 0 {
@@ -34,13 +34,11 @@ func (n *node) child(first byte) *node {
 	return nil
 }
 
-func pairHash(first, second byte) byte { return first*31 + second }
-
 // next returns the first offset from a given one at which a constant may start.
 // If there is none, it lies past the end of the text.
 func (t *trie) next(text string, at int) int {
 	for ; at+1 < len(text); at++ {
-		if t.starts[pairHash(text[at], text[at+1])] {
+		if t.starts[text[at]%64]>>(text[at+1]%32)&1 != 0 {
 			break
 		}
 	}
@@ -59,13 +57,11 @@ func (x *Index) newTrie(cursors []cursor) *trie {
 	slices.SortFunc(cursors, func(a, b cursor) int {
 		return cmp.Or(strings.Compare(a.rest, b.rest), cmp.Compare(a.rank, b.rank))
 	})
-	for i, c := range cursors {
+	for _, c := range cursors {
 		if len(c.rest) > 1 {
-			t.starts[pairHash(c.rest[0], c.rest[1])] = true
-		} else if c.rest != "" && (i == 0 || c.rest != cursors[i-1].rest) {
-			for hash := range t.starts {
-				t.starts[hash] = true
-			}
+			t.starts[c.rest[0]%64] |= 1 << (c.rest[1] % 32)
+		} else if c.rest != "" {
+			t.starts[c.rest[0]%64] = math.MaxUint32
 		}
 	}
 	t.root = x.newNode(t, cursors)
@@ -94,6 +90,7 @@ func (x *Index) newNode(t *trie, cursors []cursor) node {
 		if head == "" {
 			x.endConstant(&n, cursors[:size])
 			t.stops++
+			n.stop = t.stops
 		} else {
 			firsts = append(firsts, head[0])
 			n.children = append(n.children, x.newNode(t, cursors[:size]))
