@@ -1,0 +1,181 @@
+// The places of a template that hold a value by their form: quantities, settings and quotations.
+
+package miner
+
+import "slices"
+
+// longestEnclosed is the most symbols between two brackets that can be one value.
+const longestEnclosed = 64
+
+func closerOf(mark string) string {
+	switch mark {
+	case "(":
+		return ")"
+	case "[":
+		return "]"
+	case "{":
+		return "}"
+	case "<":
+		return ">"
+	case "（":
+		return "）"
+	case "【":
+		return "】"
+	}
+	return closingQuote(mark)
+}
+
+func closingQuote(mark string) string {
+	switch mark {
+	case `"`, "'":
+		return mark
+	case "`":
+		return "`"
+	case "“":
+		return "”"
+	case "‘":
+		return "’"
+	case "«":
+		return "»"
+	case "「":
+		return "」"
+	}
+	return ""
+}
+
+// closing returns the place of the bracket or quote that closes the one at a place, or -1.
+func (x *lexicon) closing(symbols []symbol, opening int) int {
+	if x.at(symbols, opening).sort != markSort {
+		return -1
+	}
+	opener := x.at(symbols, opening).text
+	closer := closerOf(opener)
+	before := x.at(symbols, opening-1)
+	if closer == "" || closer == opener && (before.sort == wordSort || before.sort == gapSort || x.quotesBefore(symbols, opening)%2 == 1) {
+		return -1
+	}
+	depth := 1
+	for i := opening + 1; i < min(len(symbols), opening+longestEnclosed); i++ {
+		switch x.tokens[symbols[i]].text {
+		case closer:
+			if depth--; depth == 0 {
+				return i
+			}
+		case opener:
+			depth++
+		}
+	}
+	return -1
+}
+
+// quotesBefore counts the earlier symbols like the one at a place, as far back as a line of ordinary length goes.
+func (x *lexicon) quotesBefore(symbols []symbol, at int) (n int) {
+	const reach = 512
+	for _, s := range symbols[max(at-reach, 0):at] {
+		if s == symbols[at] {
+			n++
+		}
+	}
+	return n
+}
+
+// valuePlaces returns the places whose differences never tell two events apart.
+func (x *lexicon) valuePlaces(t template) (places []span) {
+	symbols := t.symbols
+	for i := 0; i < len(symbols); {
+		place := span{i, x.quantityEnd(symbols, i)}
+		switch each := x.at(symbols, i); {
+		case place.end > i:
+			// Padding belongs to the value that it aligns.
+			if x.at(symbols, i-1).sort == spaceSort && i > 0 && (places == nil || places[len(places)-1].end < i) {
+				place.start--
+			}
+			if x.at(symbols, place.end).sort == spaceSort && place.end < len(symbols) {
+				place.end++
+			}
+		case each.text == "=" && x.at(symbols, i-1).sort == wordSort && x.quantityEnd(symbols, i+1) == i+1:
+			place = x.setting(symbols, i+1)
+		case closingQuote(each.text) != "":
+			place = x.quotation(symbols, i)
+		}
+		if place.end > i {
+			places = append(places, place)
+		}
+		i = max(i+1, place.end)
+	}
+	return places
+}
+
+// quantityEnd returns the end of the list of values, with their units and remarks
+// in numbers, that starts at a place: "<1 sec", "4096 bytes (4.0 KB)" or "7, 9, 12".
+func (x *lexicon) quantityEnd(symbols []symbol, start int) (end int) {
+	at := start
+	if text := x.at(symbols, at).text; text == "<" && x.closing(symbols, at) < 0 {
+		at++
+	}
+	if x.at(symbols, at).sort != gapSort {
+		return start
+	}
+	for end = at + 1; ; end = at + 1 {
+		at = end
+		comma := x.at(symbols, at).text == ","
+		if comma {
+			at++
+		}
+		if at < len(symbols) && x.at(symbols, at).sort == spaceSort {
+			at++
+		}
+		switch next := x.at(symbols, at); {
+		case next.sort == gapSort:
+		case comma:
+			return end
+		case next.role&unit != 0 && symbols[end-1].isGap() && x.at(symbols, at+1).text != "=" && x.at(symbols, at+1).text != ":":
+		case next.text == "(" && x.isQuantity(symbols, at+1, x.closing(symbols, at)):
+			at = x.closing(symbols, at)
+		default:
+			return end
+		}
+	}
+}
+
+// isQuantity reports whether the symbols between two places are a value with its unit.
+func (x *lexicon) isQuantity(symbols []symbol, start, end int) bool {
+	return end == start+3 && symbols[start].isGap() && x.tokens[symbols[start+2]].role&unit != 0
+}
+
+// setting returns the place of the word, or of the nothing, that follows an equals sign.
+func (x *lexicon) setting(symbols []symbol, start int) span {
+	end := start
+	if x.at(symbols, start).sort == wordSort {
+		end++
+	}
+	switch next := x.at(symbols, end); {
+	case next.sort == spaceSort && end > start:
+		return span{start, min(end+1, len(symbols))} // as for a quantity
+	case next.sort == spaceSort && x.at(symbols, end+2).text != "=" && end < len(symbols):
+		return span{} // the value follows the space
+	case next.sort == spaceSort:
+		return span{start, min(end+1, len(symbols))}
+	case next.text == "," || next.text == ";" || end > start && next.sort == markSort && next.text != "=" && next.text != ":":
+		return span{start, end}
+	}
+	return span{}
+}
+
+// quotation returns the place of what a quote opens, unless that is a message with values of its own.
+func (x *lexicon) quotation(symbols []symbol, opening int) span {
+	end := x.closing(symbols, opening)
+	if end < 0 || x.isMessage(symbols[opening+1:end]) || x.at(symbols, end+1).text == ":" && x.at(symbols, opening).text == `"` {
+		return span{} // a quoted key names the next value
+	}
+	return span{opening + 1, end}
+}
+
+// isMessage reports whether symbols have words, spaces and gaps.
+func (x *lexicon) isMessage(symbols []symbol) bool {
+	return x.has(symbols, gapSort) && x.has(symbols, wordSort) && x.has(symbols, spaceSort)
+}
+
+func (x *lexicon) has(symbols []symbol, s sort) bool {
+	return slices.ContainsFunc(symbols, func(each symbol) bool { return x.tokens[each].sort == s })
+}

@@ -1,0 +1,172 @@
+// Package miner chooses patterns for real text, such as logs, file names and
+// identifiers, without being told how many there are.
+//
+// A Miner keeps no lines. It reduces each to a skeleton (skeleton.go) and keeps
+// one summary per skeleton (summary.go), which does not depend on the order of
+// the lines. Learning reads the summaries alone:
+//
+//  1. lex.go makes each a template, with a gap for whatever looks like a value;
+//  2. merge.go joins the families of templates (family.go) whose differences
+//     look like values too (evidence.go);
+//  3. cap.go joins more, if the number of patterns is capped;
+//  4. assign.go counts the lines that each pattern wins.
+//
+// Intake costs a pass over the line and a hash lookup. Learning costs
+// O(n log n) in the number of skeletons, whatever the number of lines.
+package miner
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/conjecture-lab/conjecture/internal/fault"
+	"github.com/conjecture-lab/conjecture/services/pattern/internal/index"
+	"github.com/conjecture-lab/conjecture/services/pattern/internal/pattern"
+)
+
+// MaxSkeletons is the number of distinct skeletons that a Miner keeps apart.
+// Past it, the kinds of line that have the most are summarised more coarsely.
+const MaxSkeletons = 1 << 17
+
+// Options say what to learn. The zero value is a good choice.
+type Options struct {
+	Unit pattern.Unit
+	// Erasing allows only <*> and NonErasing only <+>. At most one may be set.
+	Erasing, NonErasing bool
+	// Cap is the greatest number of patterns, the pinned ones included, or 0 for any.
+	Cap int
+	// Pinned patterns are in every result. The lines that they match are only counted.
+	Pinned []pattern.Pattern
+}
+
+// Miner is the state of learning from one stream of lines.
+type Miner struct {
+	options    Options
+	pinned     *index.Index
+	summaries  *summaries
+	negatives  []negative
+	bytes      int64        // of the negatives
+	conjecture *index.Index // nil before the first Adopt
+	stale      bool
+	values     []pattern.Span // scratch
+}
+
+// negative is a line that no pattern may match.
+type negative struct {
+	position uint64
+	line     string
+}
+
+// New returns a Miner that has seen no line.
+func New(options Options) (*Miner, error) {
+	options.Pinned = slices.CompactFunc(slices.SortedFunc(slices.Values(options.Pinned), pattern.Compare), pattern.Pattern.Equal)
+	if options.Cap > 0 && options.Cap < len(options.Pinned) {
+		return nil, fault.Invalidf("the cap of %d patterns is below the %d that are pinned", options.Cap, len(options.Pinned))
+	}
+	return &Miner{options: options, pinned: index.New(options.Pinned), summaries: newSummaries(MaxSkeletons)}, nil
+}
+
+// Add takes in a line, and reports whether it is the first to refute the
+// conjecture. It keeps no reference to the line.
+func (m *Miner) Add(line string) (refutes bool) {
+	pin := notPinned
+	if len(m.options.Pinned) > 0 {
+		pin, m.values = m.pinned.Match(line, m.values[:0])
+	}
+	// A line that leaves its summary as it was is covered if the summary was.
+	changed := m.summaries.add(line, pin, 1)
+	if changed == nil || m.stale || m.covers(changed) {
+		return false
+	}
+	m.stale = true
+	return m.conjecture != nil && !m.matches(line)
+}
+
+// AddNegative takes in a line that no pattern may match, and reports whether it
+// is the first to refute the conjecture.
+func (m *Miner) AddNegative(position uint64, line string) (refutes bool) {
+	const overhead = 32
+	m.negatives = append(m.negatives, negative{position, strings.Clone(line)})
+	m.bytes += int64(overhead + len(line))
+	refutes = !m.stale && m.matches(line)
+	m.stale = m.stale || refutes || m.conjecture == nil
+	return refutes
+}
+
+func (m *Miner) covers(s *summary) bool {
+	return m.conjecture != nil && (s.pin != notPinned || m.matches(s.witness()))
+}
+
+func (m *Miner) matches(line string) bool {
+	if m.conjecture == nil {
+		return false
+	}
+	var winner int
+	winner, m.values = m.conjecture.Match(line, m.values[:0])
+	return winner >= 0
+}
+
+// Stale reports whether there are examples that the conjecture may not agree with.
+func (m *Miner) Stale() bool { return m.stale }
+
+// Bytes estimates the memory held.
+func (m *Miner) Bytes() int64 { return m.summaries.bytes + m.bytes }
+
+// Snapshot is what a Miner knew at one time. It shares nothing mutable with it.
+type Snapshot struct {
+	options   Options
+	summaries []summary
+	negatives []negative
+	changes   uint64
+	exact     bool
+}
+
+// Snapshot copies the summaries, which takes a few milliseconds at most.
+func (m *Miner) Snapshot() *Snapshot {
+	s := &Snapshot{
+		options:   m.options,
+		summaries: make([]summary, 0, len(m.summaries.byKey)),
+		negatives: slices.Clip(m.negatives),
+		changes:   m.summaries.changes,
+		exact:     !m.summaries.coarse,
+	}
+	for _, each := range m.summaries.byKey {
+		s.summaries = append(s.summaries, *each)
+	}
+	return s
+}
+
+// Result is what was learned from a Snapshot.
+type Result struct {
+	Patterns []pattern.Pattern // most specific first
+	Counts   []uint64          // of the lines that each pattern wins
+	Pinned   []bool
+	Refused  []Refusal // by position
+	// Exact says that matching the lines would give these very counts. It holds
+	// up to MaxSkeletons; past that, the counts still add up.
+	Exact bool
+
+	index     *index.Index
+	changes   uint64 // of the snapshot
+	negatives int
+}
+
+// Refusal is a negative example that a pattern matches after all.
+type Refusal struct {
+	Position uint64
+	Reason   string
+}
+
+// Adopt makes a result the conjecture, and tests it against what has come since its snapshot.
+func (m *Miner) Adopt(r *Result) {
+	m.conjecture = r.index
+	m.stale = slices.ContainsFunc(m.negatives[r.negatives:], func(n negative) bool { return m.matches(n.line) })
+	if r.changes == m.summaries.changes {
+		return
+	}
+	for _, s := range m.summaries.byKey {
+		if m.stale = m.stale || s.changed > r.changes && !m.covers(s); m.stale {
+			return
+		}
+	}
+}

@@ -1,0 +1,274 @@
+// A summary says of a skeleton's lines how many there were, and which slots
+// always held the same. Adding a line is a join in a lattice, so order is lost.
+//
+// Memory is bounded without bringing order back. Lines fall into a fixed number
+// of kinds, and all kinds get the same share of the limit: the greatest power of
+// two for which the sum of min(share, a kind's fine skeletons) is within it. A
+// kind is kept at the finest grain at which it has no more skeletons than that.
+// More lines can only lower the share and coarsen a grain, so both depend on the
+// set of lines alone.
+
+package miner
+
+import (
+	"math/bits"
+	"strconv"
+	"strings"
+)
+
+// A witness is a line that stands for all lines of a summary: it has a mark for
+// each slot that varies. No learned constant holds a mark or part of one, so a
+// learned pattern that matches the witness matches all those lines. Text that
+// happens to hold a mark is merely taken to vary.
+const (
+	numberMark = "907856341"      // for digits
+	codeMark   = "341856907a0341" // for letters and digits
+)
+
+func hasMark(text string) bool {
+	return len(text) >= len(numberMark) && (strings.Contains(text, numberMark) || strings.Contains(text, codeMark))
+}
+
+const notPinned = -1
+
+type summary struct {
+	count    uint64
+	steady   slotSet // always held the same value
+	led      slotSet // varied, but always had the same lead
+	lettered slotSet
+	values   string // the value or lead of each steady or led slot, each ended by a space
+	key      string // the skeleton, then a tag that starts with another digit than 0
+	length   int    // of the skeleton
+	pin      int    // the pinned pattern that wins the lines
+	changed  uint64 // the number of the last change to anything but the count
+}
+
+// agrees reports whether a line of the summary's skeleton would change only its count.
+func (s *summary) agrees(line string, k *skeleton) bool {
+	values := s.values
+	for watched := s.steady | s.led; watched != 0; watched &= watched - 1 {
+		i := bits.TrailingZeros64(uint64(watched))
+		value := line[k.slots[i].start:k.slots[i].end]
+		if s.led.has(i) {
+			value = lead(value)
+		}
+		if len(value) >= len(values) || values[len(value)] != ' ' || values[:len(value)] != value {
+			return false
+		}
+		values = values[len(value)+1:]
+	}
+	return k.lettered&^s.lettered == 0
+}
+
+// widen makes the summary true of one more line.
+func (s *summary) widen(line string, k *skeleton) {
+	var (
+		steady, led slotSet
+		values      strings.Builder
+	)
+	first, old := s.count == 0, s.values
+	for i, slot := range k.slots[:min(len(k.slots), 64)] {
+		value := line[slot.start:slot.end]
+		was, wasLead := value, lead(value)
+		if !first {
+			if !(s.steady | s.led).has(i) {
+				continue
+			}
+			if was, old, _ = strings.Cut(old, " "); s.steady.has(i) {
+				wasLead = lead(was)
+			} else {
+				was, wasLead = "", was
+			}
+		}
+		switch {
+		case value == was && !hasMark(value):
+			steady |= 1 << i
+		case wasLead != "" && wasLead == lead(value):
+			led |= 1 << i
+			value = wasLead
+		default:
+			continue
+		}
+		values.WriteString(value)
+		values.WriteByte(' ')
+	}
+	s.steady, s.led, s.values = steady, led, values.String()
+	s.lettered |= k.lettered
+}
+
+func (s *summary) witness() string {
+	rest, values := s.key[:s.length], s.values
+	if !strings.Contains(rest, "0") {
+		return rest
+	}
+	var out strings.Builder
+	out.Grow(len(rest) + len(values) + len(codeMark)*strings.Count(rest, "0"))
+	for i := 0; ; i++ {
+		text, after, found := strings.Cut(rest, "0")
+		if out.WriteString(text); !found {
+			return out.String()
+		}
+		if rest = after; (s.steady | s.led).has(i) {
+			text, values, _ = strings.Cut(values, " ")
+			out.WriteString(text)
+		}
+		switch whole := classAt(text, len(text)-1)&letter == 0 && classAt(rest, 0)&letter == 0; {
+		case s.steady.has(i):
+		case s.lettered.has(i) || i >= 64 && whole:
+			out.WriteString(codeMark)
+		default:
+			out.WriteString(numberMark)
+		}
+	}
+}
+
+// summaryBytes is what a summary and its place in the tables take, without its texts.
+const summaryBytes = 160
+
+// kind is the lines that have the same numbers of spaces and of punctuation marks.
+type kind struct {
+	grain   grain
+	members []*summary
+}
+
+// kindOf tells lines apart by what every grain but the last keeps.
+func kindOf(line string) int {
+	const most = 31
+	spaces, marks := 0, 0
+	for i := range len(line) {
+		class := classes[line[i]]
+		if class == space {
+			spaces++
+		}
+		if class&(alnum|high|space) == 0 {
+			marks++
+		}
+	}
+	return min(spaces, most)*(most+1) + min(marks, most)
+}
+
+// summaries holds at most limit summaries, and one for each pinned pattern more.
+type summaries struct {
+	byKey   map[string]*summary
+	kinds   map[int]*kind
+	limit   int
+	share   int
+	load    int  // the sum over all kinds of min(share, fine skeletons)
+	coarse  bool // some kind is no longer at the finest grain
+	changes uint64
+	bytes   int64
+	scratch skeleton
+}
+
+func newSummaries(limit int) *summaries {
+	return &summaries{byKey: map[string]*summary{}, kinds: map[int]*kind{}, limit: limit, share: limit}
+}
+
+// add counts so many of a line. If that changed more than a count, it returns
+// a summary that is true of the line and of the earlier ones like it.
+func (t *summaries) add(line string, pin int, count uint64) (changed *summary) {
+	k := &t.scratch
+	k.readFine(line)
+	s, length := t.find(pin, fine)
+	if s != nil {
+		return t.count(s, line, count)
+	}
+	number := kindOf(line)
+	home := t.kinds[number]
+	if home == nil {
+		home = new(kind)
+		t.kinds[number] = home
+	}
+	g := home.grain
+	if only(line, space) { // no gap over tokens could stand for it
+		g = fine
+	}
+	if g != fine {
+		k.readCoarse(line, g)
+		if s, length = t.find(pin, g); s != nil {
+			return t.count(s, line, count)
+		}
+	}
+	s = &summary{key: string(k.text), length: length, pin: pin}
+	t.byKey[s.key] = s
+	t.bytes += int64(summaryBytes + len(s.key))
+	if g == everything {
+		s.count, s.lettered, count = count, 1, 0 // so that no slot starts out steady
+		t.changes++
+		s.changed = t.changes
+		return s
+	}
+	t.count(s, line, count)
+	t.admit(home, s)
+	return s
+}
+
+// find tags the skeleton at hand, and returns its summary, if any, and its length without the tag.
+func (t *summaries) find(pin int, g grain) (s *summary, length int) {
+	k := &t.scratch
+	length = len(k.text)
+	if pin != notPinned {
+		k.text = strconv.AppendInt(append(k.text, '1'), int64(pin), 10)
+	}
+	if g == everything {
+		k.text = append(k.text, "2 "...)
+	}
+	return t.byKey[string(k.text)], length
+}
+
+func (t *summaries) count(s *summary, line string, count uint64) (changed *summary) {
+	if s.count == 0 || !s.agrees(line, &t.scratch) {
+		t.bytes -= int64(len(s.values))
+		s.widen(line, &t.scratch)
+		t.bytes += int64(len(s.values))
+		t.changes++
+		s.changed, changed = t.changes, s
+	}
+	s.count += count
+	return changed
+}
+
+// admit files a new summary under its kind, and restores the limit.
+func (t *summaries) admit(home *kind, s *summary) {
+	home.members = append(home.members, s)
+	if len(home.members) > t.share {
+		t.coarsen(home)
+		return
+	}
+	if home.grain == fine {
+		t.load++
+	}
+	for t.load > t.limit && t.share > 1 {
+		t.share /= 2
+		t.load = 0
+		for _, each := range t.kinds {
+			if each.grain == fine && len(each.members) <= t.share {
+				t.load += len(each.members)
+			} else {
+				t.load += t.share
+			}
+		}
+		for _, each := range t.kinds {
+			if len(each.members) > t.share {
+				t.coarsen(each)
+			}
+		}
+	}
+}
+
+// coarsen summarises a kind's lines at the next grain, or at a later one if that has too many skeletons.
+func (t *summaries) coarsen(k *kind) {
+	if k.grain == everything {
+		return
+	}
+	old := k.members
+	k.members, t.coarse = nil, true
+	k.grain++
+	for _, s := range old {
+		delete(t.byKey, s.key)
+		t.bytes -= int64(summaryBytes + len(s.key) + len(s.values))
+	}
+	for _, s := range old {
+		t.add(s.witness(), s.pin, s.count)
+	}
+}
