@@ -447,8 +447,10 @@ func (x *MatchStreamRequest) GetLines() *Examples {
 }
 
 type MatchStreamResponse struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Matches       *Matches               `protobuf:"bytes,1,opt,name=matches,proto3" json:"matches,omitempty"`
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Matches *Matches               `protobuf:"bytes,1,opt,name=matches,proto3" json:"matches,omitempty"`
+	// In place of matches that would pass 4 MiB.
+	Piece         *v1.Piece `protobuf:"bytes,2,opt,name=piece,proto3" json:"piece,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -490,6 +492,13 @@ func (x *MatchStreamResponse) GetMatches() *Matches {
 	return nil
 }
 
+func (x *MatchStreamResponse) GetPiece() *v1.Piece {
+	if x != nil {
+		return x.Piece
+	}
+	return nil
+}
+
 var File_conjecture_pattern_v1_service_proto protoreflect.FileDescriptor
 
 const file_conjecture_pattern_v1_service_proto_rawDesc = "" +
@@ -526,9 +535,10 @@ const file_conjecture_pattern_v1_service_proto_rawDesc = "" +
 	"\amatches\x18\x01 \x01(\v2\x1e.conjecture.pattern.v1.MatchesR\amatches\"\x7f\n" +
 	"\x12MatchStreamRequest\x122\n" +
 	"\x05model\x18\x01 \x01(\v2\x1c.conjecture.pattern.v1.ModelR\x05model\x125\n" +
-	"\x05lines\x18\x02 \x01(\v2\x1f.conjecture.pattern.v1.ExamplesR\x05lines\"O\n" +
+	"\x05lines\x18\x02 \x01(\v2\x1f.conjecture.pattern.v1.ExamplesR\x05lines\"\x82\x01\n" +
 	"\x13MatchStreamResponse\x128\n" +
-	"\amatches\x18\x01 \x01(\v2\x1e.conjecture.pattern.v1.MatchesR\amatches2\xe3\x05\n" +
+	"\amatches\x18\x01 \x01(\v2\x1e.conjecture.pattern.v1.MatchesR\amatches\x121\n" +
+	"\x05piece\x18\x02 \x01(\v2\x1b.conjecture.common.v1.PieceR\x05piece2\xe3\x05\n" +
 	"\x0ePatternService\x12V\n" +
 	"\x05Learn\x12#.conjecture.pattern.v1.LearnRequest\x1a$.conjecture.pattern.v1.LearnResponse(\x010\x01\x12R\n" +
 	"\x05Infer\x12#.conjecture.pattern.v1.InferRequest\x1a$.conjecture.pattern.v1.InferResponse\x12R\n" +
@@ -601,27 +611,28 @@ var file_conjecture_pattern_v1_service_proto_depIdxs = []int32{
 	17, // 16: conjecture.pattern.v1.MatchStreamRequest.model:type_name -> conjecture.pattern.v1.Model
 	10, // 17: conjecture.pattern.v1.MatchStreamRequest.lines:type_name -> conjecture.pattern.v1.Examples
 	18, // 18: conjecture.pattern.v1.MatchStreamResponse.matches:type_name -> conjecture.pattern.v1.Matches
-	0,  // 19: conjecture.pattern.v1.PatternService.Learn:input_type -> conjecture.pattern.v1.LearnRequest
-	2,  // 20: conjecture.pattern.v1.PatternService.Infer:input_type -> conjecture.pattern.v1.InferRequest
-	4,  // 21: conjecture.pattern.v1.PatternService.Match:input_type -> conjecture.pattern.v1.MatchRequest
-	6,  // 22: conjecture.pattern.v1.PatternService.MatchStream:input_type -> conjecture.pattern.v1.MatchStreamRequest
-	19, // 23: conjecture.pattern.v1.PatternService.Includes:input_type -> conjecture.pattern.v1.IncludesRequest
-	20, // 24: conjecture.pattern.v1.PatternService.Compare:input_type -> conjecture.pattern.v1.CompareRequest
-	21, // 25: conjecture.pattern.v1.PatternService.Sample:input_type -> conjecture.pattern.v1.SampleRequest
-	22, // 26: conjecture.pattern.v1.PatternService.Export:input_type -> conjecture.pattern.v1.ExportRequest
-	1,  // 27: conjecture.pattern.v1.PatternService.Learn:output_type -> conjecture.pattern.v1.LearnResponse
-	3,  // 28: conjecture.pattern.v1.PatternService.Infer:output_type -> conjecture.pattern.v1.InferResponse
-	5,  // 29: conjecture.pattern.v1.PatternService.Match:output_type -> conjecture.pattern.v1.MatchResponse
-	7,  // 30: conjecture.pattern.v1.PatternService.MatchStream:output_type -> conjecture.pattern.v1.MatchStreamResponse
-	23, // 31: conjecture.pattern.v1.PatternService.Includes:output_type -> conjecture.pattern.v1.IncludesResponse
-	24, // 32: conjecture.pattern.v1.PatternService.Compare:output_type -> conjecture.pattern.v1.CompareResponse
-	25, // 33: conjecture.pattern.v1.PatternService.Sample:output_type -> conjecture.pattern.v1.SampleResponse
-	26, // 34: conjecture.pattern.v1.PatternService.Export:output_type -> conjecture.pattern.v1.ExportResponse
-	27, // [27:35] is the sub-list for method output_type
-	19, // [19:27] is the sub-list for method input_type
-	19, // [19:19] is the sub-list for extension type_name
-	19, // [19:19] is the sub-list for extension extendee
-	0,  // [0:19] is the sub-list for field type_name
+	15, // 19: conjecture.pattern.v1.MatchStreamResponse.piece:type_name -> conjecture.common.v1.Piece
+	0,  // 20: conjecture.pattern.v1.PatternService.Learn:input_type -> conjecture.pattern.v1.LearnRequest
+	2,  // 21: conjecture.pattern.v1.PatternService.Infer:input_type -> conjecture.pattern.v1.InferRequest
+	4,  // 22: conjecture.pattern.v1.PatternService.Match:input_type -> conjecture.pattern.v1.MatchRequest
+	6,  // 23: conjecture.pattern.v1.PatternService.MatchStream:input_type -> conjecture.pattern.v1.MatchStreamRequest
+	19, // 24: conjecture.pattern.v1.PatternService.Includes:input_type -> conjecture.pattern.v1.IncludesRequest
+	20, // 25: conjecture.pattern.v1.PatternService.Compare:input_type -> conjecture.pattern.v1.CompareRequest
+	21, // 26: conjecture.pattern.v1.PatternService.Sample:input_type -> conjecture.pattern.v1.SampleRequest
+	22, // 27: conjecture.pattern.v1.PatternService.Export:input_type -> conjecture.pattern.v1.ExportRequest
+	1,  // 28: conjecture.pattern.v1.PatternService.Learn:output_type -> conjecture.pattern.v1.LearnResponse
+	3,  // 29: conjecture.pattern.v1.PatternService.Infer:output_type -> conjecture.pattern.v1.InferResponse
+	5,  // 30: conjecture.pattern.v1.PatternService.Match:output_type -> conjecture.pattern.v1.MatchResponse
+	7,  // 31: conjecture.pattern.v1.PatternService.MatchStream:output_type -> conjecture.pattern.v1.MatchStreamResponse
+	23, // 32: conjecture.pattern.v1.PatternService.Includes:output_type -> conjecture.pattern.v1.IncludesResponse
+	24, // 33: conjecture.pattern.v1.PatternService.Compare:output_type -> conjecture.pattern.v1.CompareResponse
+	25, // 34: conjecture.pattern.v1.PatternService.Sample:output_type -> conjecture.pattern.v1.SampleResponse
+	26, // 35: conjecture.pattern.v1.PatternService.Export:output_type -> conjecture.pattern.v1.ExportResponse
+	28, // [28:36] is the sub-list for method output_type
+	20, // [20:28] is the sub-list for method input_type
+	20, // [20:20] is the sub-list for extension type_name
+	20, // [20:20] is the sub-list for extension extendee
+	0,  // [0:20] is the sub-list for field type_name
 }
 
 func init() { file_conjecture_pattern_v1_service_proto_init() }

@@ -41,7 +41,7 @@ type PatternServiceClient interface {
 	Infer(ctx context.Context, in *InferRequest, opts ...grpc.CallOption) (*InferResponse, error)
 	// Applies a model to lines.
 	Match(ctx context.Context, in *MatchRequest, opts ...grpc.CallOption) (*MatchResponse, error)
-	// Applies one model to many batches, and answers in order. A large batch gets several responses.
+	// Applies one model to many batches, and answers each request in turn.
 	MatchStream(ctx context.Context, opts ...grpc.CallOption) (grpc.BidiStreamingClient[MatchStreamRequest, MatchStreamResponse], error)
 	// Decides whether one model matches every line that another does.
 	Includes(ctx context.Context, in *IncludesRequest, opts ...grpc.CallOption) (*IncludesResponse, error)
@@ -175,7 +175,7 @@ type PatternServiceServer interface {
 	Infer(context.Context, *InferRequest) (*InferResponse, error)
 	// Applies a model to lines.
 	Match(context.Context, *MatchRequest) (*MatchResponse, error)
-	// Applies one model to many batches, and answers in order. A large batch gets several responses.
+	// Applies one model to many batches, and answers each request in turn.
 	MatchStream(grpc.BidiStreamingServer[MatchStreamRequest, MatchStreamResponse]) error
 	// Decides whether one model matches every line that another does.
 	Includes(context.Context, *IncludesRequest) (*IncludesResponse, error)

@@ -42,5 +42,8 @@ type Allowance struct {
 	until int64
 }
 
+// Plus returns a larger allowance.
+func (a Allowance) Plus(units int) Allowance { return Allowance{a.meter, a.until + int64(units)} }
+
 // Left reports whether the search may go on.
 func (a Allowance) Left() bool { return a.meter.spent < a.until && a.meter.err == nil }

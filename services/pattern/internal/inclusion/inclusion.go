@@ -59,6 +59,7 @@ func (o *Outer) Includes(inner []pattern.Pattern, allowance effort.Allowance) (A
 		if !o.meter.Spend(instanceCost * len(o.patterns)) {
 			return Answer{}, o.meter.Err()
 		}
+		allowance = allowance.Plus(instanceCost * len(o.patterns)) // it is for searches alone
 		if slices.ContainsFunc(o.patterns, p.InstanceOf) {
 			continue
 		}

@@ -2,6 +2,7 @@ package pattern
 
 import (
 	"iter"
+	"slices"
 	"strings"
 	"unicode/utf8"
 )
@@ -99,6 +100,19 @@ func (u Unit) Join(symbols []string) string {
 		return strings.Join(symbols, "")
 	}
 	return strings.Join(symbols, " ")
+}
+
+// Normal is the one text among those that have the same symbols. Over tokens, it is single-spaced.
+func (u Unit) Normal(text string) string {
+	if u == Char {
+		return text
+	}
+	for i := range len(text) {
+		if isSpace(text[i]) && (text[i] != ' ' || i == 0 || i+1 == len(text) || text[i-1] == ' ') {
+			return u.Join(slices.Collect(u.Symbols(text)))
+		}
+	}
+	return text
 }
 
 // trim drops the white space at the ends of a span of tokens.

@@ -1,0 +1,190 @@
+package pattern
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/conjecture-lab/conjecture/internal/limits"
+	"github.com/conjecture-lab/conjecture/internal/stream"
+	commonv1 "github.com/conjecture-lab/conjecture/proto/conjecture/common/v1"
+	patternv1 "github.com/conjecture-lab/conjecture/proto/conjecture/pattern/v1"
+	"github.com/conjecture-lab/conjecture/services/pattern/internal/index"
+	"github.com/conjecture-lab/conjecture/services/pattern/internal/pattern"
+)
+
+// recentBytes bounds the batches that are kept while a job runs, to name the
+// one line among them that refutes its result.
+const recentBytes = 4 << 20
+
+// engine is one of the two ways to learn: with K, or without.
+type engine interface {
+	// add reports whether the line is the first to refute the conjecture, or refuses it.
+	add(position uint64, line string, negative bool) (refutes bool, refusal *commonv1.Refusal)
+	stale() bool
+	revise(flush bool) func(context.Context) (*outcome, error)
+	bytes() int64
+}
+
+// outcome is what an engine has learned.
+type outcome struct {
+	patterns  []pattern.Pattern // most specific first
+	counts    []uint64
+	examples  []string // a line that each pattern wins, or nil
+	guarantee *patternv1.Guarantee
+	refused   []*commonv1.Refusal
+	adopt     func() // makes it the engine's conjecture
+	index     func() *index.Index
+}
+
+// learner is the state of one stream.
+type learner struct {
+	engine     engine
+	pinned     model
+	pins       *index.Index
+	lineLength int
+
+	current        *outcome
+	counterexample *counterexample // the first to refute current
+
+	running     bool // a job has been handed out and not adopted
+	recent      []recentBatch
+	recentBytes int
+}
+
+type counterexample struct {
+	position uint64
+	line     []byte
+}
+
+type recentBatch struct {
+	first    uint64
+	examples *patternv1.Examples
+	refusals []*commonv1.Refusal
+}
+
+func newLearner(config *patternv1.Config, limits limits.Limits) (stream.Learner, error) {
+	pinned, err := pinnedModel(config, limits)
+	if err != nil {
+		return nil, err
+	}
+	engine, err := newEngine(config, pinned)
+	if err != nil {
+		return nil, err
+	}
+	return &learner{engine: engine, pinned: pinned, pins: index.New(pinned.patterns), lineLength: limits.WordLength}, nil
+}
+
+func (l *learner) Stale() bool  { return l.engine.stale() }
+func (l *learner) Bytes() int64 { return l.engine.bytes() }
+
+func (l *learner) Add(first uint64, examples proto.Message) (refusals []*commonv1.Refusal, _ error) {
+	batch := examples.(*patternv1.Examples)
+	bytes := 0
+	for i, line := range linesOf(batch) {
+		position, negative := first+uint64(i), batch.IsNegative(i)
+		bytes += len(line) + 1
+		var refutes bool
+		var refusal *commonv1.Refusal
+		if negative || len(line) > l.lineLength {
+			refusal = l.screen(line)
+		}
+		if refusal == nil {
+			refutes, refusal = l.engine.add(position, line, negative)
+		}
+		if refusal != nil {
+			refusal.Position, refusals = position, append(refusals, refusal)
+		} else if refutes && l.current != nil && l.counterexample == nil {
+			l.counterexample = &counterexample{position, append([]byte{}, line...)}
+		}
+	}
+	if l.running && l.recentBytes < recentBytes {
+		l.recent, l.recentBytes = append(l.recent, recentBatch{first, batch, refusals}), l.recentBytes+bytes
+	}
+	return refusals, nil
+}
+
+// screen refuses a line that is too long, or a negative one that a pinned pattern matches.
+func (l *learner) screen(line string) *commonv1.Refusal {
+	if len(line) > l.lineLength {
+		return &commonv1.Refusal{
+			Reason:  "LIMIT_EXCEEDED",
+			Message: fmt.Sprintf("the line has %d bytes, past the limit of %d (--max-word-length)", len(line), l.lineLength),
+		}
+	}
+	if i, _ := l.pins.Match(line, nil); i >= 0 {
+		return &commonv1.Refusal{
+			Reason:  reasonInseparable,
+			Message: fmt.Sprintf("the pinned pattern %.200q matches this negative example", l.pinned.patterns[i]),
+		}
+	}
+	return nil
+}
+
+func (l *learner) Revise(flush bool) stream.Job {
+	learn, refuter, pinned := l.engine.revise(flush), l.counterexample, l.pinned
+	l.running, l.recent, l.recentBytes = true, nil, 0
+	return stream.Job{Run: func(ctx context.Context, _ stream.Reporter) (*stream.Result, error) {
+		o, err := learn(ctx)
+		if err != nil {
+			return nil, err
+		}
+		o.index = sync.OnceValue(func() *index.Index { return index.New(o.patterns) })
+		return o.result(pinned, refuter), nil
+	}}
+}
+
+func (o *outcome) result(pinned model, refuter *counterexample) *stream.Result {
+	conjecture := &patternv1.Conjecture{
+		Revision:  &commonv1.Revision{},
+		Model:     &patternv1.Model{Version: modelVersion, Unit: unitToProto(pinned.unit)},
+		Guarantee: o.guarantee,
+		Refused:   o.refused,
+	}
+	if refuter != nil {
+		conjecture.Revision.RefutedBy, conjecture.Counterexample = refuter.position, refuter.line
+	}
+	counts := &patternv1.Counts{Lines: make(map[string]uint64, len(o.patterns))}
+	for i, p := range o.patterns {
+		message := patternToProto(p)
+		message.Pinned = pinned.has(p)
+		conjecture.Model.Patterns = append(conjecture.Model.Patterns, message)
+		counts.Lines[message.Id] = o.counts[i]
+		counts.Total += o.counts[i]
+	}
+	return &stream.Result{Conjecture: conjecture, Counts: counts, State: o}
+}
+
+func (l *learner) Adopt(result *stream.Result) (changed bool) {
+	o := result.State.(*outcome)
+	changed = l.current == nil || !slices.EqualFunc(o.patterns, l.current.patterns, pattern.Pattern.Equal) ||
+		!slices.EqualFunc(o.refused, l.current.refused, func(a, b *commonv1.Refusal) bool { return a.Position == b.Position })
+	o.adopt()
+	l.current, l.counterexample = o, nil
+	if l.engine.stale() {
+		l.counterexample = l.recentCounterexample()
+	}
+	l.running, l.recent = false, nil
+	return changed
+}
+
+func (l *learner) recentCounterexample() *counterexample {
+	var values []pattern.Span
+	for _, batch := range l.recent {
+		for i, line := range linesOf(batch.examples) {
+			position := batch.first + uint64(i)
+			if len(batch.refusals) > 0 && batch.refusals[0].Position == position {
+				batch.refusals = batch.refusals[1:]
+				continue
+			}
+			var winner int
+			if winner, values = l.current.index().Match(line, values[:0]); (winner >= 0) == batch.examples.IsNegative(i) {
+				return &counterexample{position, append([]byte{}, line...)}
+			}
+		}
+	}
+	return nil
+}

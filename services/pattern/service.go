@@ -1,0 +1,42 @@
+// Package pattern is the gRPC service that learns regular patterns. It converts
+// messages, and leaves the work to the packages under internal.
+package pattern
+
+import (
+	"context"
+
+	"google.golang.org/grpc"
+
+	"github.com/conjecture-lab/conjecture/internal/fault"
+	"github.com/conjecture-lab/conjecture/internal/limits"
+	"github.com/conjecture-lab/conjecture/internal/stream"
+	patternv1 "github.com/conjecture-lab/conjecture/proto/conjecture/pattern/v1"
+)
+
+type service struct {
+	patternv1.UnimplementedPatternServiceServer
+	hub    *stream.Hub
+	limits limits.Limits
+}
+
+// Register adds the service to a server.
+func Register(server grpc.ServiceRegistrar, hub *stream.Hub, limits limits.Limits) {
+	patternv1.RegisterPatternServiceServer(server, &service{hub: hub, limits: limits})
+}
+
+func (s *service) Learn(call patternv1.PatternService_LearnServer) error {
+	return s.hub.Learn(kind{s.limits}, call)
+}
+
+func (s *service) Infer(ctx context.Context, request *patternv1.InferRequest) (*patternv1.InferResponse, error) {
+	result, err := s.hub.Infer(ctx, kind{s.limits}, request.GetConfig(), request.GetExamples())
+	if err != nil {
+		return nil, err
+	}
+	conjecture := result.Conjecture.(*patternv1.Conjecture)
+	if len(conjecture.Refused) > 0 {
+		refusal := conjecture.Refused[0]
+		return nil, fault.New(fault.Invalid, refusal.Reason, "example %d: %s", refusal.Position, refusal.Message)
+	}
+	return &patternv1.InferResponse{Conjecture: conjecture, Counts: result.Counts.(*patternv1.Counts)}, nil
+}
