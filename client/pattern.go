@@ -1,0 +1,130 @@
+package client
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"google.golang.org/protobuf/proto"
+
+	commonv1 "github.com/conjecture-lab/conjecture/proto/conjecture/common/v1"
+	patternv1 "github.com/conjecture-lab/conjecture/proto/conjecture/pattern/v1"
+)
+
+// Patterns calls the service that learns regular patterns.
+type Patterns struct {
+	client *Client
+	rpc    patternv1.PatternServiceClient
+}
+
+// Patterns returns the client of the pattern service.
+func (c *Client) Patterns() *Patterns {
+	return &Patterns{client: c, rpc: patternv1.NewPatternServiceClient(c.conn)}
+}
+
+// PatternConjecture is a conjecture with its whole Model and all its counts. On
+// a stream, Changes leads to it from the one before.
+type PatternConjecture struct {
+	*patternv1.Conjecture
+	Counts *patternv1.Counts
+}
+
+// PatternOptions say how a stream to the pattern service runs.
+type PatternOptions = StreamOptions[PatternConjecture]
+
+// PatternStream is a stream of lines.
+type PatternStream struct {
+	*Stream[*patternv1.Examples, PatternConjecture]
+}
+
+// Learn opens a stream. A nil configuration is the default one, or that of a reopened study.
+func (p *Patterns) Learn(ctx context.Context, config *patternv1.Config, options PatternOptions) (*PatternStream, error) {
+	reader := &patternReader{onRefusal: options.OnRefusal, refused: map[uint64]bool{}}
+	stream, err := openStream(ctx, p.client.conn, dialect[*patternv1.Examples, PatternConjecture]{
+		method:      patternv1.PatternService_Learn_FullMethodName,
+		newBatch:    func() *patternv1.Examples { return &patternv1.Examples{Packed: &patternv1.PackedLines{}} },
+		newResponse: func() learnResponse { return new(patternv1.LearnResponse) },
+		opening: func(options *commonv1.StreamOptions) proto.Message {
+			return &patternv1.LearnRequest{Config: config, Options: options}
+		},
+		batch: func(examples *patternv1.Examples, offset uint64) proto.Message {
+			return &patternv1.LearnRequest{Examples: examples, Offset: &offset}
+		},
+		flush: func() proto.Message { return &patternv1.LearnRequest{Flush: true} },
+		newReader: func() func(learnResponse) (PatternConjecture, *commonv1.Revision, error) {
+			reader.patterns, reader.counts = map[string]*patternv1.Pattern{}, map[string]uint64{}
+			return reader.read
+		},
+	}, options)
+	if err != nil {
+		return nil, err
+	}
+	return &PatternStream{stream}, nil
+}
+
+// patternReader applies a stream's changes. Each connection starts from no patterns.
+type patternReader struct {
+	patterns  map[string]*patternv1.Pattern // by id
+	counts    map[string]uint64
+	onRefusal func(*commonv1.Refusal)
+	refused   map[uint64]bool // the positions that a conjecture has refused
+}
+
+func (r *patternReader) read(message learnResponse) (PatternConjecture, *commonv1.Revision, error) {
+	response := message.(*patternv1.LearnResponse)
+	c := response.GetConjecture()
+	if c == nil {
+		return PatternConjecture{}, nil, nil
+	}
+	for _, id := range c.GetChanges().GetRemoved() {
+		if r.patterns[id] == nil {
+			return PatternConjecture{}, nil, fmt.Errorf("the server removed the pattern %q, which it never added", id)
+		}
+		delete(r.patterns, id)
+		delete(r.counts, id)
+	}
+	for _, addition := range c.GetChanges().GetAdded() {
+		r.patterns[addition.GetPattern().GetId()] = addition.GetPattern()
+	}
+	maps.Copy(r.counts, response.GetCounts().GetLines())
+	byText := func(a, b *patternv1.Pattern) int { return strings.Compare(a.GetText(), b.GetText()) }
+	c.Model = &patternv1.Model{Version: 1, Unit: c.GetChanges().GetUnit(), Patterns: slices.SortedFunc(maps.Values(r.patterns), byText)}
+	r.reportRefused(response)
+	return PatternConjecture{c, &patternv1.Counts{Lines: maps.Clone(r.counts), Total: response.GetCounts().GetTotal()}}, c.GetRevision(), nil
+}
+
+// reportRefused passes on what a conjecture refuses. Such refusals do not come
+// in the order of their positions, which a Stream relies on to report each once.
+func (r *patternReader) reportRefused(response *patternv1.LearnResponse) {
+	for _, refusal := range response.Conjecture.GetRefused() {
+		if !r.refused[refusal.GetPosition()] && r.onRefusal != nil {
+			r.onRefusal(refusal)
+		}
+		r.refused[refusal.GetPosition()] = true
+	}
+	response.Refusals = slices.DeleteFunc(response.Refusals, func(refusal *commonv1.Refusal) bool { return r.refused[refusal.GetPosition()] })
+}
+
+// Add sends one line, batched with its neighbours. It may hold any bytes.
+func (s *PatternStream) Add(line string) error { return s.add(line, false) }
+
+// AddNegative sends a line that no pattern may match.
+func (s *PatternStream) AddNegative(line string) error { return s.add(line, true) }
+
+func (s *PatternStream) add(line string, negative bool) error {
+	return s.gather(len(line)+2, func(batch *patternv1.Examples) {
+		if negative || len(batch.Negative) > 0 {
+			batch.Negative = append(batch.Negative, make([]bool, batch.Len()-len(batch.Negative))...)
+			batch.Negative = append(batch.Negative, negative)
+		}
+		batch.Packed.Append(line)
+	})
+}
+
+// Infer learns from one batch. It fails if an example is refused.
+func (p *Patterns) Infer(ctx context.Context, config *patternv1.Config, examples *patternv1.Examples) (PatternConjecture, error) {
+	response, err := p.rpc.Infer(ctx, &patternv1.InferRequest{Config: config, Examples: examples})
+	return PatternConjecture{response.GetConjecture(), response.GetCounts()}, err
+}

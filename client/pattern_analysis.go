@@ -1,0 +1,67 @@
+package client
+
+import (
+	"context"
+	"errors"
+	"io"
+
+	"google.golang.org/grpc"
+
+	patternv1 "github.com/conjecture-lab/conjecture/proto/conjecture/pattern/v1"
+)
+
+// NewPatternModel returns a model over characters, from the patterns' notation.
+func NewPatternModel(patterns ...string) *patternv1.Model {
+	model := &patternv1.Model{Version: 1}
+	for _, text := range patterns {
+		model.Patterns = append(model.Patterns, &patternv1.Pattern{Text: text})
+	}
+	return model
+}
+
+// Includes decides whether outer matches every line that inner does. Lines are
+// made of the symbols in alphabet or, if that is empty, of any.
+func (p *Patterns) Includes(ctx context.Context, outer, inner *patternv1.Model, alphabet string) (*patternv1.Inclusion, error) {
+	response, err := p.rpc.Includes(ctx, &patternv1.IncludesRequest{Outer: outer, Inner: inner, Alphabet: alphabet})
+	return response.GetInclusion(), err
+}
+
+// Compare is Includes both ways.
+func (p *Patterns) Compare(ctx context.Context, left, right *patternv1.Model, alphabet string) (*patternv1.CompareResponse, error) {
+	return p.rpc.Compare(ctx, &patternv1.CompareRequest{Left: left, Right: right, Alphabet: alphabet})
+}
+
+// Sample returns a characteristic set.
+func (p *Patterns) Sample(ctx context.Context, request *patternv1.SampleRequest) (lines []string, err error) {
+	return gatherAll(ctx, p.rpc.Sample, request, func(response *patternv1.SampleResponse) (lines []string) {
+		for _, line := range response.GetExamples().All() {
+			lines = append(lines, line)
+		}
+		return lines
+	})
+}
+
+// Export translates a model's patterns, the most specific first.
+func (p *Patterns) Export(ctx context.Context, model *patternv1.Model, syntax patternv1.Syntax) ([]*patternv1.Expression, error) {
+	return gatherAll(ctx, p.rpc.Export, &patternv1.ExportRequest{Model: model, Syntax: syntax}, (*patternv1.ExportResponse).GetExpressions)
+}
+
+// gatherAll joins the items of all responses of a call.
+func gatherAll[Request, Response, Item any](
+	ctx context.Context,
+	open func(context.Context, *Request, ...grpc.CallOption) (grpc.ServerStreamingClient[Response], error),
+	request *Request,
+	items func(*Response) []Item,
+) (all []Item, _ error) {
+	call, err := open(ctx, request)
+	for err == nil {
+		var response *Response
+		if response, err = call.Recv(); err == nil {
+			all = append(all, items(response)...)
+		}
+	}
+	if !errors.Is(err, io.EOF) {
+		return nil, err
+	}
+	return all, nil
+}
