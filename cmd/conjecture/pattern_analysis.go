@@ -6,12 +6,14 @@ import (
 	"encoding/base64"
 	"fmt"
 	"io"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/term"
 
 	"github.com/conjecture-lab/conjecture/client"
 	"github.com/conjecture-lab/conjecture/cmd/conjecture/internal/safe"
@@ -166,7 +168,7 @@ set of all substitutions of those symbols, which is far larger.`,
 	return cmd
 }
 
-// writeLines writes users' bytes as they are, for another program to read.
+// writeLines writes users' bytes as they are, for another program to read, but not to a terminal.
 func (a *app) writeLines(path string, lines []string) error {
 	if a.json && (path == "" || path == "-") {
 		for _, line := range lines {
@@ -183,7 +185,7 @@ func (a *app) writeLines(path string, lines []string) error {
 	if i := slices.IndexFunc(lines, func(line string) bool { return strings.Contains(line, "\n") }); i >= 0 {
 		return fmt.Errorf("%.100q holds a line break: use --json", lines[i])
 	}
-	escape := a.terminal && (path == "" || path == "-")
+	escape := (path == "" || path == "-") && term.IsTerminal(int(os.Stdout.Fd()))
 	return a.writeTo(path, func(w io.Writer) (err error) {
 		for i := 0; i < len(lines) && err == nil; i++ {
 			line := lines[i]

@@ -42,7 +42,14 @@ func (a *app) dfaCommand() *cobra.Command {
 }
 
 func (a *app) patternCommand() *cobra.Command {
-	return group("pattern", "Learn and match patterns in lines of text")
+	return group("pattern", "Learn and match patterns in lines of text",
+		a.patternLearnCommand(),
+		a.patternMatchCommand(),
+		a.patternCompareCommand(),
+		a.patternIncludesCommand(),
+		a.patternSampleCommand(),
+		a.patternExportCommand(),
+	)
 }
 
 // group returns a command that only holds others. Cobra's own would answer a

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 
 	"google.golang.org/protobuf/proto"
@@ -37,7 +38,10 @@ type outcome struct {
 	guarantee *patternv1.Guarantee
 	refused   []*commonv1.Refusal
 	adopt     func() // makes it the engine's conjecture
-	index     func() *index.Index
+
+	// The learner adds these.
+	messages []*patternv1.Pattern
+	index    func() *index.Index
 }
 
 // learner is the state of one stream.
@@ -151,10 +155,11 @@ func (o *outcome) result(pinned model, refuter *counterexample) *stream.Result {
 	for i, p := range o.patterns {
 		message := patternToProto(p)
 		message.Pinned = pinned.has(p)
-		conjecture.Model.Patterns = append(conjecture.Model.Patterns, message)
+		o.messages = append(o.messages, message)
 		counts.Lines[message.Id] = o.counts[i]
 		counts.Total += o.counts[i]
 	}
+	conjecture.Model.Patterns = slices.SortedFunc(slices.Values(o.messages), func(a, b *patternv1.Pattern) int { return strings.Compare(a.Text, b.Text) })
 	return &stream.Result{Conjecture: conjecture, Counts: counts, State: o}
 }
 

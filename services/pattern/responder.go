@@ -14,13 +14,12 @@ import (
 // responder builds one stream's responses. A slow reader skips conjectures, so
 // the changes are worked out here, against what the reader was last sent.
 type responder struct {
-	sent    []*patternv1.Pattern
-	outcome *outcome          // of sent
+	sent    *outcome
 	counts  map[string]uint64 // of sent, by id
 	refused map[uint64]bool   // positions
 }
 
-func newResponder() *responder { return &responder{refused: map[uint64]bool{}} }
+func newResponder() *responder { return &responder{sent: &outcome{}, refused: map[uint64]bool{}} }
 
 func (r *responder) respond(response stream.Response) proto.Message {
 	message := &patternv1.LearnResponse{Ack: response.Ack, Refusals: response.Refusals, Progress: response.Progress, Piece: response.Piece}
@@ -31,7 +30,7 @@ func (r *responder) respond(response stream.Response) proto.Message {
 	now := response.Result.State.(*outcome)
 	message.Conjecture = &patternv1.Conjecture{
 		Revision:       whole.Revision,
-		Changes:        r.changes(whole.Model, now, counts.Lines),
+		Changes:        r.changes(whole.Model.Unit, now, counts.Lines),
 		Guarantee:      whole.Guarantee,
 		Counterexample: whole.Counterexample,
 		Refused:        whole.Refused,
@@ -48,37 +47,38 @@ func (r *responder) respond(response stream.Response) proto.Message {
 			r.refused[refusal.Position], message.Refusals = true, append(message.Refusals, refusal)
 		}
 	}
-	r.sent, r.outcome, r.counts = whole.Model.Patterns, now, counts.Lines
+	r.sent, r.counts = now, counts.Lines
 	return message
 }
 
-// changes leads from the patterns last sent to a model. One pattern replaces
-// another if it now wins a line that stands for the other, or the other won a line that stands for it.
-func (r *responder) changes(m *patternv1.Model, now *outcome, counts map[string]uint64) *patternv1.Changes {
-	changes := &patternv1.Changes{Unit: m.Unit}
-	additions := make([]*patternv1.Addition, len(m.Patterns))
-	for i, p := range m.Patterns {
+// changes leads from the patterns last sent to those of an outcome. One pattern
+// replaces another if it now wins a line that stands for the other, or if the
+// other won a line that stands for it.
+func (r *responder) changes(unit patternv1.Unit, now *outcome, counts map[string]uint64) *patternv1.Changes {
+	changes := &patternv1.Changes{Unit: unit}
+	additions := make([]*patternv1.Addition, len(now.messages))
+	for i, p := range now.messages {
 		if _, known := r.counts[p.Id]; !known {
 			additions[i] = &patternv1.Addition{Pattern: p}
 			changes.Added = append(changes.Added, additions[i])
 		}
 	}
 	link := func(was, is int) {
-		if _, stays := counts[r.sent[was].Id]; !stays && additions[is] != nil {
-			additions[is].Replaces = append(additions[is].Replaces, r.sent[was].Id)
+		if _, stays := counts[r.sent.messages[was].Id]; !stays && additions[is] != nil {
+			additions[is].Replaces = append(additions[is].Replaces, r.sent.messages[was].Id)
 		}
 	}
-	for was, p := range r.sent {
+	for was, p := range r.sent.messages {
 		if _, stays := counts[p.Id]; !stays {
 			changes.Removed = append(changes.Removed, p.Id)
-			for _, is := range now.winners(r.outcome.probes(was)) {
+			for _, is := range now.winners(r.sent.probes(was)) {
 				link(was, is)
 			}
 		}
 	}
 	for is, addition := range additions {
 		if addition != nil && len(changes.Removed) > 0 {
-			for _, was := range r.outcome.winners(now.probes(is)) {
+			for _, was := range r.sent.winners(now.probes(is)) {
 				link(was, is)
 			}
 			slices.Sort(addition.Replaces)

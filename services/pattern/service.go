@@ -7,7 +7,6 @@ import (
 
 	"google.golang.org/grpc"
 
-	"github.com/conjecture-lab/conjecture/internal/fault"
 	"github.com/conjecture-lab/conjecture/internal/limits"
 	"github.com/conjecture-lab/conjecture/internal/stream"
 	patternv1 "github.com/conjecture-lab/conjecture/proto/conjecture/pattern/v1"
@@ -21,6 +20,7 @@ type service struct {
 
 // Register adds the service to a server.
 func Register(server grpc.ServiceRegistrar, hub *stream.Hub, limits limits.Limits) {
+	hub.Register(kind{limits})
 	patternv1.RegisterPatternServiceServer(server, &service{hub: hub, limits: limits})
 }
 
@@ -35,8 +35,7 @@ func (s *service) Infer(ctx context.Context, request *patternv1.InferRequest) (*
 	}
 	conjecture := result.Conjecture.(*patternv1.Conjecture)
 	if len(conjecture.Refused) > 0 {
-		refusal := conjecture.Refused[0]
-		return nil, fault.New(fault.Invalid, refusal.Reason, "example %d: %s", refusal.Position, refusal.Message)
+		return nil, stream.RefusalError(conjecture.Refused[0])
 	}
 	return &patternv1.InferResponse{Conjecture: conjecture, Counts: result.Counts.(*patternv1.Counts)}, nil
 }
