@@ -1,0 +1,49 @@
+BUF ?= go run github.com/bufbuild/buf/cmd/buf@v1.75.0
+PYTHON ?= python3
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
+DIST ?= dist
+
+COMMANDS := ./cmd/conjecture ./services/dfa/cmd/conjecture-dfa ./services/pattern/cmd/conjecture-pattern
+# The schemas as last generated. No change may break a client of them.
+SCHEMAS := proto/schemas.binpb
+
+.PHONY: build install test race lint generate dist python node clean
+
+build: ## the three commands, in bin/
+	go build -o bin/ $(COMMANDS)
+
+install:
+	go install $(COMMANDS)
+
+test:
+	go test ./...
+
+race:
+	go test -race -short ./...
+
+lint: ## needs golangci-lint
+	go vet -tags faults,system ./...
+	golangci-lint run --build-tags faults,system
+	$(BUF) lint
+	$(BUF) format --diff --exit-code
+	$(BUF) breaking --against $(SCHEMAS)
+
+generate: ## after a change to a .proto file
+	$(BUF) breaking --against $(SCHEMAS)
+	$(BUF) generate
+	$(BUF) build --exclude-source-info --output $(SCHEMAS)
+
+dist: ## an archive for each of PLATFORMS, in DIST
+	go run ./internal/dist -version '$(VERSION)' -platforms '$(PLATFORMS)' -output '$(DIST)' $(COMMANDS)
+
+python: ## the Python example's generated code; needs grpcio-tools
+	mkdir -p examples/python/generated
+	$(PYTHON) -m grpc_tools.protoc -I proto $(addsuffix _out=examples/python/generated,--python --pyi --grpc_python) \
+		$(wildcard proto/conjecture/*/v1/*.proto)
+
+node: ## the Node example, with its generated types; needs npm
+	cd examples/node && npm ci --ignore-scripts --no-audit --no-fund && npm run build
+
+clean:
+	rm -rf bin dist examples/python/generated examples/node/generated examples/node/build
