@@ -3,6 +3,7 @@ package server
 import (
 	"context"
 	"fmt"
+	"log/slog"
 	"net"
 	"os"
 	"os/signal"
@@ -32,7 +33,7 @@ The server logs to standard error, and stops gracefully at SIGINT or SIGTERM.`,
 			if err := FlagsFromEnvironment(cmd.Flags()); err != nil {
 				return err
 			}
-			return c.run(cmd.Context(), cmd.Root().Name(), services)
+			return c.run(cmd.Context(), cmd.Root().Name(), c.logger(cmd.ErrOrStderr()), services)
 		},
 	}
 	c.addFlags(cmd.Flags(), address)
@@ -60,11 +61,11 @@ func Example(command string) string {
   CONJECTURE_STORE=postgres://lab@db/studies %[1]s`, command)
 }
 
-func (c *config) run(ctx context.Context, name string, services []Service) error {
+func (c *config) run(ctx context.Context, name string, logger *slog.Logger, services []Service) error {
 	if err := c.limits.Check(); err != nil {
 		return err
 	}
-	s := setup{limits: c.limits, logger: c.logger()}
+	s := setup{limits: c.limits, logger: logger}
 	transport, access, err := c.security()
 	if err != nil {
 		return err
