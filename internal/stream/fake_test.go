@@ -1,0 +1,200 @@
+package stream
+
+import (
+	"context"
+	"io"
+	"log/slog"
+	"strings"
+	"testing"
+	"time"
+
+	"google.golang.org/grpc"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/conjecture-lab/conjecture/internal/limits"
+	commonv1 "github.com/conjecture-lab/conjecture/proto/conjecture/common/v1"
+	patternv1 "github.com/conjecture-lab/conjecture/proto/conjecture/pattern/v1"
+)
+
+// longest is a service whose conjecture is the longest line so far. It refuses
+// the line "bad". Its jobs first call work, if there is any.
+type longest struct {
+	work  func(ctx context.Context, flush bool, reporter Reporter)
+	heavy bool
+}
+
+func (longest) Name() string              { return "longest" }
+func (longest) NewRequest() proto.Message { return new(patternv1.LearnRequest) }
+
+func (longest) Request(message proto.Message) Request {
+	m := message.(*patternv1.LearnRequest)
+	return Request{Config: m.Config, Options: m.Options, Examples: m.Examples, Offset: m.Offset, Flush: m.Flush}
+}
+
+func (longest) NewResponder() func(Response) proto.Message {
+	return func(r Response) proto.Message {
+		m := &patternv1.LearnResponse{Ack: r.Ack, Refusals: r.Refusals, Progress: r.Progress, Piece: r.Piece}
+		if r.Result != nil {
+			m.Conjecture = r.Result.Conjecture.(*patternv1.Conjecture)
+		}
+		return m
+	}
+}
+
+func (k longest) NewLearner(proto.Message) (Learner, error) { return &longestLearner{kind: k}, nil }
+func (longest) Len(examples proto.Message) (int, error) {
+	return examples.(*patternv1.Examples).Len(), examples.(*patternv1.Examples).Check()
+}
+
+func (longest) Slice(examples proto.Message, from, to int) proto.Message {
+	return examples.(*patternv1.Examples).Slice(from, to)
+}
+
+type longestLearner struct {
+	kind       longest
+	line, held string
+	position   uint64
+	bytes      int64
+}
+
+func (l *longestLearner) Add(first uint64, examples proto.Message) (refusals []*commonv1.Refusal, _ error) {
+	for i, line := range examples.(*patternv1.Examples).All() {
+		l.bytes += int64(len(line))
+		switch {
+		case line == "panic":
+			panic("the secret line")
+		case line == "bad":
+			refusals = append(refusals, &commonv1.Refusal{Position: first + uint64(i)})
+		case len(line) > len(l.line):
+			l.line, l.position = line, first+uint64(i)
+		}
+	}
+	return refusals, nil
+}
+
+func (l *longestLearner) Stale() bool  { return l.line != l.held }
+func (l *longestLearner) Bytes() int64 { return l.bytes }
+
+func (l *longestLearner) Revise(flush bool) Job {
+	result := resultOf(l.line)
+	if l.held != "" && l.Stale() {
+		result.Conjecture.GetRevision().RefutedBy = l.position
+	}
+	return Job{Heavy: l.kind.heavy, Run: func(ctx context.Context, reporter Reporter) (*Result, error) {
+		if l.kind.work != nil {
+			l.kind.work(ctx, flush, reporter)
+		}
+		return result, ctx.Err()
+	}}
+}
+
+func (l *longestLearner) Adopt(result *Result) bool {
+	before := l.held
+	l.held = result.State.(string)
+	return l.held != before
+}
+
+func resultOf(line string) *Result {
+	return &Result{Conjecture: &patternv1.Conjecture{Revision: &commonv1.Revision{}, Counterexample: []byte(line)}, State: line}
+}
+
+// call is both ends of a Learn call, with no buffer between them.
+type call struct {
+	grpc.ServerStream
+	t         *testing.T
+	ctx       context.Context
+	cancel    context.CancelFunc
+	requests  chan *patternv1.LearnRequest
+	responses chan *patternv1.LearnResponse
+	err       error // set when ctx has ended and done is closed
+	done      chan struct{}
+}
+
+func newTestHub(change func(*limits.Limits)) *Hub {
+	limits := limits.Default()
+	if change != nil {
+		change(&limits)
+	}
+	return NewHub(limits, nil, slog.New(slog.DiscardHandler))
+}
+
+// dial starts a call and sends its first request.
+func dial(t *testing.T, hub *Hub, kind Kind, options *commonv1.StreamOptions) *call {
+	c := &call{t: t, requests: make(chan *patternv1.LearnRequest), responses: make(chan *patternv1.LearnResponse), done: make(chan struct{})}
+	c.ctx, c.cancel = context.WithCancel(t.Context())
+	go func() {
+		defer close(c.done)
+		defer c.cancel()
+		c.err = hub.Learn(kind, c)
+	}()
+	c.send(&patternv1.LearnRequest{Options: options})
+	return c
+}
+
+func (c *call) Context() context.Context { return c.ctx }
+
+func (c *call) RecvMsg(message any) error {
+	select {
+	case request, ok := <-c.requests:
+		if !ok {
+			return io.EOF
+		}
+		proto.Merge(message.(proto.Message), request)
+		return nil
+	case <-c.ctx.Done():
+		return c.ctx.Err()
+	}
+}
+
+func (c *call) SendMsg(message any) error {
+	select {
+	case c.responses <- message.(*patternv1.LearnResponse):
+		return nil
+	case <-c.ctx.Done():
+		return c.ctx.Err()
+	}
+}
+
+// stuck is longer than anything that the loop waits for by itself.
+const stuck = time.Minute
+
+// offer reports whether the server takes a request.
+func (c *call) offer(request *patternv1.LearnRequest) bool {
+	select {
+	case c.requests <- request:
+		return true
+	case <-c.done:
+	case <-time.After(stuck):
+	}
+	return false
+}
+
+func (c *call) send(request *patternv1.LearnRequest) {
+	c.t.Helper()
+	if !c.offer(request) {
+		c.t.Fatalf("the server does not take %v", request)
+	}
+}
+
+func lines(text string) *patternv1.LearnRequest {
+	return &patternv1.LearnRequest{Examples: &patternv1.Examples{Lines: strings.Fields(text)}}
+}
+
+func linesAt(offset uint64, text string) *patternv1.LearnRequest {
+	request := lines(text)
+	request.Offset = &offset
+	return request
+}
+
+func flushRequest() *patternv1.LearnRequest { return &patternv1.LearnRequest{Flush: true} }
+
+// next returns the next response, or nil if none comes.
+func (c *call) next() *patternv1.LearnResponse {
+	select {
+	case response := <-c.responses:
+		return response
+	case <-c.done:
+	case <-time.After(stuck):
+	}
+	return nil
+}
