@@ -29,8 +29,8 @@ const (
 	NonErasing
 )
 
-// floor is the least length of the class's most general gap.
-func (c Class) floor() int {
+// Floor is the least length of the class's most general gap.
+func (c Class) Floor() int {
 	if c == NonErasing {
 		return 1
 	}
@@ -40,7 +40,7 @@ func (c Class) floor() int {
 // Root is the most general pattern of the class.
 func (c Class) Root(unit pattern.Unit) pattern.Pattern {
 	b := pattern.Builder{Unit: unit}
-	b.Gap(c.floor())
+	b.Gap(c.Floor())
 	return b.Pattern()
 }
 

@@ -57,7 +57,7 @@ func (l *Learner) insert(w *walker, word []symbol) bool {
 	if len(word) == 0 {
 		return false
 	}
-	floor := l.class.floor()
+	floor := l.class.Floor()
 	rest := max(w.top().gap-len(word), 0)
 	return rest == 0 && w.try(refinement{closed, word, closed}) ||
 		w.try(refinement{closed, word, max(rest, floor)}) ||

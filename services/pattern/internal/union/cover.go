@@ -90,13 +90,15 @@ func (c *cover) remove(m *member) {
 	c.members = slices.DeleteFunc(c.members, func(other *member) bool { return other == m })
 }
 
-// reduce drops, in the members' order, each that has no private line.
-func (c *cover) reduce() {
+// reduced drops from a cover, in its order, each member that has no private line.
+func (s *search) reduced(patterns []pattern.Pattern) *cover {
+	c := s.newCover(patterns)
 	for _, m := range slices.Clone(c.members) {
 		if len(c.private(m)) == 0 {
 			c.remove(m)
 		}
 	}
+	return c
 }
 
 // settle drops or tightens the members in turn. The most general goes first: it

@@ -42,14 +42,16 @@ func (s *search) repair(best *cover) (_ *cover, rounds int) {
 	for ; rounds < s.Rounds && allowance.Left() && (offences > 0 || shrinks && !best.finite()); rounds++ {
 		var c *cover
 		switch {
-		case rounds%2 == 1:
+		case rounds%4 == 1, rounds%4 == 3 && offences == 0:
 			c = s.newCover([]pattern.Pattern{s.Class.Root(s.Unit)})
-		case offences > 0:
+		case offences == 0:
+			c = best.widened(allowance)
+		case rounds%4 == 0:
 			c = best.withoutOffenders()
 		default:
-			c = best.widened(allowance)
+			c = best.aroundNegatives(allowance)
 		}
-		if len(c.members) > s.K {
+		if c == nil || len(c.members) > s.K {
 			continue
 		}
 		c.minimise(allowance)
@@ -93,63 +95,91 @@ func (c *cover) withoutOffenders() *cover {
 	return c.newCover(patterns)
 }
 
+// aroundNegatives keeps some members that match no negative, and covers the other
+// lines by generalising them as far as the negatives allow. It may return nil.
+func (c *cover) aroundNegatives(allowance effort.Allowance) *cover {
+	const drafts = 8
+	random := c.minl.Random
+	clean := func(p pattern.Pattern) bool { return c.offences(p) == 0 }
+	patterns := slices.DeleteFunc(c.patterns(), func(p pattern.Pattern) bool { return !clean(p) || random.IntN(len(c.members)) == 0 })
+	for open := c.unmatched(c.lines, patterns); open != nil; open = c.unmatched(open, patterns[len(patterns)-1:]) {
+		if len(patterns) > c.K || !allowance.Left() {
+			return nil
+		}
+		line, fewest := open[random.IntN(len(open))], len(open)
+		var best pattern.Pattern
+		for range drafts {
+			p := c.widen(line, clean, allowance)
+			if left := len(c.unmatched(open, []pattern.Pattern{p})); left < fewest {
+				best, fewest = p, left
+			}
+		}
+		patterns = append(patterns, best)
+	}
+	return c.reduced(patterns)
+}
+
 // widened adds generalisations of a few lines that stay inside the union, and
 // then drops members, the old ones first.
 func (c *cover) widened(allowance effort.Allowance) *cover {
 	random, outer, patterns := c.minl.Random, c.outer(), c.patterns()
+	inside := func(p pattern.Pattern) bool {
+		answer, err := outer.Includes([]pattern.Pattern{p}, allowance)
+		return err == nil && answer.Included
+	}
 	c.shuffle(len(patterns), func(i, j int) { patterns[i], patterns[j] = patterns[j], patterns[i] })
 	for range 1 + random.IntN(widened) {
 		m := c.members[random.IntN(len(c.members))]
-		p := pattern.Literal(c.Unit, c.lines[m.lines[random.IntN(len(m.lines))]])
-		for steps := 4 * (p.MinLength() + 1); steps > 0 && allowance.Left(); steps-- {
-			q := loosen(p, random)
-			c.meter.Spend(lookUpCost(q.String()))
-			if answer, err := outer.Includes([]pattern.Pattern{q}, allowance); err == nil && answer.Included {
-				p = q
-			}
-		}
-		patterns = append(patterns, p)
+		patterns = append(patterns, c.widen(c.lines[m.lines[random.IntN(len(m.lines))]], inside, allowance))
 	}
-	wide := c.newCover(patterns)
-	wide.reduce()
-	return wide
+	return c.reduced(patterns)
 }
 
-// loosen makes a random step up from a pattern: it turns a constant symbol into
-// <+>, or <+> into <*>, or inserts <*>.
-func loosen(p pattern.Pattern, random *rand.Rand) pattern.Pattern {
-	b := pattern.Builder{Unit: p.Unit()}
-	// Even places lie between symbols, and odd ones on them.
-	place := random.IntN(2*p.MinLength() + 1)
-	put := func(symbol string) {
-		switch {
-		case place == 0:
-			b.Gap(0)
-			fallthrough
-		case place != 1:
-			if b.Constant(symbol); symbol == "" {
-				b.Gap(1)
-			}
-		case symbol == "":
-			b.Gap(0)
-		default:
-			b.Gap(1)
+// widen generalises a line by random steps, each of which must be allowed.
+func (s *search) widen(line string, allowed func(pattern.Pattern) bool, allowance effort.Allowance) pattern.Pattern {
+	const stepsPerSymbol = 4
+	p := pattern.Literal(s.Unit, line)
+	for steps := stepsPerSymbol * (p.MinLength() + 1); steps > 0 && allowance.Left(); steps-- {
+		s.meter.Spend(2 * lookUpCost(line))
+		if q := s.loosen(p); allowed(q) {
+			p = q
 		}
-		place -= 2
+	}
+	return p
+}
+
+// loosen makes a random step up from a pattern, within its class: it turns a
+// symbol into a variable, shortens a gap, or inserts <*>.
+func (s *search) loosen(p pattern.Pattern) pattern.Pattern {
+	b := pattern.Builder{Unit: s.Unit}
+	// Even places lie between the symbols of a shortest word, and odd ones on them.
+	place, floor := s.minl.Random.IntN(2*p.MinLength()+1), s.Class.Floor()
+	pass := func(symbols int) (hit bool) {
+		if place == 0 && floor == 0 {
+			b.Gap(0)
+		}
+		hit, place = 0 < place && place < 2*symbols, place-2*symbols
+		return hit
 	}
 	for i := range p.Gaps() + 1 {
-		for symbol := range p.Unit().Symbols(p.Constant(i)) {
-			put(symbol)
-		}
-		if i < p.Gaps() {
-			b.Gap(0)
-			for range p.Gap(i) {
-				put("")
+		for symbol := range s.Unit.Symbols(p.Constant(i)) {
+			switch hit := pass(1); {
+			case hit && s.Class == minl.Erasing:
+				b.Gap(0)
+			case hit:
+				b.Gap(1)
+			default:
+				b.Constant(symbol)
 			}
 		}
+		if i < p.Gaps() {
+			least := p.Gap(i)
+			if pass(least) {
+				least = max(least-1, floor)
+			}
+			b.Gap(least)
+		}
 	}
-	if place == 0 {
-		b.Gap(0)
-	}
+	pass(0)
 	return b.Pattern()
 }
