@@ -157,7 +157,7 @@ func TestDistinguishFindsTheLeastDifference(t *testing.T) {
 			b = d.Build()
 		}
 		var want []string
-		for word := range Words(2, 11) {
+		for word := range Words(2, a.States()+b.States()) {
 			if names := automaton.Names(Alphabet(2), word); say(a, 0, names) != say(b, 0, names) {
 				want = names
 				break

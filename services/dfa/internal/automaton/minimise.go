@@ -38,7 +38,26 @@ func (a *Automaton) Minimal(ctx context.Context, limit int) (*Automaton, error) 
 	return a.Minimise(), nil
 }
 
-// refine groups the equivalent states of a trim machine.
+// Split says when a state was first told from others: until then it went with
+// the states of an earlier split, From. The word that tells them apart is
+// Symbol followed by the word of the split Rest, or is empty if Rest is None.
+type Split struct {
+	From, Rest int32
+	Symbol     Symbol
+}
+
+// Splits lists how the states of a complete minimal machine come apart, by ever
+// longer words, each a shortest one for the states that it parts. State q is
+// alone in the split own[q]. Split 0 has no From.
+func (a *Automaton) Splits() (splits []Split, own []int32) {
+	blocks := a.refine()
+	for _, birth := range blocks.births {
+		splits = append(splits, birth.Split)
+	}
+	return splits, blocks.of
+}
+
+// refine groups the equivalent states of a machine that is trim or complete.
 func (a *Automaton) refine() *partition {
 	blocks := newPartition(a.Labels, max(len(a.Outputs), int(Accept)+1))
 	in := a.Incoming()
@@ -48,7 +67,7 @@ func (a *Automaton) refine() *partition {
 	var used []int32
 	for b := 0; b < len(blocks.spans); b++ {
 		used = used[:0]
-		for _, q := range blocks.members[blocks.spans[b].start:blocks.spans[b].end] {
+		for _, q := range blocks.members[blocks.births[b].start:blocks.births[b].end] {
 			for _, e := range in.To(q) {
 				letter := letters[e]
 				if head[letter] == None {
@@ -61,8 +80,8 @@ func (a *Automaton) refine() *partition {
 			for e := head[letter]; e != None; e = next[e] {
 				blocks.mark(in.Source[e])
 			}
+			blocks.split(a.Edges[head[letter]].Symbol, int32(b))
 			head[letter] = None
-			blocks.split()
 		}
 	}
 	return blocks
@@ -97,10 +116,17 @@ type partition struct {
 	position []int32 // by state: its index in members
 	of       []int32 // by state: its block
 	spans    []span
+	births   []birth
 	touched  []int32 // the blocks with a marked state
 }
 
 type span struct{ start, unmarked, end int32 }
+
+// birth is a block as it first was. Later splits only permute its span.
+type birth struct {
+	Split
+	start, end int32
+}
 
 // newPartition groups states by their labels, which lie between None and count.
 func newPartition(labels []Label, count int) *partition {
@@ -108,7 +134,7 @@ func newPartition(labels []Label, count int) *partition {
 	p := &partition{members: members, position: make([]int32, len(labels)), of: make([]int32, len(labels))}
 	for label := range count + 1 {
 		if first[label] < first[label+1] {
-			p.addBlock(first[label], first[label+1])
+			p.addBlock(first[label], first[label+1], Split{Rest: None})
 		}
 	}
 	for i, q := range members {
@@ -117,11 +143,11 @@ func newPartition(labels []Label, count int) *partition {
 	return p
 }
 
-func (p *partition) addBlock(start, end int32) {
+func (p *partition) addBlock(start, end int32, cause Split) {
 	for _, q := range p.members[start:end] {
 		p.of[q] = int32(len(p.spans))
 	}
-	p.spans = append(p.spans, span{start, start, end})
+	p.spans, p.births = append(p.spans, span{start, start, end}), append(p.births, birth{cause, start, end})
 }
 
 // mark marks a state that is not marked yet.
@@ -138,16 +164,17 @@ func (p *partition) mark(q State) {
 }
 
 // split parts the marked states of each block from the others, and unmarks them.
-func (p *partition) split() {
+func (p *partition) split(symbol Symbol, splitter int32) {
 	for _, b := range p.touched {
 		start, middle, end := p.spans[b].start, p.spans[b].unmarked, p.spans[b].end
+		cause := Split{From: b, Rest: splitter, Symbol: symbol}
 		switch {
 		case middle == end:
 		case middle-start < end-middle:
-			p.addBlock(start, middle)
+			p.addBlock(start, middle, cause)
 			start = middle
 		default:
-			p.addBlock(middle, end)
+			p.addBlock(middle, end, cause)
 			end = middle
 		}
 		p.spans[b] = span{start, start, end}

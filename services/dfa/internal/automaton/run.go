@@ -86,6 +86,23 @@ func (a *Automaton) Transduce(outputs []Label, word []Symbol) []Label {
 	return outputs
 }
 
+// RunPrefixes appends what a deterministic machine says of each prefix of a
+// word, the empty one first.
+func (a *Automaton) RunPrefixes(labels []Label, word []Symbol) []Label {
+	labels = append(labels, a.Labels[0])
+	if a.Kind == Mealy {
+		return a.Transduce(labels, word)
+	}
+	q := State(0)
+	for i, s := range word {
+		if q = a.Step(q, s); q == None {
+			return append(labels, filled(len(word)-i, a.Default())...)
+		}
+		labels = append(labels, a.Labels[q])
+	}
+	return labels
+}
+
 // Names spells a word with an alphabet's names.
 func Names(alphabet []string, word []Symbol) []string {
 	names := make([]string, len(word))

@@ -37,7 +37,7 @@ func New(ctx context.Context, examples *sample.Snapshot, options Options) (*Hypo
 	if len(examples.Alphabet()) <= 2 && !h.mealy && !options.Edges {
 		h.stride = binaryStride
 	}
-	h.cells = make([]int32, (examples.Prefixes() + 1) * int(h.stride))
+	h.cells = make([]int32, (examples.Prefixes()+1)*int(h.stride))
 	if err := h.grow(ctx); err != nil {
 		return nil, err
 	}

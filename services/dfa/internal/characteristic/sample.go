@@ -1,0 +1,241 @@
+// Package characteristic makes and checks characteristic samples: those of
+// which every superset makes a learner return the target's minimal automaton.
+//
+// Both RPNI learners take words up in a given order, and go right as long as no
+// word can be merged with the access word of another state. So a sample needs
+// each word that may come up (a tested word), and for each such word v and access
+// word u of another state a suffix z with different labels on uz and vz.
+//
+// In the paper's names, the access words are SP, the kernel is SN, and the
+// tested words are ESN. For rpni the tested words are just the kernel, but of
+// the complete automaton, since negatives add nodes to its tree.
+package characteristic
+
+import (
+	"cmp"
+	"context"
+	"iter"
+	"slices"
+	"strings"
+
+	"github.com/conjecture-lab/conjecture/internal/fault"
+	"github.com/conjecture-lab/conjecture/services/dfa/internal/automaton"
+	"github.com/conjecture-lab/conjecture/services/dfa/internal/order"
+)
+
+// The default limits.
+const (
+	DefaultMaxExamples = 10_000_000
+	DefaultMaxWords    = 50_000
+)
+
+// symbolsPerExample is how many symbols a sample may have for each example that
+// MaxExamples allows. The default then admits any 1,000 states on two symbols.
+const symbolsPerExample = 512
+
+// Options say whom a sample is for. A limit of 0 is the default one.
+type Options struct {
+	Learner     order.Learner
+	Order       order.Order
+	MaxStates   int // in determinising the target
+	MaxExamples int // counted before repeats are dropped
+	MaxWords    int // tested words outside the kernel, of which there can be exponentially many
+}
+
+// plan is what a characteristic sample of a target must hold.
+type plan struct {
+	Options
+	target      *automaton.Automaton // minimal; complete if it is an acceptor
+	suffixes    *suffixTable
+	separators  separators
+	completions []suffix
+	root        *prefix
+	access      []*prefix
+	tested      []*prefix
+}
+
+func newPlan(ctx context.Context, target *automaton.Automaton, options Options) (*plan, error) {
+	p := &plan{Options: options, suffixes: newSuffixTable()}
+	p.MaxExamples, p.MaxWords = cmp.Or(p.MaxExamples, DefaultMaxExamples), cmp.Or(p.MaxWords, DefaultMaxWords)
+	verdict := p.Order.Judge(p.Learner, len(target.Alphabet))
+	if p.Learner == order.Quotient && target.Kind != automaton.Acceptor {
+		return nil, fault.Invalidf("rpni-quotient learns acceptors, and the model is %s", target.Kind.Phrase())
+	}
+	if !verdict.Identifies {
+		return nil, fault.Invalidf("no characteristic sample is known, since %s", verdict.Summary)
+	}
+	var err error
+	if p.target, err = target.Minimal(ctx, cmp.Or(p.MaxStates, automaton.DefaultStateLimit)); err != nil {
+		return nil, err
+	}
+	if p.target.Kind == automaton.Acceptor {
+		if p.target, err = p.target.Complete(); err != nil {
+			return nil, err
+		}
+	}
+	p.completions = completions(p.target, p.suffixes)
+	if err := p.explore(ctx, p.Learner == order.Quotient && !verdict.Monotone); err != nil {
+		return nil, err
+	}
+	return p, p.separate(ctx)
+}
+
+// trivial reports whether the target accepts nothing, or has no output. Then so
+// does every learner's result, whatever the sample.
+func (p *plan) trivial() bool { return p.completions[0] == automaton.None }
+
+func (p *plan) separate(ctx context.Context) error {
+	if total(p.target) {
+		p.separators = newSplitTree(p.target, p.suffixes)
+		return nil
+	}
+	pairs, err := newPairTable(ctx, p.target, p.suffixes)
+	if err != nil {
+		return err
+	}
+	for i, v := range p.access {
+		for _, u := range p.access[:i] {
+			if pairs.between(u.state, v.state) == automaton.None {
+				return fault.Invalidf("the model has no characteristic sample: some outputs are unknown, and the states after %q and after %q "+
+					"agree wherever both have one, so no example can keep them apart", p.text(u), p.text(v))
+			}
+		}
+	}
+	p.separators = pairs
+	return nil
+}
+
+func (p *plan) text(x *prefix) string {
+	return strings.Join(automaton.Names(p.target.Alphabet, x.key.Word), " ")
+}
+
+// total reports whether a deterministic machine says something of every word.
+func total(a *automaton.Automaton) bool {
+	if len(a.Edges) < a.States()*len(a.Alphabet) {
+		return false
+	}
+	if a.Kind == automaton.Mealy {
+		return !slices.ContainsFunc(a.Edges, func(e automaton.Edge) bool { return e.Output == automaton.None })
+	}
+	return !slices.Contains(a.Labels, automaton.None)
+}
+
+func (p *plan) tooLarge() error {
+	return fault.Limitf("the characteristic sample of %d states and %d symbols passes the limit of %d examples, or is as long (--max-size)",
+		p.target.States(), len(p.target.Alphabet), p.MaxExamples)
+}
+
+// checkSize refuses a sample that is too large, before any of it is made.
+func (p *plan) checkSize() error {
+	words, symbols := make([]int, p.target.States()), make([]int, p.target.States())
+	for _, v := range p.tested {
+		words[v.state]++
+		symbols[v.state] += len(v.key.Word)
+	}
+	examples, length := 0, 0
+	for _, u := range p.access {
+		for z := range p.separators.of(u.state) {
+			examples += words[u.state]
+			length += symbols[u.state] + words[u.state]*int(p.suffixes.cells[z].length)
+		}
+		if examples > p.MaxExamples || length/symbolsPerExample > p.MaxExamples {
+			return p.tooLarge()
+		}
+	}
+	return nil
+}
+
+// Sample is a set of words, to be labelled by Target.
+type Sample struct {
+	Target   *automaton.Automaton
+	suffixes *suffixTable
+	words    []splitWord
+	has      map[splitWord]bool
+}
+
+// splitWord is a prefix followed by a suffix.
+type splitWord struct {
+	prefix *prefix
+	suffix suffix
+}
+
+func (p *plan) newSample() *Sample {
+	return &Sample{Target: p.target, suffixes: p.suffixes, has: map[splitWord]bool{}}
+}
+
+// add adds a word once. It makes the prefix as long as it can, which leaves
+// each word only one form.
+func (s *Sample) add(x *prefix, z suffix) {
+	for z != emptySuffix {
+		cell := s.suffixes.cells[z]
+		child := x.child(cell.symbol)
+		if child == nil {
+			break
+		}
+		x, z = child, cell.rest
+	}
+	if word := (splitWord{x, z}); !s.has[word] {
+		s.has[word], s.words = true, append(s.words, word)
+	}
+}
+
+// Len counts the words.
+func (s *Sample) Len() int { return len(s.words) }
+
+// Words yields the words in a slice that it reuses.
+func (s *Sample) Words() iter.Seq[[]automaton.Symbol] {
+	return func(yield func([]automaton.Symbol) bool) {
+		var word []automaton.Symbol
+		for _, w := range s.words {
+			if word = s.suffixes.appendTo(append(word[:0], w.prefix.key.Word...), w.suffix); !yield(word) {
+				return
+			}
+		}
+	}
+}
+
+// New returns a characteristic sample of any machine.
+func New(ctx context.Context, target *automaton.Automaton, options Options) (*Sample, error) {
+	p, err := newPlan(ctx, target, options)
+	if err != nil {
+		return nil, err
+	}
+	if err := p.checkSize(); err != nil {
+		return nil, err
+	}
+	s := p.newSample()
+	if p.trivial() && p.Learner == order.Quotient {
+		return s, nil
+	}
+	for _, v := range p.tested {
+		if z := p.presence(v); z != automaton.None {
+			s.add(v, z)
+		}
+		for z := range p.separators.of(v.state) {
+			s.add(v, z)
+		}
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+	}
+	// With a positive behind each live state, no consistent automaton is smaller
+	// even when trimmed, so a learner that prefers the smaller cannot stray either.
+	for _, u := range p.access {
+		if z := p.completions[u.state]; z != automaton.None {
+			s.add(u, z)
+		}
+	}
+	return s, nil
+}
+
+// presence returns the suffix that brings a tested word into the learner's tree
+// with its label, or None if the word need not be there.
+func (p *plan) presence(v *prefix) suffix {
+	switch {
+	case !v.kernel:
+		return automaton.None
+	case p.Learner == order.RPNI && p.target.Run(v.key.Word) != automaton.None:
+		return emptySuffix
+	}
+	return p.completions[v.state]
+}
