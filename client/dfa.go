@@ -85,7 +85,9 @@ func (d *DFA) Classify(ctx context.Context, model *dfav1.Model, words *dfav1.Exa
 // It calls each with every batch and its verdicts in turn, and stops at the first error.
 func (d *DFA) ClassifyAll(ctx context.Context, model *dfav1.Model, batches iter.Seq2[*dfav1.Examples, error], each func(*dfav1.Examples, *dfav1.Verdicts) error) error {
 	return exchange(ctx, d.rpc.ClassifyStream, &dfav1.ClassifyStreamRequest{Model: model}, batches,
-		func(words *dfav1.Examples) *dfav1.ClassifyStreamRequest { return &dfav1.ClassifyStreamRequest{Words: words} },
+		func(words *dfav1.Examples) *dfav1.ClassifyStreamRequest {
+			return &dfav1.ClassifyStreamRequest{Words: words}
+		},
 		func(words *dfav1.Examples, response *dfav1.ClassifyStreamResponse) error {
 			return each(words, response.GetVerdicts())
 		})

@@ -15,17 +15,14 @@ import (
 
 // orderFlags describe a merge order, in the same way for every command.
 type orderFlags struct {
-	name     string
+	kind     dfav1.OrderKind
 	alphabet []string
 	weights  map[string]int64
 	front    []string
 }
 
-// orderNames are the kinds of order, from ORDER_KIND_SHORTLEX on.
-var orderNames = []string{"shortlex", "colex", "weighted", "hash", "lex", "inverse-lex", "longest-first", "swapped-lengths"}
-
 func (f *orderFlags) add(cmd *cobra.Command) {
-	choiceFlag(cmd, &f.name, "order", "the order in which RPNI takes states up (default shortlex)", orderNames...)
+	enumFlag(cmd, &f.kind, "order", "the order in which RPNI takes states up (default shortlex)")
 	flags := cmd.Flags()
 	flags.StringSliceVar(&f.alphabet, "order-alphabet", nil, "put these `SYMBOLS` first, as in b,a; the others follow by name")
 	flags.StringToInt64Var(&f.weights, "order-weights", nil, "for --order weighted: positive `WEIGHTS`, as in a=3,b=2; other symbols weigh 1")
@@ -34,13 +31,10 @@ func (f *orderFlags) add(cmd *cobra.Command) {
 
 // message returns the order, or nil if no flag describes one. The seed is for the hash order.
 func (f *orderFlags) message(seed uint64) (*dfav1.Order, error) {
-	if len(f.name)+len(f.alphabet)+len(f.weights)+len(f.front) == 0 {
+	if f.kind == dfav1.OrderKind_ORDER_KIND_UNSPECIFIED && len(f.alphabet)+len(f.weights)+len(f.front) == 0 {
 		return nil, nil
 	}
-	o := &dfav1.Order{Alphabet: f.alphabet, Weights: map[string]uint32{}}
-	if f.name != "" {
-		o.Kind = dfav1.OrderKind_ORDER_KIND_SHORTLEX + dfav1.OrderKind(slices.Index(orderNames, f.name))
-	}
+	o := &dfav1.Order{Kind: f.kind, Alphabet: f.alphabet, Weights: map[string]uint32{}}
 	if o.Kind == dfav1.OrderKind_ORDER_KIND_HASH {
 		o.Seed = seed
 	}
@@ -70,4 +64,26 @@ func (a *app) noteUnusedOrder(o *dfav1.Order, model *dfav1.Model) {
 			return
 		}
 	}
+}
+
+// learnerFlags choose an RPNI learner and its order as `dfa learn` does, for the
+// commands that study them.
+type learnerFlags struct {
+	algorithm string
+	order     orderFlags
+	seed      uint64
+}
+
+var rpniLearners = map[string]dfav1.Algorithm{
+	"rpni":          dfav1.Algorithm_ALGORITHM_RPNI,
+	"rpni-quotient": dfav1.Algorithm_ALGORITHM_RPNI_QUOTIENT,
+}
+
+func rpniNames() []string { return slices.Sorted(maps.Keys(rpniLearners)) }
+
+func (f *learnerFlags) add(cmd *cobra.Command, usage string) {
+	cmd.Flags().SortFlags = false
+	choiceFlag(cmd, &f.algorithm, "algorithm", usage, rpniNames()...)
+	f.order.add(cmd)
+	cmd.Flags().Uint64Var(&f.seed, "seed", 0, "the `NUMBER` that the hash order follows")
 }

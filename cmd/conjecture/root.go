@@ -38,6 +38,13 @@ func (a *app) dfaCommand() *cobra.Command {
 		a.dfaLearnCommand(),
 		a.dfaClassifyCommand(),
 		a.dfaEvaluateCommand(),
+		a.dfaSampleCommand(),
+		a.dfaCheckCommand(),
+		a.dfaPresentCommand(),
+		a.dfaCompareCommand(),
+		a.dfaMinimizeCommand(),
+		a.dfaRegexCommand(),
+		a.dfaOrderCommand(),
 	)
 }
 

@@ -542,7 +542,7 @@ var File_conjecture_dfa_v1_service_proto protoreflect.FileDescriptor
 
 const file_conjecture_dfa_v1_service_proto_rawDesc = "" +
 	"\n" +
-	"\x1fconjecture/dfa/v1/service.proto\x12\x11conjecture.dfa.v1\x1a!conjecture/common/v1/stream.proto\x1a\x1econjecture/dfa/v1/config.proto\x1a\"conjecture/dfa/v1/conjecture.proto\x1a conjecture/dfa/v1/examples.proto\x1a\x1dconjecture/dfa/v1/model.proto\"\xf7\x01\n" +
+	"\x1fconjecture/dfa/v1/service.proto\x12\x11conjecture.dfa.v1\x1a!conjecture/common/v1/stream.proto\x1a conjecture/dfa/v1/analysis.proto\x1a\x1econjecture/dfa/v1/config.proto\x1a\"conjecture/dfa/v1/conjecture.proto\x1a conjecture/dfa/v1/examples.proto\x1a\x1dconjecture/dfa/v1/model.proto\"\xf7\x01\n" +
 	"\fLearnRequest\x121\n" +
 	"\x06config\x18\x01 \x01(\v2\x19.conjecture.dfa.v1.ConfigR\x06config\x12=\n" +
 	"\aoptions\x18\x02 \x01(\v2#.conjecture.common.v1.StreamOptionsR\aoptions\x127\n" +
@@ -578,13 +578,21 @@ const file_conjecture_dfa_v1_service_proto_rawDesc = "" +
 	"\bVerdicts\x12\x16\n" +
 	"\x06accept\x18\x01 \x03(\bR\x06accept\x12\x18\n" +
 	"\aoutputs\x18\x02 \x03(\x11R\aoutputs\x12'\n" +
-	"\x0flog_likelihoods\x18\x03 \x03(\x01R\x0elogLikelihoods2\xe8\x02\n" +
+	"\x0flog_likelihoods\x18\x03 \x03(\x01R\x0elogLikelihoods2\xd3\a\n" +
 	"\n" +
 	"DfaService\x12N\n" +
 	"\x05Learn\x12\x1f.conjecture.dfa.v1.LearnRequest\x1a .conjecture.dfa.v1.LearnResponse(\x010\x01\x12J\n" +
 	"\x05Infer\x12\x1f.conjecture.dfa.v1.InferRequest\x1a .conjecture.dfa.v1.InferResponse\x12S\n" +
 	"\bClassify\x12\".conjecture.dfa.v1.ClassifyRequest\x1a#.conjecture.dfa.v1.ClassifyResponse\x12i\n" +
-	"\x0eClassifyStream\x12(.conjecture.dfa.v1.ClassifyStreamRequest\x1a).conjecture.dfa.v1.ClassifyStreamResponse(\x010\x01BDZBgithub.com/conjecture-lab/conjecture/proto/conjecture/dfa/v1;dfav1b\x06proto3"
+	"\x0eClassifyStream\x12(.conjecture.dfa.v1.ClassifyStreamRequest\x1a).conjecture.dfa.v1.ClassifyStreamResponse(\x010\x01\x12Y\n" +
+	"\n" +
+	"JudgeOrder\x12$.conjecture.dfa.v1.JudgeOrderRequest\x1a%.conjecture.dfa.v1.JudgeOrderResponse\x12O\n" +
+	"\x06Sample\x12 .conjecture.dfa.v1.SampleRequest\x1a!.conjecture.dfa.v1.SampleResponse0\x01\x12`\n" +
+	"\vCheckSample\x12%.conjecture.dfa.v1.CheckSampleRequest\x1a&.conjecture.dfa.v1.CheckSampleResponse(\x010\x01\x12R\n" +
+	"\aPresent\x12!.conjecture.dfa.v1.PresentRequest\x1a\".conjecture.dfa.v1.PresentResponse0\x01\x12P\n" +
+	"\aCompare\x12!.conjecture.dfa.v1.CompareRequest\x1a\".conjecture.dfa.v1.CompareResponse\x12U\n" +
+	"\bMinimize\x12\".conjecture.dfa.v1.MinimizeRequest\x1a#.conjecture.dfa.v1.MinimizeResponse0\x01\x12^\n" +
+	"\vExportRegex\x12%.conjecture.dfa.v1.ExportRegexRequest\x1a&.conjecture.dfa.v1.ExportRegexResponse0\x01BDZBgithub.com/conjecture-lab/conjecture/proto/conjecture/dfa/v1;dfav1b\x06proto3"
 
 var (
 	file_conjecture_dfa_v1_service_proto_rawDescOnce sync.Once
@@ -618,6 +626,20 @@ var file_conjecture_dfa_v1_service_proto_goTypes = []any{
 	(*v1.Progress)(nil),            // 15: conjecture.common.v1.Progress
 	(*v1.Piece)(nil),               // 16: conjecture.common.v1.Piece
 	(*Model)(nil),                  // 17: conjecture.dfa.v1.Model
+	(*JudgeOrderRequest)(nil),      // 18: conjecture.dfa.v1.JudgeOrderRequest
+	(*SampleRequest)(nil),          // 19: conjecture.dfa.v1.SampleRequest
+	(*CheckSampleRequest)(nil),     // 20: conjecture.dfa.v1.CheckSampleRequest
+	(*PresentRequest)(nil),         // 21: conjecture.dfa.v1.PresentRequest
+	(*CompareRequest)(nil),         // 22: conjecture.dfa.v1.CompareRequest
+	(*MinimizeRequest)(nil),        // 23: conjecture.dfa.v1.MinimizeRequest
+	(*ExportRegexRequest)(nil),     // 24: conjecture.dfa.v1.ExportRegexRequest
+	(*JudgeOrderResponse)(nil),     // 25: conjecture.dfa.v1.JudgeOrderResponse
+	(*SampleResponse)(nil),         // 26: conjecture.dfa.v1.SampleResponse
+	(*CheckSampleResponse)(nil),    // 27: conjecture.dfa.v1.CheckSampleResponse
+	(*PresentResponse)(nil),        // 28: conjecture.dfa.v1.PresentResponse
+	(*CompareResponse)(nil),        // 29: conjecture.dfa.v1.CompareResponse
+	(*MinimizeResponse)(nil),       // 30: conjecture.dfa.v1.MinimizeResponse
+	(*ExportRegexResponse)(nil),    // 31: conjecture.dfa.v1.ExportRegexResponse
 }
 var file_conjecture_dfa_v1_service_proto_depIdxs = []int32{
 	9,  // 0: conjecture.dfa.v1.LearnRequest.config:type_name -> conjecture.dfa.v1.Config
@@ -641,12 +663,26 @@ var file_conjecture_dfa_v1_service_proto_depIdxs = []int32{
 	2,  // 18: conjecture.dfa.v1.DfaService.Infer:input_type -> conjecture.dfa.v1.InferRequest
 	4,  // 19: conjecture.dfa.v1.DfaService.Classify:input_type -> conjecture.dfa.v1.ClassifyRequest
 	6,  // 20: conjecture.dfa.v1.DfaService.ClassifyStream:input_type -> conjecture.dfa.v1.ClassifyStreamRequest
-	1,  // 21: conjecture.dfa.v1.DfaService.Learn:output_type -> conjecture.dfa.v1.LearnResponse
-	3,  // 22: conjecture.dfa.v1.DfaService.Infer:output_type -> conjecture.dfa.v1.InferResponse
-	5,  // 23: conjecture.dfa.v1.DfaService.Classify:output_type -> conjecture.dfa.v1.ClassifyResponse
-	7,  // 24: conjecture.dfa.v1.DfaService.ClassifyStream:output_type -> conjecture.dfa.v1.ClassifyStreamResponse
-	21, // [21:25] is the sub-list for method output_type
-	17, // [17:21] is the sub-list for method input_type
+	18, // 21: conjecture.dfa.v1.DfaService.JudgeOrder:input_type -> conjecture.dfa.v1.JudgeOrderRequest
+	19, // 22: conjecture.dfa.v1.DfaService.Sample:input_type -> conjecture.dfa.v1.SampleRequest
+	20, // 23: conjecture.dfa.v1.DfaService.CheckSample:input_type -> conjecture.dfa.v1.CheckSampleRequest
+	21, // 24: conjecture.dfa.v1.DfaService.Present:input_type -> conjecture.dfa.v1.PresentRequest
+	22, // 25: conjecture.dfa.v1.DfaService.Compare:input_type -> conjecture.dfa.v1.CompareRequest
+	23, // 26: conjecture.dfa.v1.DfaService.Minimize:input_type -> conjecture.dfa.v1.MinimizeRequest
+	24, // 27: conjecture.dfa.v1.DfaService.ExportRegex:input_type -> conjecture.dfa.v1.ExportRegexRequest
+	1,  // 28: conjecture.dfa.v1.DfaService.Learn:output_type -> conjecture.dfa.v1.LearnResponse
+	3,  // 29: conjecture.dfa.v1.DfaService.Infer:output_type -> conjecture.dfa.v1.InferResponse
+	5,  // 30: conjecture.dfa.v1.DfaService.Classify:output_type -> conjecture.dfa.v1.ClassifyResponse
+	7,  // 31: conjecture.dfa.v1.DfaService.ClassifyStream:output_type -> conjecture.dfa.v1.ClassifyStreamResponse
+	25, // 32: conjecture.dfa.v1.DfaService.JudgeOrder:output_type -> conjecture.dfa.v1.JudgeOrderResponse
+	26, // 33: conjecture.dfa.v1.DfaService.Sample:output_type -> conjecture.dfa.v1.SampleResponse
+	27, // 34: conjecture.dfa.v1.DfaService.CheckSample:output_type -> conjecture.dfa.v1.CheckSampleResponse
+	28, // 35: conjecture.dfa.v1.DfaService.Present:output_type -> conjecture.dfa.v1.PresentResponse
+	29, // 36: conjecture.dfa.v1.DfaService.Compare:output_type -> conjecture.dfa.v1.CompareResponse
+	30, // 37: conjecture.dfa.v1.DfaService.Minimize:output_type -> conjecture.dfa.v1.MinimizeResponse
+	31, // 38: conjecture.dfa.v1.DfaService.ExportRegex:output_type -> conjecture.dfa.v1.ExportRegexResponse
+	28, // [28:39] is the sub-list for method output_type
+	17, // [17:28] is the sub-list for method input_type
 	17, // [17:17] is the sub-list for extension type_name
 	17, // [17:17] is the sub-list for extension extendee
 	0,  // [0:17] is the sub-list for field type_name
@@ -657,6 +693,7 @@ func file_conjecture_dfa_v1_service_proto_init() {
 	if File_conjecture_dfa_v1_service_proto != nil {
 		return
 	}
+	file_conjecture_dfa_v1_analysis_proto_init()
 	file_conjecture_dfa_v1_config_proto_init()
 	file_conjecture_dfa_v1_conjecture_proto_init()
 	file_conjecture_dfa_v1_examples_proto_init()

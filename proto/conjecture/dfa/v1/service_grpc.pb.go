@@ -25,6 +25,13 @@ const (
 	DfaService_Infer_FullMethodName          = "/conjecture.dfa.v1.DfaService/Infer"
 	DfaService_Classify_FullMethodName       = "/conjecture.dfa.v1.DfaService/Classify"
 	DfaService_ClassifyStream_FullMethodName = "/conjecture.dfa.v1.DfaService/ClassifyStream"
+	DfaService_JudgeOrder_FullMethodName     = "/conjecture.dfa.v1.DfaService/JudgeOrder"
+	DfaService_Sample_FullMethodName         = "/conjecture.dfa.v1.DfaService/Sample"
+	DfaService_CheckSample_FullMethodName    = "/conjecture.dfa.v1.DfaService/CheckSample"
+	DfaService_Present_FullMethodName        = "/conjecture.dfa.v1.DfaService/Present"
+	DfaService_Compare_FullMethodName        = "/conjecture.dfa.v1.DfaService/Compare"
+	DfaService_Minimize_FullMethodName       = "/conjecture.dfa.v1.DfaService/Minimize"
+	DfaService_ExportRegex_FullMethodName    = "/conjecture.dfa.v1.DfaService/ExportRegex"
 )
 
 // DfaServiceClient is the client API for DfaService service.
@@ -39,6 +46,20 @@ type DfaServiceClient interface {
 	Classify(ctx context.Context, in *ClassifyRequest, opts ...grpc.CallOption) (*ClassifyResponse, error)
 	// Applies one model to many batches, and answers each in turn.
 	ClassifyStream(ctx context.Context, opts ...grpc.CallOption) (grpc.BidiStreamingClient[ClassifyStreamRequest, ClassifyStreamResponse], error)
+	// Says what a merge order guarantees.
+	JudgeOrder(ctx context.Context, in *JudgeOrderRequest, opts ...grpc.CallOption) (*JudgeOrderResponse, error)
+	// Makes a sample of which every superset makes a learner return the target.
+	Sample(ctx context.Context, in *SampleRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[SampleResponse], error)
+	// Says what a sample lacks to be such a one.
+	CheckSample(ctx context.Context, opts ...grpc.CallOption) (grpc.BidiStreamingClient[CheckSampleRequest, CheckSampleResponse], error)
+	// Lists labelled words so that each comes sooner or later.
+	Present(ctx context.Context, in *PresentRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[PresentResponse], error)
+	// Finds a shortest word on which two models differ.
+	Compare(ctx context.Context, in *CompareRequest, opts ...grpc.CallOption) (*CompareResponse, error)
+	// Returns the minimal deterministic machine.
+	Minimize(ctx context.Context, in *MinimizeRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[MinimizeResponse], error)
+	// Writes an acceptor's language as a regular expression.
+	ExportRegex(ctx context.Context, in *ExportRegexRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[ExportRegexResponse], error)
 }
 
 type dfaServiceClient struct {
@@ -95,6 +116,115 @@ func (c *dfaServiceClient) ClassifyStream(ctx context.Context, opts ...grpc.Call
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
 type DfaService_ClassifyStreamClient = grpc.BidiStreamingClient[ClassifyStreamRequest, ClassifyStreamResponse]
 
+func (c *dfaServiceClient) JudgeOrder(ctx context.Context, in *JudgeOrderRequest, opts ...grpc.CallOption) (*JudgeOrderResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(JudgeOrderResponse)
+	err := c.cc.Invoke(ctx, DfaService_JudgeOrder_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *dfaServiceClient) Sample(ctx context.Context, in *SampleRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[SampleResponse], error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	stream, err := c.cc.NewStream(ctx, &DfaService_ServiceDesc.Streams[2], DfaService_Sample_FullMethodName, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	x := &grpc.GenericClientStream[SampleRequest, SampleResponse]{ClientStream: stream}
+	if err := x.ClientStream.SendMsg(in); err != nil {
+		return nil, err
+	}
+	if err := x.ClientStream.CloseSend(); err != nil {
+		return nil, err
+	}
+	return x, nil
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type DfaService_SampleClient = grpc.ServerStreamingClient[SampleResponse]
+
+func (c *dfaServiceClient) CheckSample(ctx context.Context, opts ...grpc.CallOption) (grpc.BidiStreamingClient[CheckSampleRequest, CheckSampleResponse], error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	stream, err := c.cc.NewStream(ctx, &DfaService_ServiceDesc.Streams[3], DfaService_CheckSample_FullMethodName, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	x := &grpc.GenericClientStream[CheckSampleRequest, CheckSampleResponse]{ClientStream: stream}
+	return x, nil
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type DfaService_CheckSampleClient = grpc.BidiStreamingClient[CheckSampleRequest, CheckSampleResponse]
+
+func (c *dfaServiceClient) Present(ctx context.Context, in *PresentRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[PresentResponse], error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	stream, err := c.cc.NewStream(ctx, &DfaService_ServiceDesc.Streams[4], DfaService_Present_FullMethodName, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	x := &grpc.GenericClientStream[PresentRequest, PresentResponse]{ClientStream: stream}
+	if err := x.ClientStream.SendMsg(in); err != nil {
+		return nil, err
+	}
+	if err := x.ClientStream.CloseSend(); err != nil {
+		return nil, err
+	}
+	return x, nil
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type DfaService_PresentClient = grpc.ServerStreamingClient[PresentResponse]
+
+func (c *dfaServiceClient) Compare(ctx context.Context, in *CompareRequest, opts ...grpc.CallOption) (*CompareResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(CompareResponse)
+	err := c.cc.Invoke(ctx, DfaService_Compare_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *dfaServiceClient) Minimize(ctx context.Context, in *MinimizeRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[MinimizeResponse], error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	stream, err := c.cc.NewStream(ctx, &DfaService_ServiceDesc.Streams[5], DfaService_Minimize_FullMethodName, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	x := &grpc.GenericClientStream[MinimizeRequest, MinimizeResponse]{ClientStream: stream}
+	if err := x.ClientStream.SendMsg(in); err != nil {
+		return nil, err
+	}
+	if err := x.ClientStream.CloseSend(); err != nil {
+		return nil, err
+	}
+	return x, nil
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type DfaService_MinimizeClient = grpc.ServerStreamingClient[MinimizeResponse]
+
+func (c *dfaServiceClient) ExportRegex(ctx context.Context, in *ExportRegexRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[ExportRegexResponse], error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	stream, err := c.cc.NewStream(ctx, &DfaService_ServiceDesc.Streams[6], DfaService_ExportRegex_FullMethodName, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	x := &grpc.GenericClientStream[ExportRegexRequest, ExportRegexResponse]{ClientStream: stream}
+	if err := x.ClientStream.SendMsg(in); err != nil {
+		return nil, err
+	}
+	if err := x.ClientStream.CloseSend(); err != nil {
+		return nil, err
+	}
+	return x, nil
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type DfaService_ExportRegexClient = grpc.ServerStreamingClient[ExportRegexResponse]
+
 // DfaServiceServer is the server API for DfaService service.
 // All implementations must embed UnimplementedDfaServiceServer
 // for forward compatibility.
@@ -107,6 +237,20 @@ type DfaServiceServer interface {
 	Classify(context.Context, *ClassifyRequest) (*ClassifyResponse, error)
 	// Applies one model to many batches, and answers each in turn.
 	ClassifyStream(grpc.BidiStreamingServer[ClassifyStreamRequest, ClassifyStreamResponse]) error
+	// Says what a merge order guarantees.
+	JudgeOrder(context.Context, *JudgeOrderRequest) (*JudgeOrderResponse, error)
+	// Makes a sample of which every superset makes a learner return the target.
+	Sample(*SampleRequest, grpc.ServerStreamingServer[SampleResponse]) error
+	// Says what a sample lacks to be such a one.
+	CheckSample(grpc.BidiStreamingServer[CheckSampleRequest, CheckSampleResponse]) error
+	// Lists labelled words so that each comes sooner or later.
+	Present(*PresentRequest, grpc.ServerStreamingServer[PresentResponse]) error
+	// Finds a shortest word on which two models differ.
+	Compare(context.Context, *CompareRequest) (*CompareResponse, error)
+	// Returns the minimal deterministic machine.
+	Minimize(*MinimizeRequest, grpc.ServerStreamingServer[MinimizeResponse]) error
+	// Writes an acceptor's language as a regular expression.
+	ExportRegex(*ExportRegexRequest, grpc.ServerStreamingServer[ExportRegexResponse]) error
 	mustEmbedUnimplementedDfaServiceServer()
 }
 
@@ -128,6 +272,27 @@ func (UnimplementedDfaServiceServer) Classify(context.Context, *ClassifyRequest)
 }
 func (UnimplementedDfaServiceServer) ClassifyStream(grpc.BidiStreamingServer[ClassifyStreamRequest, ClassifyStreamResponse]) error {
 	return status.Error(codes.Unimplemented, "method ClassifyStream not implemented")
+}
+func (UnimplementedDfaServiceServer) JudgeOrder(context.Context, *JudgeOrderRequest) (*JudgeOrderResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method JudgeOrder not implemented")
+}
+func (UnimplementedDfaServiceServer) Sample(*SampleRequest, grpc.ServerStreamingServer[SampleResponse]) error {
+	return status.Error(codes.Unimplemented, "method Sample not implemented")
+}
+func (UnimplementedDfaServiceServer) CheckSample(grpc.BidiStreamingServer[CheckSampleRequest, CheckSampleResponse]) error {
+	return status.Error(codes.Unimplemented, "method CheckSample not implemented")
+}
+func (UnimplementedDfaServiceServer) Present(*PresentRequest, grpc.ServerStreamingServer[PresentResponse]) error {
+	return status.Error(codes.Unimplemented, "method Present not implemented")
+}
+func (UnimplementedDfaServiceServer) Compare(context.Context, *CompareRequest) (*CompareResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method Compare not implemented")
+}
+func (UnimplementedDfaServiceServer) Minimize(*MinimizeRequest, grpc.ServerStreamingServer[MinimizeResponse]) error {
+	return status.Error(codes.Unimplemented, "method Minimize not implemented")
+}
+func (UnimplementedDfaServiceServer) ExportRegex(*ExportRegexRequest, grpc.ServerStreamingServer[ExportRegexResponse]) error {
+	return status.Error(codes.Unimplemented, "method ExportRegex not implemented")
 }
 func (UnimplementedDfaServiceServer) mustEmbedUnimplementedDfaServiceServer() {}
 func (UnimplementedDfaServiceServer) testEmbeddedByValue()                    {}
@@ -200,6 +365,93 @@ func _DfaService_ClassifyStream_Handler(srv interface{}, stream grpc.ServerStrea
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
 type DfaService_ClassifyStreamServer = grpc.BidiStreamingServer[ClassifyStreamRequest, ClassifyStreamResponse]
 
+func _DfaService_JudgeOrder_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(JudgeOrderRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(DfaServiceServer).JudgeOrder(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: DfaService_JudgeOrder_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(DfaServiceServer).JudgeOrder(ctx, req.(*JudgeOrderRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _DfaService_Sample_Handler(srv interface{}, stream grpc.ServerStream) error {
+	m := new(SampleRequest)
+	if err := stream.RecvMsg(m); err != nil {
+		return err
+	}
+	return srv.(DfaServiceServer).Sample(m, &grpc.GenericServerStream[SampleRequest, SampleResponse]{ServerStream: stream})
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type DfaService_SampleServer = grpc.ServerStreamingServer[SampleResponse]
+
+func _DfaService_CheckSample_Handler(srv interface{}, stream grpc.ServerStream) error {
+	return srv.(DfaServiceServer).CheckSample(&grpc.GenericServerStream[CheckSampleRequest, CheckSampleResponse]{ServerStream: stream})
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type DfaService_CheckSampleServer = grpc.BidiStreamingServer[CheckSampleRequest, CheckSampleResponse]
+
+func _DfaService_Present_Handler(srv interface{}, stream grpc.ServerStream) error {
+	m := new(PresentRequest)
+	if err := stream.RecvMsg(m); err != nil {
+		return err
+	}
+	return srv.(DfaServiceServer).Present(m, &grpc.GenericServerStream[PresentRequest, PresentResponse]{ServerStream: stream})
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type DfaService_PresentServer = grpc.ServerStreamingServer[PresentResponse]
+
+func _DfaService_Compare_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(CompareRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(DfaServiceServer).Compare(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: DfaService_Compare_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(DfaServiceServer).Compare(ctx, req.(*CompareRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _DfaService_Minimize_Handler(srv interface{}, stream grpc.ServerStream) error {
+	m := new(MinimizeRequest)
+	if err := stream.RecvMsg(m); err != nil {
+		return err
+	}
+	return srv.(DfaServiceServer).Minimize(m, &grpc.GenericServerStream[MinimizeRequest, MinimizeResponse]{ServerStream: stream})
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type DfaService_MinimizeServer = grpc.ServerStreamingServer[MinimizeResponse]
+
+func _DfaService_ExportRegex_Handler(srv interface{}, stream grpc.ServerStream) error {
+	m := new(ExportRegexRequest)
+	if err := stream.RecvMsg(m); err != nil {
+		return err
+	}
+	return srv.(DfaServiceServer).ExportRegex(m, &grpc.GenericServerStream[ExportRegexRequest, ExportRegexResponse]{ServerStream: stream})
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type DfaService_ExportRegexServer = grpc.ServerStreamingServer[ExportRegexResponse]
+
 // DfaService_ServiceDesc is the grpc.ServiceDesc for DfaService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -215,6 +467,14 @@ var DfaService_ServiceDesc = grpc.ServiceDesc{
 			MethodName: "Classify",
 			Handler:    _DfaService_Classify_Handler,
 		},
+		{
+			MethodName: "JudgeOrder",
+			Handler:    _DfaService_JudgeOrder_Handler,
+		},
+		{
+			MethodName: "Compare",
+			Handler:    _DfaService_Compare_Handler,
+		},
 	},
 	Streams: []grpc.StreamDesc{
 		{
@@ -228,6 +488,32 @@ var DfaService_ServiceDesc = grpc.ServiceDesc{
 			Handler:       _DfaService_ClassifyStream_Handler,
 			ServerStreams: true,
 			ClientStreams: true,
+		},
+		{
+			StreamName:    "Sample",
+			Handler:       _DfaService_Sample_Handler,
+			ServerStreams: true,
+		},
+		{
+			StreamName:    "CheckSample",
+			Handler:       _DfaService_CheckSample_Handler,
+			ServerStreams: true,
+			ClientStreams: true,
+		},
+		{
+			StreamName:    "Present",
+			Handler:       _DfaService_Present_Handler,
+			ServerStreams: true,
+		},
+		{
+			StreamName:    "Minimize",
+			Handler:       _DfaService_Minimize_Handler,
+			ServerStreams: true,
+		},
+		{
+			StreamName:    "ExportRegex",
+			Handler:       _DfaService_ExportRegex_Handler,
+			ServerStreams: true,
 		},
 	},
 	Metadata: "conjecture/dfa/v1/service.proto",

@@ -1,0 +1,145 @@
+package client
+
+import (
+	"context"
+	"errors"
+	"io"
+	"iter"
+
+	"google.golang.org/grpc"
+
+	dfav1 "github.com/conjecture-lab/conjecture/proto/conjecture/dfa/v1"
+)
+
+// JudgeOrder says what a merge order guarantees for one of the RPNI learners.
+func (d *DFA) JudgeOrder(ctx context.Context, request *dfav1.JudgeOrderRequest) (*dfav1.JudgeOrderResponse, error) {
+	return d.rpc.JudgeOrder(ctx, request)
+}
+
+// Compare finds a shortest word on which two models differ, if there is one.
+func (d *DFA) Compare(ctx context.Context, request *dfav1.CompareRequest) (*dfav1.CompareResponse, error) {
+	return d.rpc.Compare(ctx, request)
+}
+
+// Minimize returns the minimal deterministic machine for a model.
+func (d *DFA) Minimize(ctx context.Context, request *dfav1.MinimizeRequest) (*dfav1.Model, error) {
+	response := new(dfav1.MinimizeResponse)
+	if err := callForWhole(ctx, d.rpc.Minimize, request, response); err != nil {
+		return nil, err
+	}
+	return response.Model, nil
+}
+
+// ExportRegex writes an acceptor's language as an expression for package regexp.
+func (d *DFA) ExportRegex(ctx context.Context, request *dfav1.ExportRegexRequest) (*dfav1.ExportRegexResponse, error) {
+	response := new(dfav1.ExportRegexResponse)
+	if err := callForWhole(ctx, d.rpc.ExportRegex, request, response); err != nil {
+		return nil, err
+	}
+	return response, nil
+}
+
+// Sample yields, in batches, a characteristic sample: every superset of it makes
+// the learner return the target. An error is the last thing yielded.
+func (d *DFA) Sample(ctx context.Context, target *dfav1.Target) iter.Seq2[*dfav1.Examples, error] {
+	return callForBatches(ctx, d.rpc.Sample, &dfav1.SampleRequest{Target: target}, (*dfav1.SampleResponse).GetExamples)
+}
+
+// Present yields, in batches, a complete presentation of a model. Unless the
+// request has a limit it may never end; leaving the loop ends the call.
+func (d *DFA) Present(ctx context.Context, request *dfav1.PresentRequest) iter.Seq2[*dfav1.Examples, error] {
+	return callForBatches(ctx, d.rpc.Present, request, (*dfav1.PresentResponse).GetExamples)
+}
+
+// CheckOptions say what CheckSample reports.
+type CheckOptions struct {
+	// MaxGaps is how many gaps the report lists, or 0 for the default.
+	MaxGaps uint32
+	// OnMissing, if not nil, gets the examples that close all gaps, in batches.
+	OnMissing func(*dfav1.Examples) error
+}
+
+// CheckSample says what a sample lacks to be characteristic of a target.
+func (d *DFA) CheckSample(ctx context.Context, target *dfav1.Target, sample iter.Seq2[*dfav1.Examples, error], options CheckOptions) (*dfav1.SampleReport, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	call, err := d.rpc.CheckSample(ctx)
+	if err != nil {
+		return nil, err
+	}
+	opening := &dfav1.CheckSampleRequest{Target: target, MaxGaps: options.MaxGaps, SendMissing: options.OnMissing != nil}
+	// A send that the server has cut off reports io.EOF, and receiving says why.
+	if err := sendSample(call, opening, sample); err != nil && !errors.Is(err, io.EOF) {
+		return nil, err
+	}
+	first := new(dfav1.CheckSampleResponse)
+	if err := receiveWhole(call, first); err != nil {
+		return nil, err
+	}
+	for {
+		response, err := call.Recv()
+		if errors.Is(err, io.EOF) {
+			return first.Report, nil
+		}
+		if err == nil && options.OnMissing != nil {
+			err = options.OnMissing(response.Missing)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+}
+
+func sendSample(call dfav1.DfaService_CheckSampleClient, opening *dfav1.CheckSampleRequest, sample iter.Seq2[*dfav1.Examples, error]) error {
+	if err := call.Send(opening); err != nil {
+		return err
+	}
+	for batch, err := range sample {
+		if err == nil {
+			err = call.Send(&dfav1.CheckSampleRequest{Examples: batch})
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return call.CloseSend()
+}
+
+// streamingCall opens a call that answers one request with a stream.
+type streamingCall[Request, Response any] = func(context.Context, Request, ...grpc.CallOption) (grpc.ServerStreamingClient[Response], error)
+
+// callForWhole makes a call whose one response may come in pieces.
+func callForWhole[Request, Response any](ctx context.Context, open streamingCall[Request, Response], request Request, response pieced) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	call, err := open(ctx, request)
+	if err != nil {
+		return err
+	}
+	if err := receiveWhole(call, response); err != nil {
+		return err
+	}
+	// Waiting for the status keeps the server from logging the call as cancelled.
+	if _, err := call.Recv(); !errors.Is(err, io.EOF) {
+		return err
+	}
+	return nil
+}
+
+// callForBatches makes, each time it is ranged over, a call whose responses carry examples.
+func callForBatches[Request, Response any](ctx context.Context, open streamingCall[Request, Response], request Request, batch func(*Response) *dfav1.Examples) iter.Seq2[*dfav1.Examples, error] {
+	return func(yield func(*dfav1.Examples, error) bool) {
+		ctx, cancel := context.WithCancel(ctx)
+		defer cancel()
+		call, err := open(ctx, request)
+		for err == nil {
+			var response *Response
+			if response, err = call.Recv(); err == nil && !yield(batch(response), nil) {
+				return
+			}
+		}
+		if !errors.Is(err, io.EOF) {
+			yield(nil, err)
+		}
+	}
+}
