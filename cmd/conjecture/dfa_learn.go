@@ -7,8 +7,10 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/text/unicode/norm"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/durationpb"
 
@@ -157,6 +159,8 @@ func (l *dfaLearn) follow(c *dfav1.Conjecture) error {
 // finish keeps as much of the result as it can, even if one file fails.
 func (l *dfaLearn) finish(c *dfav1.Conjecture) (err error) {
 	l.noteUnusedOrder(l.config.Order, c.Model)
+	l.noteLookalikes(c.Model.Alphabet)
+	l.noteLookalikes(c.Model.OutputAlphabet)
 	for _, path := range l.feed.outputs {
 		err = cmp.Or(err, l.saveAutomaton(path, c.Model))
 	}
@@ -172,6 +176,22 @@ func (l *dfaLearn) finish(c *dfav1.Conjecture) (err error) {
 		l.advise(c)
 	}
 	return err
+}
+
+// noteLookalikes points out two names that were probably meant to be one.
+func (l *dfaLearn) noteLookalikes(names []string) {
+	seen := make(map[string]string, len(names))
+	for _, name := range names {
+		key := norm.NFKC.String(name)
+		if utf8.RuneCountInString(key) > 2 { // a and A are often meant to differ
+			key = strings.ToLower(strings.TrimSuffix(key, "."))
+		}
+		if other, taken := seen[key]; taken {
+			l.notef("%+q and %+q look alike, but count as different.", other, name)
+			return
+		}
+		seen[key] = name
+	}
 }
 
 // advise says what to try next.

@@ -47,6 +47,10 @@ func (f *feedFlags) addFlags(cmd *cobra.Command) {
 
 func (f *feedFlags) following() bool { return f.follow || f.every > 0 }
 
+// prompt reports whether a batch may end wherever the input pauses. With --every
+// alone it must not, or the conjectures would depend on timing.
+func (f *feedFlags) prompt() bool { return f.follow || f.every == 1 }
+
 func (f *feedFlags) pace() commonv1.Pace {
 	switch {
 	case f.every > 0 || f.plot != "" && !f.follow:
@@ -202,7 +206,7 @@ func (f *feed[E, C]) learn(ctx context.Context, inputs []*files.Input) (result C
 		return result, cmp.Or(syncErr, err)
 	}
 	if f.held+f.sent == 0 && len(inputs) > 0 {
-		f.app.notef("%s: there are no examples", inputs[0].Name)
+		return result, fmt.Errorf("%s: there are no examples", inputs[0].Name)
 	}
 	f.allSent = true
 	if f.refusals.Load() > 0 && !f.following() && f.study == "" { // a study has kept the rest
@@ -230,7 +234,7 @@ func (f *feed[E, C]) sendAll(ctx context.Context, inputs []*files.Input) (err er
 		if f.study != "" {
 			err = f.sendNew(ctx, i, in)
 		} else {
-			err = f.sources[i].read(in, f.following() && in.Size < 0, &f.index, f.send)
+			err = f.sources[i].read(in, f.prompt() && in.Size < 0, &f.index, f.send)
 		}
 		if err != nil {
 			return err

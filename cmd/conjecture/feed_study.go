@@ -124,7 +124,7 @@ func (f *feed[E, C]) sendNew(ctx context.Context, i int, in *files.Input) (err e
 		}
 	}
 	skipped := 0
-	err = f.sources[i].read(in, f.following() && in.Size < 0, &f.index, func(batch E) error {
+	err = f.sources[i].read(in, f.prompt() && in.Size < 0, &f.index, func(batch E) error {
 		var skip int
 		if plan != nil {
 			skip = min(plan.Skip-skipped, batch.Len())

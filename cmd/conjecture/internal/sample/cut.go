@@ -2,6 +2,7 @@ package sample
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"slices"
 	"strings"
@@ -25,9 +26,10 @@ const splitList = "list"
 type entry struct {
 	line    int
 	text    []byte
-	symbols []string
+	split   string // how to cut it, if the name of its field says
+	symbols [][]byte
 	label   label
-	outputs []string
+	outputs [][]byte
 	// Outputs that are yet to be cut, and the name of their column.
 	outputCell, outputColumn string
 }
@@ -48,16 +50,31 @@ func (r *reader) addText(line int, word []byte, l label) error {
 
 func (r *reader) add(e *entry) error {
 	c := &r.cut
-	if c.split != "" || len(c.held) == 0 && len(trim(e.text)) <= 1 {
+	if c.split != "" || len(c.held) == 0 && (e.split != "" || len(trim(e.text)) <= 1) {
 		return r.addNow(e)
 	}
 	kept := *e
-	kept.text, kept.outputs = bytes.Clone(e.text), slices.Clone(e.outputs)
+	kept.text, kept.symbols, kept.outputs = bytes.Clone(e.text), cloneAll(e.symbols), cloneAll(e.outputs)
 	c.held = append(c.held, kept)
 	if c.bytes += len(e.text) + 1; c.bytes < heldBytes {
 		return nil
 	}
 	return r.release()
+}
+
+func cloneAll(names [][]byte) (clones [][]byte) {
+	for _, name := range names {
+		clones = append(clones, bytes.Clone(name))
+	}
+	return clones
+}
+
+func asBytes(names []string) [][]byte {
+	converted := make([][]byte, len(names))
+	for i, name := range names {
+		converted[i] = []byte(name)
+	}
+	return converted
 }
 
 // release chooses how to cut words, and adds those that were held back.
@@ -87,11 +104,12 @@ func (r *reader) addNow(e *entry) error {
 }
 
 func (r *reader) appendEntry(e *entry) error {
-	word, split := e.text, r.cut.split
-	if split == "" || r.cut.guessed {
+	word, split := e.text, cmp.Or(e.split, r.cut.split)
+	guessed := r.cut.guessed && e.split == ""
+	if split == "" || guessed {
 		word = trim(word)
 	}
-	if split == SplitChars && r.cut.guessed && bytes.IndexByte(word, ' ') >= 0 {
+	if split == SplitChars && guessed && bytes.IndexByte(word, ' ') >= 0 {
 		if r.Model == nil {
 			return errors.New("the first word with a space: use --split spaces if spaces separate symbols, or else --split chars")
 		}
@@ -106,11 +124,11 @@ func (r *reader) appendEntry(e *entry) error {
 		err = r.word(word, split, false)
 	}
 	for i := 0; err == nil && i < len(e.symbols); i++ {
-		err = r.symbol([]byte(e.symbols[i]))
+		err = r.symbol(e.symbols[i])
 	}
 	outputs := e.outputs
 	if e.outputCell != "" {
-		outputs = r.cutOutputs(e.outputCell, e.outputColumn, split)
+		outputs = asBytes(r.cutOutputs(e.outputCell, e.outputColumn, split))
 	}
 	for i := 0; err == nil && i < len(outputs); i++ {
 		err = r.output(outputs[i])
@@ -142,7 +160,7 @@ func (r *reader) symbolsOf(word []byte, split string, attributes bool) error {
 }
 
 func (r *reader) characters(word []byte) error {
-	if r.narrow(word, 1) {
+	if r.knownCharacters(word) {
 		return nil
 	}
 	for len(word) > 0 {
@@ -199,7 +217,7 @@ func (r *reader) chooseSplit(held []entry) (string, error) {
 	}
 	spaced := slices.IndexFunc(held, func(e entry) bool { return bytes.ContainsAny(trim(e.text), " \t") })
 	switch {
-	case r.mealy() && !held[0].hasOutputs() && strings.Contains(words[0], "/"):
+	case r.mealy() && !held[0].hasOutputs() && slices.ContainsFunc(words, func(w string) bool { return strings.Contains(w, "/") }):
 		return SplitSpaces, nil
 	case r.Model != nil && slices.ContainsFunc(r.Model.Alphabet, func(s string) bool { return utf8.RuneCountInString(s) > 1 }):
 		return SplitSpaces, nil
@@ -281,7 +299,7 @@ type uncutWords struct {
 // add reports whether all words so far have at most one symbol.
 func (u *uncutWords) add(batch *dfav1.PackedExamples) bool {
 	const enough = 1 << 16
-	if slices.Max(batch.Lengths) > 1 {
+	if slices.ContainsFunc(batch.Lengths, func(n uint32) bool { return n > 1 }) {
 		return false
 	}
 	if u.names == nil {

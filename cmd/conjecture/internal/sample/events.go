@@ -31,7 +31,8 @@ type eventTable struct {
 	layout
 	traces  []*trace
 	byID    map[string]*trace
-	names   []string
+	names   [][]byte
+	last    *trace // spares most look-ups
 	numbers map[string]int32
 	untimed bool // some time could not be read, so the rows' order stands
 }
@@ -67,19 +68,25 @@ func (r *reader) addEvent(events *eventTable, row text.Row) error {
 	if id == "" {
 		return errors.New("the event names no trace")
 	}
-	t := events.byID[id]
+	t := events.last
+	if t == nil || t.id != id {
+		t = events.byID[id]
+	}
 	if t == nil {
 		t = &trace{id: strings.Clone(id), line: row.Line}
 		events.byID[t.id] = t
 		events.traces = append(events.traces, t)
 	}
+	events.last = t
 	e := event{symbol: events.number(row.Cell(events.symbol)), output: events.number(row.Cell(events.output))}
 	if !events.untimed {
 		var ok bool
 		if e.time, ok = parseTime(row.Cell(events.time)); !ok && r.Columns.Time != "" {
 			return fmt.Errorf("%s is neither a number nor an ISO 8601 time", text.Quote(row.Cell(events.time)))
 		}
-		events.untimed = !ok
+		if events.untimed = !ok; !ok {
+			r.notef("events stay in the order of their rows, since the time %s is not ISO 8601 or a number", text.Quote(row.Cell(events.time)))
+		}
 	}
 	t.events = append(t.events, e)
 	return r.labelTrace(t, row.Cell(events.label), row.Line)
@@ -111,7 +118,7 @@ func (events *eventTable) number(cell string) int32 {
 	if !known {
 		cell, number = strings.Clone(cell), int32(len(events.names))
 		events.numbers[cell] = number
-		events.names = append(events.names, nameInCell(cell))
+		events.names = append(events.names, []byte(nameInCell(cell)))
 	}
 	return number
 }
@@ -123,7 +130,7 @@ func (r *reader) appendTrace(events *eventTable, t *trace) (label, error) {
 		var err error
 		switch {
 		case e.symbol != absent:
-			err = r.symbol([]byte(events.names[e.symbol]))
+			err = r.symbol(events.names[e.symbol])
 		case i > 0 || r.mealy() && e.output != absent:
 			err = fmt.Errorf("event %d has no symbol", i+1)
 		}
@@ -140,7 +147,7 @@ func (r *reader) appendTrace(events *eventTable, t *trace) (label, error) {
 	case events.label == absent:
 		return unlabelled, nil
 	case r.moore():
-		return unlabelled, r.output(nameInCell(t.label))
+		return unlabelled, r.output([]byte(nameInCell(t.label)))
 	}
 	return needLabel(t.label)
 }

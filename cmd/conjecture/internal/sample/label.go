@@ -1,7 +1,10 @@
 package sample
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/conjecture-lab/conjecture/cmd/conjecture/internal/text"
@@ -37,13 +40,39 @@ func parseLabel[T string | []byte](token T) label {
 		}
 	}
 	switch string(lower[:len(token)]) {
-	case "1.0", "1,0", "true", "yes", "accept", "positive":
+	case "+1", "1,0", "true", "yes", "accept", "positive":
 		return positive
-	case "0.0", "0,0", "false", "no", "reject", "negative", "−":
+	case "0,0", "false", "no", "reject", "negative", "−":
 		return negative
+	}
+	if len(token) > 2 && (token[1] == '.' || lower[1] == 'e') { // 1.0, or a spreadsheet's 1.00E+00
+		if value, err := strconv.ParseFloat(string(token), 64); err == nil && value == 1 {
+			return positive
+		} else if err == nil && value == 0 {
+			return negative
+		}
 	}
 	return unlabelled
 }
+
+// dashes tells a dash that means "negative" from one that means "no value".
+type dashes struct {
+	line                int // of the first dash
+	plus, otherNegative bool
+}
+
+func (d *dashes) see(cell string, l label, line int) {
+	switch {
+	case cell == "-":
+		d.line = cmp.Or(d.line, line)
+	case cell == "+":
+		d.plus = true
+	case l == negative:
+		d.otherNegative = true
+	}
+}
+
+func (d *dashes) unclear() bool { return d.line > 0 && d.otherNegative && !d.plus }
 
 // needLabel reads a Boolean. A typo must not become a third class.
 func needLabel[T string | []byte](token T) (label, error) {
@@ -51,7 +80,7 @@ func needLabel[T string | []byte](token T) (label, error) {
 		return l, nil
 	}
 	if strings.TrimSpace(string(token)) == "" {
-		return unlabelled, fmt.Errorf("the label is missing")
+		return unlabelled, errors.New("the label is missing")
 	}
 	return unlabelled, fmt.Errorf("%s is not a label: write 1/0, +/-, true/false, yes/no, accept/reject "+
 		"or positive/negative, or ask for classes with --machine moore", text.Quote(token))

@@ -20,6 +20,7 @@ func isComment(line []byte) bool { return len(line) == 0 || line[0] == '#' }
 
 // readSigns reads StaMinA's form: a label, then the symbols.
 func (r *reader) readSigns() error {
+	r.cut.split = cmp.Or(r.Split, SplitSpaces)
 	if r.Split == "" && r.Model == nil && r.acceptor() {
 		r.uncut = new(uncutWords)
 	}
@@ -50,7 +51,7 @@ func (r *reader) labelled(line int, first, word []byte, length int, attributes b
 	}
 	l, err := r.firstToken(first)
 	if err == nil {
-		err = r.word(word, cmp.Or(r.Split, SplitSpaces), attributes)
+		err = r.word(word, r.cut.split, attributes)
 	}
 	if err == nil && length != anyLength && r.length != length {
 		err = fmt.Errorf("%d symbols announced, %d given", length, r.length)
@@ -66,7 +67,7 @@ func (r *reader) firstToken(first []byte) (label, error) {
 	case first == nil || r.Labels == Ignored:
 		return unlabelled, nil
 	case r.moore():
-		return unlabelled, r.output(string(first))
+		return unlabelled, r.output(first)
 	case r.mealy() && string(first) == "-":
 		return unlabelled, fmt.Errorf("a Mealy machine has no negative examples")
 	case r.mealy():
@@ -107,6 +108,7 @@ func parseCount(token []byte) (n int, ok bool) {
 }
 
 func (r *reader) readAbbadingo() error {
+	r.cut.split = cmp.Or(r.Split, SplitSpaces)
 	var header abbadingoHeader
 	headerLine, given := 0, 0
 	err := r.source.Lines(func(line int, s []byte) error {

@@ -3,6 +3,7 @@ package sample
 import (
 	"errors"
 	"fmt"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/conjecture-lab/conjecture/cmd/conjecture/internal/text"
@@ -20,13 +21,13 @@ type reader struct {
 	source *text.Source
 	emit   func(*dfav1.Examples) error
 
-	packer dfav1.Packer
-	// ascii holds 1 + the number, in this batch, of each symbol that is one
-	// plain character. It is 0 for any other byte.
-	ascii   [256]uint8
+	packer  dfav1.Packer
+	known   *numbers
 	scratch []byte
 	cut     cutter
-	uncut   *uncutWords // nil once it is clear that the words are cut as meant
+	dashes  dashes
+	slashed map[string]bool // the model's symbols that could pass for input/output
+	uncut   *uncutWords     // nil once it is clear that the words are cut as meant
 
 	length, outputs int // of the open word
 	count           int
@@ -35,9 +36,14 @@ type reader struct {
 }
 
 func newReader(source *text.Source, options Options, emit func(*dfav1.Examples) error) *reader {
-	r := &reader{Options: options, source: source, emit: emit, cut: cutter{split: options.Split}}
+	r := &reader{Options: options, source: source, emit: emit, known: new(numbers), cut: cutter{split: options.Split}, slashed: map[string]bool{}}
 	if r.Index == nil {
 		r.Index = new(text.Index)
+	}
+	for _, name := range r.Model.GetAlphabet() {
+		if strings.Contains(name, "/") {
+			r.slashed[name] = true
+		}
 	}
 	r.Index.Start(source.Name)
 	return r
@@ -59,50 +65,24 @@ func (r *reader) at(line int, err error) error { return r.source.Errorf(line, "%
 // symbol appends a symbol to the open word.
 func (r *reader) symbol(name []byte) error {
 	r.length++
-	if len(name) == 1 && r.ascii[name[0]] != 0 {
-		r.packer.Symbol(uint32(r.ascii[name[0]] - 1))
+	if len(name) == 1 && r.known.ascii[name[0]] != 0 {
+		r.packer.Symbol(uint32(r.known.ascii[name[0]] - 1))
 		return nil
 	}
 	number, known := r.packer.Lookup(name)
 	if !known {
-		if err := checkName("symbol", string(name)); err != nil {
+		if err := checkName("symbol", name); err != nil {
 			return err
 		}
 		number = r.packer.Number(string(name))
-		if len(name) == 1 && name[0] > ' ' && name[0] != '"' && number < 0xff {
-			r.ascii[name[0]] = uint8(number + 1)
-		}
 	}
+	r.known.remember(name, number)
 	r.packer.Symbol(number)
 	return nil
 }
 
-// narrow appends every stride-th byte of word as a symbol, if all of them are
-// in the ascii table and the bytes between them are spaces. It is the fast
-// path for words such as "0 1 1" and "abba".
-func (r *reader) narrow(word []byte, stride int) bool {
-	if stride == 2 && len(word)%2 == 0 {
-		return len(word) == 0
-	}
-	n := (len(word) + stride - 1) / stride
-	if cap(r.scratch) < n {
-		r.scratch = make([]byte, 2*n)
-	}
-	numbers := r.scratch[:n]
-	for i, at := 0, 0; i < n; i, at = i+1, at+stride {
-		number := r.ascii[word[at]]
-		if number == 0 || stride == 2 && i > 0 && word[at-1] != ' ' {
-			return false
-		}
-		numbers[i] = number - 1
-	}
-	r.packer.Symbols(numbers)
-	r.length += n
-	return true
-}
-
 // output appends an output to the open word.
-func (r *reader) output(name string) error {
+func (r *reader) output(name []byte) error {
 	if r.Labels == Ignored {
 		return nil
 	}
@@ -110,15 +90,15 @@ func (r *reader) output(name string) error {
 		return err
 	}
 	r.outputs++
-	r.packer.Output(name)
+	r.packer.OutputBytes(name)
 	return nil
 }
 
-func checkName(what, name string) error {
-	if name == "" {
+func checkName(what string, name []byte) error {
+	if len(name) == 0 {
 		return fmt.Errorf("an empty %s", what)
 	}
-	if !utf8.ValidString(name) {
+	if !utf8.Valid(name) {
 		return fmt.Errorf("the %s %s is not UTF-8: save the file as UTF-8", what, text.Quote(name))
 	}
 	return nil
@@ -182,12 +162,16 @@ func (r *reader) flush() error {
 	if r.packer.Len() == 0 {
 		return nil
 	}
+	return r.emit(r.take())
+}
+
+func (r *reader) take() *dfav1.Examples {
 	batch := r.packer.Take()
-	r.ascii = [256]uint8{}
+	r.known.reset()
 	if r.uncut != nil && !r.uncut.add(batch.Packed) {
 		r.uncut = nil
 	}
-	return r.emit(batch)
+	return batch
 }
 
 // flushAll also passes on the words that wait for a decision on how to cut them.

@@ -111,10 +111,15 @@ func Read(name string, in io.Reader, options Options, emit func(*dfav1.Examples)
 	if err := r.read(format); err != nil {
 		return r.withHint(format, err)
 	}
-	if err := r.flushAll(); err != nil {
+	if err := r.release(); err != nil {
 		return err
 	}
-	return r.finish()
+	// The last batch waits for the last checks: a study should get nothing of a small bad file.
+	last := r.take()
+	if err := r.finish(); err != nil || last.Len() == 0 {
+		return err
+	}
+	return emit(last)
 }
 
 func (r *reader) read(format Format) error {
@@ -138,6 +143,9 @@ func (r *reader) read(format Format) error {
 
 // finish reports what only the whole file shows.
 func (r *reader) finish() error {
+	if r.dashes.unclear() {
+		return r.source.Errorf(r.dashes.line, `the label "-" could mean "none" beside the other negative labels: spell it as they are, or remove the row`)
+	}
 	if r.skipped > 0 && r.count == 0 {
 		return r.source.Errorf(0, "no word has a label: to take them all as positives, give the file with --positive")
 	}
@@ -154,7 +162,7 @@ func (r *reader) finish() error {
 // withHint adds to a fault in a file that it seems to have another format.
 func (r *reader) withHint(format Format, err error) error {
 	if _, inFile := errors.AsType[*text.Error](err); inFile {
-		if plain := r.sniff(); plain != "" && !plain.readsAs(format) {
+		if plain := r.sniff(); plain.contradicts(format) {
 			return fmt.Errorf("%w (the file looks like %s: try --format %s)", err, plain.title(), plain)
 		}
 	}

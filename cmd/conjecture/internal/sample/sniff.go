@@ -32,7 +32,11 @@ func (f Format) title() string {
 
 func (f Format) isTable() bool { return f == CSV || f == TSV || f == Events }
 
-func (f Format) readsAs(other Format) bool { return f == other || f.isTable() && other.isTable() }
+// contradicts reports whether a file that looks like f cannot be read as
+// another format. Bare words are what anything unknown looks like.
+func (f Format) contradicts(other Format) bool {
+	return f != "" && f != other && (!f.isTable() || !other.isTable()) && (f != Lines || other == Signs)
+}
 
 // chooseFormat follows the flag, or else the extension unless the file is
 // plainly something else.
@@ -50,7 +54,7 @@ func (r *reader) chooseFormat() (Format, error) {
 	if format == Signs && plain == Lines && r.Labels != FromFile {
 		return Lines, nil
 	}
-	if plain != "" && !plain.readsAs(format) && (plain != Lines || format == Signs) {
+	if plain.contradicts(format) {
 		return "", r.source.Errorf(0, "this looks like %s, not %s: use --format %s", plain.title(), format.title(), plain)
 	}
 	if format == Signs && plain == "" && r.Labels != FromFile && r.acceptor() && len(r.headLines()) > 0 {
@@ -81,7 +85,7 @@ func (r *reader) sniff() Format {
 	}
 	first, _ := nextToken(lines[0])
 	switch {
-	case isSign(first) && count(lines, r.startsWithOnlyLabel) == len(lines) && !r.looksLikeTable():
+	case isSign(first) && count(lines, r.startsWithOnlyLabel) == len(lines):
 		return Signs
 	case looksLikeJSON(lines[0]):
 		return JSONL
@@ -107,6 +111,8 @@ func (r *reader) sniffLabels(lines [][]byte) Format {
 		}
 	}
 	switch {
+	case r.mealy() && r.Labels == Ignored && labelled+signed == 0:
+		return Lines
 	case r.mealy(), r.moore() && r.Labels == FromFile:
 		return ""
 	case 2*labelled > len(lines):

@@ -239,9 +239,10 @@ func (r *reader) fillEntry(e *entry, row text.Row, l layout) (err error) {
 	case l.output != absent:
 		e.outputCell, e.outputColumn = row.Cell(l.output), l.header.Cell(l.output)
 	case l.label != absent && r.moore():
-		e.outputs = append(e.outputs, nameInCell(row.Cell(l.label)))
+		e.outputs = append(e.outputs, []byte(nameInCell(row.Cell(l.label))))
 	case l.label != absent:
 		e.label, err = needLabel(row.Cell(l.label))
+		r.dashes.see(row.Cell(l.label), e.label, row.Line)
 	}
 	return err
 }

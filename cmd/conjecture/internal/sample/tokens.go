@@ -64,13 +64,16 @@ func unquote(s []byte) (name, rest []byte, ok bool) {
 	return nil, nil, false
 }
 
-// quote writes a name so that nextName reads it back, and so that neither a
-// terminal nor a spreadsheet takes it for a command.
+// quote writes a name so that nextName reads it back, and a terminal shows it.
 func quote(name string, atSlash bool) string {
 	odd := func(r rune) bool { return r == ' ' || r == '"' || atSlash && r == '/' || !unicode.IsPrint(r) }
-	if name != "" && name != "?" && !strings.ContainsAny(name[:1], "#=+-@") && !strings.ContainsFunc(name, odd) {
+	if name != "" && !strings.ContainsFunc(name, odd) {
 		return name
 	}
+	return literal(name)
+}
+
+func literal(name string) string {
 	quoted := strconv.Quote(name)
 	if rest, ok := strings.CutPrefix(quoted, `" `); ok {
 		return `"\x20` + rest
@@ -81,10 +84,10 @@ func quote(name string, atSlash bool) string {
 // spaced appends the symbols of a trimmed word that has spaces between them.
 // With attributes, whatever follows a colon in a symbol is dropped.
 func (r *reader) spaced(word []byte, attributes bool) error {
-	if r.narrow(word, 2) {
+	if r.knownSpacedCharacters(word) {
 		return nil
 	}
-	for len(word) > 0 {
+	for word = r.knownNames(word); len(word) > 0; word = r.knownNames(word) {
 		var name []byte
 		if name, word = nextToken(word); attributes {
 			name = withoutAttributes(name)
@@ -106,7 +109,10 @@ func withoutAttributes(token []byte) []byte {
 func (r *reader) steps(run []byte, attributes bool) error {
 	for known := false; len(run) > 0; run = trimLeft(run) {
 		var input, output []byte
-		if input, run = nextName(run, true); attributes {
+		if len(r.slashed) > 0 {
+			input, _ = nextName(run, false)
+		}
+		if input, run = nextName(run, !r.slashed[string(input)]); attributes {
 			input = withoutAttributes(input)
 		}
 		if len(input) == 0 {
@@ -122,7 +128,7 @@ func (r *reader) steps(run []byte, attributes bool) error {
 			continue
 		}
 		output, run = nextName(run[1:], false)
-		if err := r.output(string(output)); err != nil {
+		if err := r.output(output); err != nil {
 			return err
 		}
 		known = true

@@ -125,12 +125,20 @@ func (w *Writer) sign(accept bool) string {
 	return "-"
 }
 
-// quoteClass also quotes what would read as FlexFringe's attributes.
+// quoteClass also quotes what would read as a comment, as no class, or as FlexFringe's attributes.
 func quoteClass(class string) string {
-	if quoted := quote(class, false); quoted != class || !strings.Contains(class, ":") {
-		return quoted
+	if class == signsUnlabelled || class == abbadingoUnlabelled || strings.ContainsAny(class, "#:") {
+		return literal(class)
 	}
-	return strconv.Quote(class)
+	return quote(class, false)
+}
+
+// quoteInCell also quotes what a spreadsheet would run as a formula.
+func quoteInCell(name string) string {
+	if strings.IndexAny(name, "=+-@") == 0 {
+		return literal(name)
+	}
+	return quote(name, false)
 }
 
 // line writes a row of signs or Abbadingo. The outputs are those of the last steps.
@@ -171,7 +179,7 @@ func (w *Writer) events(word []string, e *dfav1.Example) error {
 	for i, symbol := range symbols {
 		last := ""
 		if step := i - len(symbols) + len(e.Outputs); step >= 0 {
-			last = quote(e.Outputs[step], false)
+			last = quoteInCell(e.Outputs[step])
 		} else if w.acceptor() {
 			last = bit(e.GetAccept())
 		}
@@ -185,7 +193,7 @@ func (w *Writer) events(word []string, e *dfav1.Example) error {
 func quoteAll(names []string) []string {
 	quoted := make([]string, len(names))
 	for i, name := range names {
-		quoted[i] = quote(name, false)
+		quoted[i] = quoteInCell(name)
 	}
 	return quoted
 }

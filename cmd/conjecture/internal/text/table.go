@@ -43,8 +43,12 @@ func (r Row) Width() int {
 
 // Find returns the column of the earliest of names that the row holds, or -1.
 func (r Row) Find(names ...string) int {
+	keys := make([]string, len(r.Cells))
+	for i, cell := range r.Cells {
+		keys[i] = Key(cell)
+	}
 	for _, name := range names {
-		if i := slices.IndexFunc(r.Cells, func(cell string) bool { return SameName(cell, name) }); i >= 0 {
+		if i := slices.Index(keys, Key(name)); i >= 0 {
 			return i
 		}
 	}

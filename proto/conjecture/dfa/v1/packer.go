@@ -8,6 +8,7 @@ type Packer struct {
 	length           uint32 // of the open word
 	outputLength     uint32
 	nameBytes        int
+	lastWide         int // len(Symbols) of the last batch
 }
 
 // Number returns the number of a symbol in the present batch.
@@ -43,10 +44,13 @@ func (p *Packer) Symbol(number uint32) {
 		b.SymbolBytes = append(b.SymbolBytes, byte(number))
 		return
 	}
-	for _, narrow := range b.SymbolBytes {
-		b.Symbols = append(b.Symbols, uint32(narrow))
+	if b.Symbols == nil {
+		b.Symbols = make([]uint32, len(b.SymbolBytes), max(len(b.SymbolBytes), p.lastWide+p.lastWide/16))
+		for i, narrow := range b.SymbolBytes {
+			b.Symbols[i] = uint32(narrow)
+		}
+		b.SymbolBytes = nil
 	}
-	b.SymbolBytes = nil
 	b.Symbols = append(b.Symbols, number)
 }
 
@@ -66,6 +70,17 @@ func (p *Packer) Symbols(numbers []byte) {
 func (p *Packer) Output(name string) {
 	p.outputLength++
 	p.batch.Outputs = append(p.batch.Outputs, p.intern(&p.outputs, &p.batch.OutputAlphabet, name))
+}
+
+// OutputBytes is Output, and does not allocate for a name that the batch has already.
+func (p *Packer) OutputBytes(name []byte) {
+	number, known := p.outputs[string(name)]
+	if !known {
+		p.Output(string(name))
+		return
+	}
+	p.outputLength++
+	p.batch.Outputs = append(p.batch.Outputs, number)
 }
 
 // Label says whether the open word is accepted.
@@ -115,7 +130,7 @@ func (p *Packer) Take() *Examples {
 		packed.OutputAlphabet, packed.OutputLengths, packed.Outputs = b.OutputAlphabet, b.OutputLengths, b.Outputs
 	}
 	// The next batch will be much like this one, so it need not grow step by step.
-	*p = Packer{batch: PackedExamples{Lengths: roomFor(b.Lengths), SymbolBytes: roomFor(b.SymbolBytes), Accept: roomFor(b.Accept)}}
+	*p = Packer{lastWide: len(b.Symbols), batch: PackedExamples{Lengths: roomFor(b.Lengths), SymbolBytes: roomFor(b.SymbolBytes), Accept: roomFor(b.Accept)}}
 	return &Examples{Packed: packed}
 }
 

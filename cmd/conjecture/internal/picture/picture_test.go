@@ -1,0 +1,64 @@
+package picture
+
+import (
+	"bytes"
+	"encoding/xml"
+	"io"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/conjecture-lab/conjecture/internal/dot"
+	dfav1 "github.com/conjecture-lab/conjecture/proto/conjecture/dfa/v1"
+)
+
+func randomModel(seed uint64, states int, alphabet ...string) *dfav1.Model {
+	random := rand.New(rand.NewPCG(seed, 0))
+	m := &dfav1.Model{Alphabet: alphabet, States: uint32(states), Accepting: []uint32{0}}
+	for q := range m.States {
+		for a := range uint32(len(alphabet)) {
+			m.Sources, m.Symbols, m.Targets = append(m.Sources, q), append(m.Symbols, a), append(m.Targets, random.Uint32N(m.States))
+		}
+	}
+	return m
+}
+
+func TestBoxesStayApartAndInside(t *testing.T) {
+	const slack = 1 // pixel
+	for seed := range uint64(100) {
+		m := randomModel(seed, 1+int(seed%12), "a", "a longer name", "c")
+		l := arrange(dot.Draw(m))
+		for _, column := range l.columns {
+			for i, b := range column {
+				inside := b.y-b.height/2-b.above >= 0 && b.y+b.height/2 <= l.height && b.x-b.span/2 >= 0 && b.x+b.span/2 <= l.width
+				if !inside || i > 0 && b.y-column[i-1].y < distance(column[i-1], b)-slack {
+					t.Fatalf("seed %d: box %d of column %d is at %v, %v", seed, i, b.column, b.x, b.y)
+				}
+			}
+		}
+		var svg strings.Builder
+		if err := WriteSVG(&svg, m); err != nil || strings.Contains(svg.String(), "NaN") {
+			t.Fatalf("seed %d: %v in %s", seed, err, &svg)
+		}
+	}
+}
+
+func TestSymbolsStayText(t *testing.T) {
+	var svg bytes.Buffer
+	if err := WriteSVG(&svg, randomModel(0, 1, "<script>&\x01")); err != nil {
+		t.Fatal(err)
+	}
+	var parsed struct {
+		Texts []string `xml:"text"`
+	}
+	if err := xml.Unmarshal(svg.Bytes(), &parsed); err != nil || !slices.Equal(parsed.Texts, []string{"0", `"<script>&\x01"`}) {
+		t.Errorf("got %q, %v", parsed.Texts, err)
+	}
+}
+
+func TestRefusesAPicturePastItsLimit(t *testing.T) {
+	if err := WriteSVG(io.Discard, randomModel(0, MaxStates+2, "a")); err == nil || !strings.Contains(err.Error(), "too many to draw") {
+		t.Errorf("got %v", err)
+	}
+}
