@@ -1,22 +1,16 @@
 // Package index matches a line against many patterns at once.
 //
-// The patterns' constants form a trie of tries: a node spells part of a
-// constant, and a gap leads to a further trie that may start anywhere later in
-// the line. As in matching one pattern, only the leftmost occurrence of a
-// constant matters, so a search enters each trie at most once. It skips every
-// subtree that cannot beat the best match so far.
-//
-// The tries are only a filter. They ignore how long gaps must be and where the
-// last constant ends, and a branch stops once it holds one pattern. The
-// patterns that remain are matched by package pattern, so the two cannot
-// disagree. The cost follows the line's length and the number of patterns that
-// nearly match it, not the number of patterns.
+// Two filters propose patterns: a table of rare stretches of constant (grams.go)
+// and, for the patterns that have none, a trie (trie.go). Both skip what cannot
+// beat the best match so far. Package pattern then matches each proposal, so the
+// two packages cannot disagree. The cost follows the line's length and the number
+// of patterns that nearly match it, not the number of patterns.
 package index
 
 import (
+	"cmp"
 	"iter"
 	"slices"
-	"strings"
 
 	"github.com/conjecture-lab/conjecture/services/pattern/internal/pattern"
 )
@@ -25,27 +19,30 @@ import (
 type Index struct {
 	ranked []pattern.Pattern // most specific first; a pattern's place here is its rank
 	given  []int             // by rank, the pattern's place in the argument of New
-	root   node
+	grams  gramTable
+	trie   *trie // or nil
 	tokens bool
 }
 
 // New indexes patterns of one unit. Of equal patterns, the first wins.
 func New(patterns []pattern.Pattern) *Index {
 	x := &Index{ranked: make([]pattern.Pattern, len(patterns)), given: make([]int, len(patterns))}
-	if len(patterns) == 0 {
-		return x
-	}
 	for i := range x.given {
 		x.given[i] = i
 	}
-	slices.SortStableFunc(x.given, func(i, j int) int { return pattern.Compare(patterns[i], patterns[j]) })
-	all := make([]cursor, len(patterns))
+	slices.SortFunc(x.given, func(i, j int) int { return cmp.Or(pattern.Compare(patterns[i], patterns[j]), i-j) })
 	for rank, i := range x.given {
 		x.ranked[rank] = patterns[i]
-		all[rank] = cursor{rank: int32(rank), rest: patterns[i].Constant(0)}
+		x.tokens = patterns[i].Unit() == pattern.Token
 	}
-	x.tokens = patterns[0].Unit() == pattern.Token
-	x.root = x.newTrie(all).root
+	var unfiled []int32
+	if x.grams, unfiled = newGramTable(x.ranked); len(unfiled) > 0 {
+		cursors := make([]cursor, len(unfiled))
+		for i, rank := range unfiled {
+			cursors[i] = cursor{rank: rank, rest: x.ranked[rank].Constant(0)}
+		}
+		x.trie = x.newTrie(cursors)
+	}
 	return x
 }
 
@@ -55,7 +52,7 @@ func New(patterns []pattern.Pattern) *Index {
 func (x *Index) Match(line string, values []pattern.Span) (int, []pattern.Span) {
 	s := x.newSearch(line)
 	s.values, s.kept = values, len(values)
-	s.walk(&x.root, 0, new(stopSet))
+	x.run(&s)
 	if int(s.bound) == len(x.ranked) {
 		return -1, values
 	}
@@ -67,7 +64,7 @@ func (x *Index) All(line string) iter.Seq[int] {
 	return func(yield func(int) bool) {
 		s := x.newSearch(line)
 		s.collecting = true
-		s.walk(&x.root, 0, new(stopSet))
+		x.run(&s)
 		for _, rank := range s.collected {
 			if !yield(x.given[rank]) {
 				return
@@ -76,7 +73,7 @@ func (x *Index) All(line string) iter.Seq[int] {
 	}
 }
 
-// search is the state of one line's way through the tries.
+// search is the state of one line's way through the filters.
 type search struct {
 	ranked []pattern.Pattern
 	line   string
@@ -98,40 +95,10 @@ func (x *Index) newSearch(line string) search {
 	return s
 }
 
-// walk follows the text from an offset down from a node, and enters each stop
-// on the way that it has not entered before.
-func (s *search) walk(n *node, at int, entered *stopSet) {
-	for n != nil && n.best < s.bound && strings.HasPrefix(s.text[at:], n.label) {
-		at += len(n.label)
-		if n.stop > 0 && entered.add(n.stop) {
-			s.enter(n, at)
-		}
-		if at == len(s.text) {
-			break
-		}
-		n = n.child(s.text[at])
-	}
-}
-
-// enter tries what follows a constant that ends at an offset.
-func (s *search) enter(n *node, at int) {
-	for _, rank := range n.candidates {
-		if rank < s.bound {
-			s.try(rank)
-		}
-	}
-	if n.afterGap != nil && n.afterGap.root.best < s.bound {
-		s.scan(n.afterGap, at)
-	}
-}
-
-// scan looks for a trie's constants anywhere from an offset on.
-func (s *search) scan(t *trie, from int) {
-	var entered stopSet
-	for at := t.next(s.text, from); at <= len(s.text); at = t.next(s.text, at+1) {
-		if s.walk(&t.root, at, &entered); entered.size == t.stops || t.root.best >= s.bound {
-			return
-		}
+func (x *Index) run(s *search) {
+	s.lookUp(&x.grams)
+	if x.trie != nil {
+		s.walk(&x.trie.root, 0, new(smallSet))
 	}
 }
 
@@ -152,24 +119,24 @@ func (s *search) try(rank int32) {
 	}
 }
 
-// stopSet is a set of one trie's stops that allocates nothing while it is small.
-type stopSet struct {
+// smallSet is a set of numbers that allocates nothing while it is small.
+type smallSet struct {
 	size int32
 	few  [11]int32
 	more map[int32]bool
 }
 
-// add reports whether a stop is new to the set.
-func (s *stopSet) add(stop int32) bool {
+// add reports whether a number is new to the set.
+func (s *smallSet) add(n int32) bool {
 	switch {
-	case slices.Contains(s.few[:min(int(s.size), len(s.few))], stop) || s.more != nil && s.more[stop]:
+	case slices.Contains(s.few[:min(int(s.size), len(s.few))], n) || s.more != nil && s.more[n]:
 		return false
 	case int(s.size) < len(s.few):
-		s.few[s.size] = stop
+		s.few[s.size] = n
 	case s.more == nil:
-		s.more = map[int32]bool{stop: true}
+		s.more = map[int32]bool{n: true}
 	default:
-		s.more[stop] = true
+		s.more[n] = true
 	}
 	s.size++
 	return true

@@ -57,7 +57,7 @@ func checkAgainstScan(t *testing.T, x *index.Index, patterns []pattern.Pattern, 
 
 func TestAgreesWithTryingEachPattern(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 2))
-	pieces := []string{"a", "a", "b", "ab", " ", " ", "é", "\xc3", "\xa9", "\t"}
+	pieces := []string{"a", "a", "b", "ab", "abbaabab", "babbbaa abab", " ", " ", "é", "\xc3", "\xa9", "\t"}
 	text := func(longest int) (s string) {
 		for range rng.IntN(longest + 1) {
 			s += pieces[rng.IntN(len(pieces))]

@@ -1,3 +1,9 @@
+// The constants of patterns form a trie of tries: a node spells part of a
+// constant, and a gap leads to a further trie that may start anywhere later in
+// the line. As in matching one pattern, only the leftmost occurrence of a
+// constant matters, so a search enters each trie at most once. A branch stops
+// once it holds one pattern.
+
 package index
 
 import (
@@ -43,6 +49,43 @@ func (t *trie) next(text string, at int) int {
 		}
 	}
 	return at
+}
+
+// walk follows the text from an offset down from a node, and enters each stop
+// on the way that it has not entered before.
+func (s *search) walk(n *node, at int, entered *smallSet) {
+	for n != nil && n.best < s.bound && strings.HasPrefix(s.text[at:], n.label) {
+		at += len(n.label)
+		if n.stop > 0 && entered.add(n.stop) {
+			s.enter(n, at)
+		}
+		if at == len(s.text) {
+			break
+		}
+		n = n.child(s.text[at])
+	}
+}
+
+// enter tries what follows a constant that ends at an offset.
+func (s *search) enter(n *node, at int) {
+	for _, rank := range n.candidates {
+		if rank < s.bound {
+			s.try(rank)
+		}
+	}
+	if n.afterGap != nil && n.afterGap.root.best < s.bound {
+		s.scan(n.afterGap, at)
+	}
+}
+
+// scan looks for a trie's constants anywhere from an offset on.
+func (s *search) scan(t *trie, from int) {
+	var entered smallSet
+	for at := t.next(s.text, from); at <= len(s.text); at = t.next(s.text, at+1) {
+		if s.walk(&t.root, at, &entered); entered.size == t.stops || t.root.best >= s.bound {
+			return
+		}
+	}
 }
 
 // cursor is a pattern, read up to some byte of one of its constants.

@@ -101,17 +101,12 @@ func (l *learner) weave(a, b []symbol) (out []symbol) {
 	x, y := a[head:len(a)-tail], b[head:len(b)-tail]
 	i, j := 0, 0
 	for _, match := range append(l.commonTokens(x, y), span{len(x), len(y)}) {
-		for _, s := range l.cover([][]symbol{x[i:match.start], y[j:match.end]}) {
-			out = push(out, s)
-		}
+		out = push(out, l.cover([][]symbol{x[i:match.start], y[j:match.end]})...)
 		if i, j = match.start+1, match.end+1; match.start < len(x) {
 			out = push(out, x[match.start])
 		}
 	}
-	for _, s := range a[len(a)-tail:] {
-		out = push(out, s)
-	}
-	return out
+	return push(out, a[len(a)-tail:]...)
 }
 
 // commonTokens returns the places, in each, of the longest common subsequence by

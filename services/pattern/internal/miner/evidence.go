@@ -204,13 +204,11 @@ func (l *learner) isOptional(t template, hole span) bool {
 	inner := l.has(t.symbols[hole.end:min(hole.end+longestHole, len(t.symbols))], wordSort)
 	if l.closing(t.symbols, opening) == hole.end-1 {
 		opener := l.at(t.symbols, opening).text
-		return closingQuote(opener) == "" && (inner || opener == "(" || opener == "（" || l.has(filling, gapSort))
+		return closingQuote(opener) == "" && (inner || l.has(t.symbols[:hole.start], gapSort) && (opener != "[" || l.has(filling, gapSort)))
 	}
 	return opening > hole.start && inner && l.at(t.symbols, hole.end).sort == spaceSort &&
 		l.isMessage(filling) && !l.has(filling, markSort) && !l.at(filling, len(filling)-1).isSpace()
 }
-
-func (t *token) isSpace() bool { return t.sort == spaceSort }
 
 // optionalPart returns the members if one of them lacks the part that the others have.
 func (l *learner) optionalPart(members []member) []member {

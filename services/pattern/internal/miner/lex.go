@@ -33,6 +33,7 @@ func (l *lexer) lex(witness string) template {
 		l.cut(l.field)
 		l.joinTimes()
 		l.joinQuoted()
+		l.joinPaths()
 		split = !slices.ContainsFunc(l.pieces, func(p piece) bool { return p.sort == wordSort || p.sort == letterSort })
 	}
 	if split {
@@ -185,23 +186,33 @@ func markIn(word string) span {
 func (l *lexer) field(start int) (end int) {
 	anyByte := func(uint8) bool { return true }
 	end = l.wordEnd(start, anyByte)
+	for s := separatorIn(l.line[start:end]); s.end > 0; s = separatorIn(l.line[start:end]) {
+		l.trimmed(start, start+s.start)
+		l.addMarks(start+s.start, start+s.end)
+		start += s.end
+	}
 	if text := l.line[start:end]; strings.Contains(text, "?") && strings.Contains(text, "/") {
 		for end < len(l.line) && strings.IndexByte("=,;|", l.line[end]) >= 0 && classAt(l.line, end+1) != space {
 			end = l.wordEnd(end+1, anyByte) // a URL's query
 		}
 	}
+	l.trimmed(start, end)
+	return end
+}
+
+// trimmed reads a field that may begin and end with punctuation.
+func (l *lexer) trimmed(start, end int) {
 	from, to := start, start+len(strings.TrimRight(l.line[start:end], ".:!?*"))
 	if !strings.ContainsFunc(l.line[start:to], isWordRune) {
 		l.addMarks(start, end)
-		return end
+		return
 	}
-	for strings.IndexByte(":*#", l.line[from]) >= 0 {
+	for strings.IndexByte(":*#@", l.line[from]) >= 0 {
 		from++
 	}
 	l.addMarks(start, from)
 	l.segments(from, to)
 	l.addMarks(to, end)
-	return end
 }
 
 func isWordRune(r rune) bool { return r >= utf8.RuneSelf || classes[r]&alnum != 0 }
@@ -250,7 +261,8 @@ func (l *lexer) valueIn(text string, end int) (kept int, isValue bool) {
 	case called:
 		return 0, false
 	}
-	return 0, isLocation(text) || roleOf(text)&literal != 0 || only(text, letter) && looksRandom(text)
+	set := end > len(text) && (l.line[end-len(text)-1] == '=' || l.line[end-len(text)-1] == '(')
+	return 0, isLocation(text) || roleOf(text)&literal != 0 || set && roleOf(text)&account != 0 || only(text, letter) && looksRandom(text)
 }
 
 // joinWhere joins two values, and the piece between them, wherever a test passes.
@@ -274,6 +286,21 @@ func (l *lexer) joinQuoted() {
 		counted = between.start
 		return between.sort == spaceSort && quotes%2 == 1
 	})
+}
+
+// joinPaths makes one value of a path that has spaces or braces in it.
+func (l *lexer) joinPaths() {
+	l.joinWhere(func(left, between, right piece) bool {
+		return l.text(between) == " " && isAbsolute(l.text(left)) && continuesPath(l.text(right))
+	})
+	for i := 1; i+1 < len(l.pieces); i++ {
+		if l.pieces[i].sort != gapSort || l.text(l.pieces[i-1]) != "{" || l.text(l.pieces[i+1]) != "}" {
+			continue
+		}
+		if i > 1 && l.pieces[i-2].sort == gapSort || i+2 < len(l.pieces) && l.pieces[i+2].sort == gapSort {
+			l.pieces[i-1].sort, l.pieces[i+1].sort = gapSort, gapSort
+		}
+	}
 }
 
 // joinTimes makes one value of a date and the time that goes with it.

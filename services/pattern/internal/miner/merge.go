@@ -73,27 +73,41 @@ func (l *learner) generalise(members []member) template {
 	frame := l.templates[first.template]
 	out := template{split: frame.split}
 	fillings := make([][]symbol, len(members))
-	at := 0
-	for n, hole := range first.holes {
+	covers := make([][]symbol, len(first.holes))
+	unitsVary := false
+	for n := range first.holes {
 		for i, m := range members {
 			fillings[i] = l.filling(m, n)
 		}
-		for _, s := range slices.Concat(frame.symbols[at:hole.start], l.cover(fillings)) {
-			out.symbols = push(out.symbols, s)
+		covers[n] = l.cover(fillings)
+		unitsVary = unitsVary || l.hasUnit(fillings[0]) && !l.hasUnit(covers[n])
+	}
+	at := 0
+	for n, hole := range first.holes {
+		if unitsVary && l.hasUnit(covers[n]) { // a program that scales one quantity scales the others
+			covers[n] = l.gapWithin(covers[n : n+1])
 		}
+		out.symbols = push(push(out.symbols, frame.symbols[at:hole.start]...), covers[n]...)
 		at = hole.end
 	}
-	for _, s := range frame.symbols[at:] {
-		out.symbols = push(out.symbols, s)
-	}
+	out.symbols = push(out.symbols, frame.symbols[at:]...)
 	return out
 }
 
-// cover returns the filling that all have, or else a gap, with the spaces around it that all have.
+func (x *lexicon) hasUnit(filling []symbol) bool {
+	return x.has(filling, gapSort) && slices.ContainsFunc(filling, func(s symbol) bool { return x.tokens[s].role&unit != 0 })
+}
+
+// cover returns the filling that all have, or else a gap.
 func (l *learner) cover(fillings [][]symbol) []symbol {
 	if !slices.ContainsFunc(fillings, func(f []symbol) bool { return !slices.Equal(f, fillings[0]) }) {
 		return fillings[0]
 	}
+	return l.gapWithin(fillings)
+}
+
+// gapWithin returns a gap for some fillings, between the spaces that all begin and end with.
+func (l *learner) gapWithin(fillings [][]symbol) []symbol {
 	left, right := "", ""
 	for i, f := range fillings {
 		var before, after string
@@ -178,11 +192,7 @@ func (l *learner) spreadNames() (changed bool) {
 		if symbols == nil {
 			continue
 		}
-		var wider template
-		for _, s := range symbols {
-			wider.symbols = push(wider.symbols, s)
-		}
-		if l.allows(wider) {
+		if wider := (template{symbols: push(nil, symbols...)}); l.allows(wider) {
 			l.templates[n], changed = wider, true
 		}
 	}

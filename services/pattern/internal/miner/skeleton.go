@@ -32,7 +32,7 @@ var classes = func() (table [256]uint8) {
 		nonHex:    "ghijklmnopqrstuvwxyzGHIJKLMNOPQRSTUVWXYZ",
 		space:     " \t\n\f\r",
 		delimiter: "()[]{}<>\"',;=|`",
-		joiner:    "/\\.-_@+%=\"'",
+		joiner:    "/\\.-_@+%:=\"'",
 	} {
 		for i := range len(members) {
 			table[members[i]] |= class
@@ -97,8 +97,10 @@ type skeleton struct {
 	done     int     // how much of the line the text stands for
 }
 
-// slotSet is a set of a skeleton's first 64 slots. Nothing is known of later ones.
+// slotSet is a set of a skeleton's first slots. Later ones are taken to hold any code.
 type slotSet uint64
+
+const watchedSlots = 64
 
 func (set slotSet) has(slot int) bool { return set>>slot&1 != 0 }
 
@@ -168,7 +170,7 @@ func (k *skeleton) readCoarse(line string, g grain) {
 	for at := k.done; at < len(line); at++ {
 		end, seen := skip(line, at, alnum|high)
 		if end > at && (g == everyWord || seen&digit != 0 || isJoined(line, at, end) || g == uncommon && !isCommon(line[at:end])) {
-			k.addSlot(line, span{at, end}, seen != digit)
+			k.addSlot(line, span{at, end}, true)
 		}
 		at = end
 	}
@@ -176,8 +178,8 @@ func (k *skeleton) readCoarse(line string, g grain) {
 }
 
 func isJoined(line string, start, end int) bool {
-	return classAt(line, start-1)&joiner != 0 || start > 0 && line[start-1] == ':' ||
-		classAt(line, end)&joiner != 0 && line[end] != '=' && classAt(line, end+1)&(alnum|high) != 0 && line[end] != '"'
+	return classAt(line, start-1)&joiner != 0 ||
+		classAt(line, end)&(joiner|delimiter) == joiner && line[end] != ':' && classAt(line, end+1)&(alnum|high) != 0
 }
 
 // lead returns the capitals that come before the first digit of a code such as E1042.

@@ -21,8 +21,8 @@ import (
 // learned pattern that matches the witness matches all those lines. Text that
 // happens to hold a mark is merely taken to vary.
 const (
-	numberMark = "907856341"      // for digits
-	codeMark   = "341856907a0341" // for letters and digits
+	numberMark = "907856341" // for digits
+	codeMark   = "341856907" // for letters and digits
 )
 
 func hasMark(text string) bool {
@@ -67,7 +67,7 @@ func (s *summary) widen(line string, k *skeleton) {
 		values      strings.Builder
 	)
 	first, old := s.count == 0, s.values
-	for i, slot := range k.slots[:min(len(k.slots), 64)] {
+	for i, slot := range k.slots[:min(len(k.slots), watchedSlots)] {
 		value := line[slot.start:slot.end]
 		was, wasLead := value, lead(value)
 		if !first {
@@ -112,9 +112,9 @@ func (s *summary) witness() string {
 			text, values, _ = strings.Cut(values, " ")
 			out.WriteString(text)
 		}
-		switch whole := classAt(text, len(text)-1)&letter == 0 && classAt(rest, 0)&letter == 0; {
+		switch {
 		case s.steady.has(i):
-		case s.lettered.has(i) || i >= 64 && whole:
+		case s.lettered.has(i) || i >= watchedSlots:
 			out.WriteString(codeMark)
 		default:
 			out.WriteString(numberMark)
@@ -193,9 +193,9 @@ func (t *summaries) add(line string, pin int, count uint64) (changed *summary) {
 	t.byKey[s.key] = s
 	t.bytes += int64(summaryBytes + len(s.key))
 	if g == everything {
-		s.count, s.lettered, count = count, 1, 0 // so that no slot starts out steady
+		// All kinds share this summary, and its one slot is never steady.
 		t.changes++
-		s.changed = t.changes
+		s.count, s.lettered, s.changed = count, k.lettered, t.changes
 		return s
 	}
 	t.count(s, line, count)

@@ -36,6 +36,8 @@ type token struct {
 	weight float64 // of a word
 }
 
+func (t *token) isSpace() bool { return t.sort == spaceSort }
+
 // lexicon numbers tokens. Numbers depend on the order of arrival, so they never break ties.
 type lexicon struct {
 	tokens  []token
@@ -84,13 +86,16 @@ type template struct {
 	split bool
 }
 
-// push appends a symbol, or widens the gap at the end by it.
-func push(symbols []symbol, s symbol) []symbol {
-	if last := len(symbols) - 1; last >= 0 && s.isGap() && symbols[last].isGap() {
-		symbols[last] = min(symbols[last], s)
-		return symbols
+// push appends symbols, and makes one gap of adjacent ones.
+func push(symbols []symbol, more ...symbol) []symbol {
+	for _, s := range more {
+		if last := len(symbols) - 1; last >= 0 && s.isGap() && symbols[last].isGap() {
+			symbols[last] = min(symbols[last], s)
+		} else {
+			symbols = append(symbols, s)
+		}
 	}
-	return append(symbols, s)
+	return symbols
 }
 
 // templateSet is a list of distinct templates.

@@ -22,10 +22,10 @@ func isName(text string) bool {
 	return end-first <= mostDigits
 }
 
-// labelLength is the length of the word and mark that label a number, as in node-17 and CPU#0, or 0.
+// labelLength is the length of the word and mark that label a number, as in node-17, CPU#0 and core.1234, or 0.
 func labelLength(text string) int {
 	end, seen := skip(text, 0, letter)
-	if seen&nonHex == 0 || end < 2 || end+1 >= len(text) || text[end] != '-' && text[end] != '#' {
+	if seen&nonHex == 0 || end < 2 || end+1 >= len(text) || text[end] != '-' && text[end] != '#' && (text[end] != '.' || !only(text[end+1:], digit)) {
 		return 0
 	}
 	word, inWord := skip(text, end+1, alnum)
@@ -40,7 +40,35 @@ func startsLocation(field string, colon int) bool {
 	return strings.HasPrefix(field[colon:], "://") || colon == 1 && strings.HasPrefix(field[colon:], `:\`) || field[0] == '/' && colon > 1
 }
 
-// isLocation reports whether a text is a path, a URL, an address or a qualified name.
+// separatorIn returns the first run of dots or of hashes that parts a field, as
+// in "enabled.....1", or nothing. The dots of a relative path do not.
+func separatorIn(field string) span {
+	for start := 0; start+1 < len(field); start++ {
+		mark := field[start]
+		if mark == '/' || mark == '\\' {
+			break
+		}
+		if field[start+1] == mark && (mark == '.' || mark == '#') {
+			rest := strings.TrimLeft(field[start:], field[start:start+1])
+			if strings.HasPrefix(rest, "/") {
+				break
+			}
+			return span{start, len(field) - len(rest)}
+		}
+	}
+	return span{}
+}
+
+func isAbsolute(path string) bool { return path[0] == '/' || strings.HasPrefix(path[1:], `:\`) }
+
+// continuesPath reports whether a value can be what follows a space in a path.
+func continuesPath(value string) bool {
+	end, _ := skip(value, 0, alnum)
+	return classes[value[0]]&letter != 0 && end < len(value) && (value[end] == '/' || value[end] == '\\')
+}
+
+// isLocation reports whether a text is a path, a URL, an address, a host or a package.
+// Other names with dots, such as those of classes and settings, are words.
 func isLocation(text string) bool {
 	if !strings.ContainsAny(text, `/\.@`) {
 		return false
@@ -52,14 +80,18 @@ func isLocation(text string) bool {
 			dots++
 		}
 	}
-	const shortestName = len("a.b.cd") // shorter ones are abbreviations
+	first, _, _ := strings.Cut(text, ".")
+	last := text[strings.LastIndexByte(text, '.')+1:]
 	switch {
 	case slashes > 1, text[0] == '/' && len(text) > 1, strings.Contains(text, `:\`):
 		return true
-	case dots == 1:
-		return slashes > 0 || strings.Contains(text, "@") || roleOf(text[strings.LastIndexByte(text, '.')+1:])&domain != 0
+	case dots == 0:
+		return false
+	case slashes > 0 || strings.Contains(text, "@") || roleOf(last)&domain != 0 && !isCapitalised(last):
+		return true
 	}
-	return dots > 1 && len(text) >= shortestName
+	const countryCode = 2
+	return dots > 1 && text == strings.ToLower(text) && (len(last) == countryCode || roleOf(first)&domain != 0)
 }
 
 // timePart is a set of the things that a date or a time is written with.

@@ -22,6 +22,7 @@ const (
 	zone                      // may follow a time of day
 	domain                    // ends a host's name
 	naming                    // is often followed by a name
+	account                   // names a user on most systems
 )
 
 var vocabulary = sync.OnceValue(func() map[string]role {
@@ -61,9 +62,10 @@ var vocabulary = sync.OnceValue(func() map[string]role {
 		calendar: `jan feb mar apr may jun jul aug sep sept oct nov dec january february march april june july august
 			september october november december mon tue wed thu fri sat sun monday tuesday wednesday thursday friday
 			saturday sunday`,
-		zone:   `am pm utc gmt est edt cst cdt mst mdt pst pdt cet cest bst ist jst`,
-		domain: `com net org edu gov mil int io info biz local localdomain lan internal cn de uk fr jp ru br nl au ca`,
-		naming: `user username host hostname`,
+		zone:    `am pm utc gmt est edt cst cdt mst mdt pst pdt cet cest bst ist jst`,
+		domain:  `com net org edu gov mil int io info biz local localdomain lan internal cn de uk fr jp ru br nl au ca`,
+		account: `root admin`,
+		naming:  `user username host hostname`,
 	} {
 		for word := range strings.FieldsSeq(words) {
 			roles[word] |= r
@@ -107,16 +109,17 @@ func isOrdinary(word string) bool {
 
 // How much one word, among others in the same place, says that the place holds a value.
 const (
-	nameWeight       = 1.0  // alice, Lima, eth0
+	nameWeight       = 1.0  // alice, Lima, eth0, notes.txt, java.io.File
 	identifierWeight = 0.5  // onReceive, max_size
 	capitalsWeight   = 0.4  // RUNNABLE
 	ordinaryWeight   = 0.15 // started, open
 )
 
 func wordWeight(word string) float64 {
-	upper, lower, humps := letterCases(word)
+	qualifier := strings.LastIndexByte(word, '.') + 1
+	upper, lower, humps := letterCases(word[qualifier:])
 	switch {
-	case hasDigit(word):
+	case hasDigit(word), qualifier > 0 && lower > 0 && !strings.Contains(word, "_") && (humps == 0 || upper > humps):
 		return nameWeight
 	case isOrdinary(word):
 		return ordinaryWeight

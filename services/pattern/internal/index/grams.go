@@ -1,0 +1,139 @@
+// Most patterns of real text have a stretch of constant that few others have. A
+// line that holds the stretch has one of its first four grams at an offset that
+// four divides, so looking up a quarter of the line's grams finds the pattern.
+
+package index
+
+import (
+	"iter"
+	"math"
+	"math/bits"
+
+	"github.com/conjecture-lab/conjecture/services/pattern/internal/pattern"
+)
+
+const (
+	gramSize = 8 // bytes
+	stride   = 4
+	// mostSharers is how often a gram may occur in all patterns and still be worth filing one under.
+	mostSharers = 6
+)
+
+func gramAt(text string, at int) uint64 {
+	s := text[at : at+gramSize]
+	return uint64(s[0]) | uint64(s[1])<<8 | uint64(s[2])<<16 | uint64(s[3])<<24 |
+		uint64(s[4])<<32 | uint64(s[5])<<40 | uint64(s[6])<<48 | uint64(s[7])<<56
+}
+
+// hashing maps grams to the numbers below a power of two.
+type hashing struct{ shift uint8 }
+
+func hashingFor(atLeast int) hashing { return hashing{uint8(64 - bits.Len(uint(atLeast)))} }
+
+func (h hashing) size() int { return 1 << (64 - h.shift) }
+
+func (h hashing) of(gram uint64) uint64 { return gram * 0x9e3779b97f4a7c15 >> (h.shift & 63) }
+
+// posting files a pattern under a gram.
+type posting struct {
+	gram uint64
+	rank int32
+	next int32 // in the bucket, from 1; or 0
+}
+
+// gramTable is a hash table of postings, behind a sparse set of their hashes that answers most misses.
+type gramTable struct {
+	hashing
+	present  []uint32
+	buckets  []int32 // the first posting of each word of present, from 1; or 0
+	postings []posting
+}
+
+// newGramTable files each pattern that has a rare stretch, and returns the ranks of the others.
+func newGramTable(ranked []pattern.Pattern) (t gramTable, unfiled []int32) {
+	counts := countGrams(ranked)
+	for rank, p := range ranked {
+		stretch := counts.rarestStretch(p)
+		if stretch == "" {
+			unfiled = append(unfiled, int32(rank))
+		}
+		for at := 0; at+gramSize <= len(stretch); at++ {
+			t.postings = append(t.postings, posting{gram: gramAt(stretch, at), rank: int32(rank)})
+		}
+	}
+	t.hashing = hashingFor(32 * max(len(t.postings), 1))
+	t.present, t.buckets = make([]uint32, t.size()/32), make([]int32, t.size()/32)
+	for i := len(t.postings) - 1; i >= 0; i-- { // so that each bucket starts with its best
+		hash := t.of(t.postings[i].gram)
+		t.present[hash/32] |= 1 << (hash % 32)
+		t.postings[i].next, t.buckets[hash/32] = t.buckets[hash/32], int32(i+1)
+	}
+	return t, unfiled
+}
+
+// lookUp tries each pattern that is filed under one of the text's grams, once.
+func (s *search) lookUp(t *gramTable) {
+	var tried smallSet
+	for at := 0; at+gramSize <= len(s.text); at += stride {
+		gram := gramAt(s.text, at)
+		hash := t.of(gram)
+		if t.present[hash/32]>>(hash%32)&1 == 0 {
+			continue
+		}
+		for next := t.buckets[hash/32]; next != 0; {
+			p := &t.postings[next-1]
+			if next = p.next; p.gram == gram && p.rank < s.bound && tried.add(p.rank) {
+				s.try(p.rank)
+			}
+		}
+	}
+}
+
+// gramCounts bounds from above how often each gram occurs in the patterns.
+type gramCounts struct {
+	hashing
+	counts []uint8
+}
+
+func constants(p pattern.Pattern) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for i := 0; i <= p.Gaps() && yield(p.Constant(i)); i++ {
+		}
+	}
+}
+
+func countGrams(patterns []pattern.Pattern) gramCounts {
+	total := 1
+	for _, p := range patterns {
+		total += p.ConstantSymbols()
+	}
+	c := gramCounts{hashing: hashingFor(total)}
+	c.counts = make([]uint8, c.size())
+	for _, p := range patterns {
+		for text := range constants(p) {
+			for at := 0; at+gramSize <= len(text); at++ {
+				if count := &c.counts[c.of(gramAt(text, at))]; *count < math.MaxUint8 {
+					*count++
+				}
+			}
+		}
+	}
+	return c
+}
+
+// rarestStretch returns the stride consecutive grams of a pattern that are rarest, or "" if none are rare enough.
+func (c gramCounts) rarestStretch(p pattern.Pattern) (stretch string) {
+	least := stride*mostSharers + 1
+	for text := range constants(p) {
+		var last [stride]int
+		sum := 0
+		for at := 0; at+gramSize <= len(text) && least > stride; at++ {
+			count := int(c.counts[c.of(gramAt(text, at))])
+			sum, last[at%stride] = sum+count-last[at%stride], count
+			if at >= stride-1 && sum < least {
+				least, stretch = sum, text[at-stride+1:at+gramSize]
+			}
+		}
+	}
+	return stretch
+}
