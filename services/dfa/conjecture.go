@@ -9,12 +9,19 @@ import (
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/learn"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/merge"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/sample"
+	"github.com/conjecture-lab/conjecture/services/dfa/internal/trust"
 )
 
 var actionOfOutcome = [...]dfav1.Action{
 	merge.Merged:   dfav1.Action_ACTION_MERGE,
 	merge.Promoted: dfav1.Action_ACTION_PROMOTE,
 	merge.Rejected: dfav1.Action_ACTION_REJECT,
+}
+
+var trustLevels = [...]dfav1.TrustLevel{
+	trust.Weak:   dfav1.TrustLevel_TRUST_LEVEL_WEAK,
+	trust.Fair:   dfav1.TrustLevel_TRUST_LEVEL_FAIR,
+	trust.Strong: dfav1.TrustLevel_TRUST_LEVEL_STRONG,
 }
 
 // conjectureToProto describes an outcome on a sample. Refuting is the index of
@@ -34,6 +41,9 @@ func conjectureToProto(outcome *learn.Outcome, examples *sample.Snapshot, refuti
 		},
 		LowerBound: uint32(outcome.LowerBound),
 		TraceCut:   outcome.TraceCut,
+	}
+	if t := outcome.Trust; t.Level != trust.Unknown {
+		m.Trust = &dfav1.Trust{Level: trustLevels[t.Level], Accuracy: t.Accuracy, Reason: t.Reason}
 	}
 	if refuting != automaton.None {
 		m.Revision.RefutedBy, m.Counterexample = examples.Position(refuting), exampleToProto(examples, refuting)

@@ -9,6 +9,7 @@ import (
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/order"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/quotient"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/sample"
+	"github.com/conjecture-lab/conjecture/services/dfa/internal/trust"
 )
 
 // TraceLimit is the number of steps at which a trace is cut.
@@ -30,6 +31,7 @@ type Outcome struct {
 	Guarantee Guarantee
 	// Improvable says that examples which agree with it may still lead to a better one.
 	Improvable bool
+	Trust      trust.Assessment
 	LowerBound int
 	Suspects   []int // indices into the sample
 	Trace      []merge.Step
@@ -58,6 +60,14 @@ func (j Job) Run(ctx context.Context) (*Outcome, error) {
 	if err != nil {
 		return nil, err
 	}
+	return j.finish(outcome)
+}
+
+// finish adds what does not depend on the learner.
+func (j Job) finish(outcome *Outcome) (_ *Outcome, err error) {
+	if outcome.Trust.Level == trust.Unknown && outcome.Guarantee.Consistent {
+		outcome.Trust = trust.Assess(j.Sample, outcome.Automaton)
+	}
 	if j.Complete {
 		if outcome.Automaton, err = outcome.Automaton.Complete(); err != nil {
 			return nil, err
@@ -72,8 +82,12 @@ func (j Job) learner() func(context.Context) (*Outcome, error) {
 		return j.rpni
 	case Quotient:
 		return j.quotient
-	default:
+	case EDSM:
 		return j.edsm
+	case Search:
+		return j.search
+	default:
+		return j.auto
 	}
 }
 

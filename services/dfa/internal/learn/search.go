@@ -1,0 +1,54 @@
+package learn
+
+import (
+	"context"
+
+	"github.com/conjecture-lab/conjecture/services/dfa/internal/anytime"
+	"github.com/conjecture-lab/conjecture/services/dfa/internal/order"
+	"github.com/conjecture-lab/conjecture/services/dfa/internal/search"
+	"github.com/conjecture-lab/conjecture/services/dfa/internal/trust"
+)
+
+// winners names the learners inside package search. Walk evidence cannot be
+// asked for by itself, so its result goes by the name of auto.
+var winners = map[search.Learner]Algorithm{
+	search.ByRPNI: RPNI, search.ByEDSM: EDSM, search.ByWalks: Auto, search.BySearch: Search,
+}
+
+func (j Job) auto(ctx context.Context) (*Outcome, error) {
+	result, err := search.Auto(ctx, j.Sample, j.compare())
+	if err != nil {
+		return nil, err
+	}
+	return j.found(result), nil
+}
+
+func (j Job) search(ctx context.Context) (*Outcome, error) {
+	options := anytime.Options{Budget: j.Budget, Seed: j.Seed, Progress: j.Progress}
+	result, err := search.Search(ctx, j.Sample, j.compare(), options, func(better search.Result) {
+		if j.Better == nil {
+			return
+		}
+		// One that is too large to complete is left out; the final result reports that.
+		if outcome, err := j.finish(j.found(better)); err == nil {
+			j.Better(outcome)
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	return j.found(result), nil
+}
+
+// found describes a result of auto or search, which keep RPNI's guarantee
+// whichever learner wins.
+func (j Job) found(r search.Result) *Outcome {
+	outcome := &Outcome{
+		Automaton: r.Automaton, Algorithm: winners[r.Learner], Trust: r.Trust, Guarantee: j.judge(order.RPNI),
+		Improvable: j.Anytime() && r.Trust.Level != trust.Strong,
+	}
+	if r.Cut {
+		outcome.Guarantee = Guarantee{Consistent: true, Summary: "agrees with the examples, but time ran out before merging was done"}
+	}
+	return outcome
+}

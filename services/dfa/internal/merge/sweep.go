@@ -1,0 +1,116 @@
+package merge
+
+// A sweep scores one blue node against every red one in a single walk of the
+// blue node's tree. It carries along a list with the node that each red one has
+// reached, and writes nothing to the table, so its inner loops have no branch
+// that depends on the data. It does not see the blue tree meet itself, as a
+// fold can: a clash that it finds is real, but a merge that it passes may still
+// fail, or score a little differently.
+
+import (
+	"math"
+	"slices"
+)
+
+// Worth is the score of a label that meets its equal: Accept, or any other.
+type Worth struct{ Accept, Other float32 }
+
+// Of returns the score of a merge.
+func (w Worth) Of(e Evidence) float32 {
+	return w.Accept*float32(e.Accepts) + w.Other*float32(e.Labels-e.Accepts)
+}
+
+// stepsPerVisit is how many steps of a sweep cost as much as a fold's visit to a node.
+const stepsPerVisit = 2
+
+// Sweeper holds the scratch space of sweeps. The zero value is ready for use.
+type Sweeper struct {
+	cells   []int32
+	worth   Worth
+	scores  []float32
+	cursors []cursor
+	steps   int
+}
+
+// cursor is where a red node has got to, by the index of that node's first cell.
+type cursor struct{ cell, red int32 }
+
+// Sweep returns, by red node, the score of merging b into it, or minus infinity
+// if that fails. The next sweep overwrites the scores. It adds to h's Work.
+func (s *Sweeper) Sweep(h *Hypothesis, b Blue, worth Worth) []float32 {
+	s.scores = slices.Grow(s.scores[:0], h.Reds())[:h.Reds()]
+	if !h.binary() || len(h.sample.Outputs()) > 2 {
+		for r := range s.scores {
+			s.scores[r] = float32(math.Inf(-1))
+			if evidence, ok := h.Try(Red(r), b); ok {
+				s.scores[r] = worth.Of(evidence)
+			}
+		}
+		return s.scores
+	}
+	clear(s.scores)
+	s.cells, s.worth, s.steps = h.cells, worth, 0
+	s.reserve(h.Reds())
+	for r, red := range h.reds {
+		s.cursors[r] = cursor{red.node * binaryStride, int32(r)}
+	}
+	s.walk(b.Node, 0, h.Reds())
+	h.work += int64(s.steps / stepsPerVisit)
+	return s.scores
+}
+
+func (s *Sweeper) reserve(n int) {
+	if n > len(s.cursors) {
+		s.cursors = append(s.cursors, make([]cursor, n)...)
+	}
+}
+
+// walk scores the tree of a node against cursors[lo:hi], which it uses up. It
+// recurses only where the tree forks.
+func (s *Sweeper) walk(from Node, lo, hi int) {
+	for lo < hi {
+		source := (*[binaryStride]int32)(s.cells[from*binaryStride:])
+		if label := source[labelCell]; label != 0 {
+			s.meet(label, s.cursors[lo:hi])
+		}
+		zero, one := source[childCells], source[childCells+1]
+		switch {
+		case zero != 0 && one != 0:
+			s.reserve(2*hi - lo)
+			s.walk(zero, hi, hi+s.advance(s.cursors[hi:], s.cursors[lo:hi], childCells))
+			from, hi = one, lo+s.advance(s.cursors[lo:], s.cursors[lo:hi], childCells+1)
+		case zero != 0:
+			from, hi = zero, lo+s.advance(s.cursors[lo:], s.cursors[lo:hi], childCells)
+		case one != 0:
+			from, hi = one, lo+s.advance(s.cursors[lo:], s.cursors[lo:hi], childCells+1)
+		default:
+			return
+		}
+	}
+}
+
+// meet scores a label cell's value against the label under each cursor.
+func (s *Sweeper) meet(label int32, cursors []cursor) {
+	gains := [4]float32{0, s.worth.Other, float32(math.Inf(-1))}
+	if label == 2 {
+		gains[1], gains[2] = gains[2], s.worth.Accept
+	}
+	cells, scores := s.cells, s.scores
+	for _, c := range cursors {
+		scores[c.red] += gains[cells[c.cell+labelCell]&3]
+	}
+	s.steps += len(cursors)
+}
+
+// advance moves cursors along one transition, and returns how many it kept:
+// those that have the transition and have met no clash.
+func (s *Sweeper) advance(into, cursors []cursor, field int32) int {
+	cells, scores, kept := s.cells, s.scores, 0
+	for _, c := range cursors {
+		next := cells[c.cell+field]
+		into[kept] = cursor{next * binaryStride, c.red}
+		kept += int((uint32(-next) &^ math.Float32bits(scores[c.red])) >> 31) // the two sign bits
+	}
+	s.steps += len(cursors)
+	return kept
+}

@@ -1,0 +1,108 @@
+package search
+
+// A beam often finds most of the target despite a wrong merge or two, made early
+// on little evidence, and then spends many states on the examples that those
+// send astray. A repair rebuilds a random part of such an automaton and searches
+// the rest again. An early merge that it leaves out is then decided last, with
+// the evidence of everything else.
+
+import (
+	"math/rand/v2"
+
+	"github.com/conjecture-lab/conjecture/internal/parallel"
+	"github.com/conjecture-lab/conjecture/services/dfa/internal/automaton"
+	"github.com/conjecture-lab/conjecture/services/dfa/internal/merge"
+)
+
+// Each repair draws its own rates from these ranges.
+const (
+	leastKept, mostKept           = 0.2, 1.2  // share of the transitions that is visited, heaviest first
+	leastDropped, mostDropped     = 0.04, 0.4 // share of the merges among those that is left out
+	leastForgotten, mostForgotten = 0.02, 0.3 // share of the states that is left out
+)
+
+// repair improves an automaton until a number of tries, and of steps, have been in vain.
+func (t *Track) repair(a *automaton.Automaton, tries int, effort uint64) {
+	cost := t.walkers[0].Cost(a)
+	for vain, since := 0, t.steps; (vain < tries || t.steps-since < effort) && !t.meter.Done(); {
+		vain += t.batch
+		for _, r := range t.repairBatch(a) {
+			if t.spend(r.steps, "repairing an automaton"); r.automaton == nil {
+				continue
+			}
+			t.offer(r.automaton, r.cost)
+			if r.cost < cost {
+				vain, since = 0, t.steps
+			}
+			if r.cost <= cost { // an equal one is a fresh start
+				a, cost = r.automaton, r.cost
+			}
+		}
+	}
+}
+
+type repaired struct {
+	automaton *automaton.Automaton // nil if the repair was given up
+	cost      float64
+	steps     uint64
+}
+
+// repairBatch tries several repairs of one automaton, each on one core.
+func (t *Track) repairBatch(a *automaton.Automaton) []repaired {
+	results, seed := make([]repaired, t.batch), t.rng.Uint64()
+	parallel.For(len(t.walkers), t.batch, func(worker, i int) {
+		w, r, rng := t.walkers[worker], &results[i], rand.New(rand.NewPCG(seed, uint64(i)))
+		narrow := t.newBeam([]*walker{w}, rng, repairWidth)
+		narrow.spend = func(steps uint64) bool {
+			r.steps += steps
+			return true
+		}
+		defer w.Undo(w.Mark())
+		before := w.Steps()
+		rebuild(w.Evidence, a, rng, narrow.cancelled)
+		r.steps = uint64(w.Steps()-before) + uint64(w.Hypothesis().Nodes())
+		if r.automaton = narrow.run(); r.automaton != nil {
+			r.cost = w.Cost(r.automaton)
+		}
+	})
+	return results
+}
+
+// rebuild makes a random part of the decisions that lead from the prefix tree
+// to a consistent automaton. It stops early when cancelled.
+func rebuild(e Evidence, a *automaton.Automaton, rng *rand.Rand, cancelled func() bool) {
+	const unseen, forgotten = -1, -2
+	var (
+		h        = e.Hypothesis()
+		visits   = int(between(rng, leastKept, mostKept) * float64(len(a.Edges)))
+		drop     = between(rng, leastDropped, mostDropped)
+		forget   = between(rng, leastForgotten, mostForgotten)
+		states   = []automaton.State{0} // by red node
+		reds     = make([]merge.Red, a.States())
+		leftOpen = map[int32]bool{}
+	)
+	for q := 1; q < len(reds); q++ {
+		reds[q] = unseen
+	}
+	for ; visits > 0 && !cancelled(); visits-- {
+		b, mass := heaviest(e, leftOpen)
+		if mass == 0 {
+			return
+		}
+		q, kept := a.Step(states[b.Parent], b.Symbol), false
+		switch {
+		case q == automaton.None || reds[q] == forgotten:
+		case reds[q] != unseen:
+			if rng.Float64() >= drop {
+				_, kept = e.Merge(reds[q], b)
+			}
+		case h.Reds() > fewReds && rng.Float64() < forget:
+			reds[q] = forgotten
+		default:
+			reds[q], states, kept = h.Promote(b), append(states, q), true
+		}
+		if !kept {
+			leftOpen[b.ID] = true
+		}
+	}
+}

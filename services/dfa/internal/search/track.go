@@ -1,0 +1,168 @@
+package search
+
+// A round runs a beam from the prefix tree, some times wider than the last, and
+// then repairs its result for as long as that pays. Since the widths grow
+// geometrically, the narrow rounds cost little beside the one that succeeds.
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"math/rand/v2"
+
+	"github.com/conjecture-lab/conjecture/internal/parallel"
+	"github.com/conjecture-lab/conjecture/services/dfa/internal/anytime"
+	"github.com/conjecture-lab/conjecture/services/dfa/internal/automaton"
+)
+
+const (
+	firstWidth = 8
+	widening   = 3
+	// maxWidth bounds the memory of a beam to about a hundred megabytes.
+	maxWidth    = 1 << 17
+	repairWidth = 8
+	// Past this share of the budget a beam narrows, so as to finish and be repaired.
+	hurryFraction = 0.92
+	// Repairs end once minRepairs have been in vain, and have taken patience
+	// times the work of the round's beam. A polish allows for more.
+	minRepairs, polishRepairs = 8, 96
+	patience                  = 0.15
+	// Repairs run side by side, in batches that grow with each round.
+	firstBatch, batchGrowth, maxBatch = 4, 2, 64
+	// cloneBytes bounds the memory of a track's hypotheses after the second.
+	cloneBytes = 256 << 20
+)
+
+// Track is a search on one kind of evidence. Its results depend on the work that
+// it is allowed and on its random numbers, not on the number of cores.
+type Track struct {
+	ctx     context.Context
+	meter   *anytime.Meter
+	rng     *rand.Rand
+	better  func(*automaton.Automaton)
+	walkers []*walker // all at the prefix tree, between uses
+	panel   panel
+
+	best  *automaton.Automaton
+	cost  float64 // of the best
+	width int     // of the next beam
+	batch int
+	steps uint64
+	vain  int
+	roomy bool
+}
+
+// NewTrack takes over evidence that has made no decision. The track tries to beat
+// a first automaton, and calls better with each that takes the best one's place.
+func NewTrack(ctx context.Context, meter *anytime.Meter, rng *rand.Rand, e Evidence,
+	first *automaton.Automaton, better func(*automaton.Automaton)) *Track {
+	return &Track{
+		ctx: ctx, meter: meter, rng: rng, better: better, walkers: []*walker{{Evidence: e}},
+		best: first, cost: e.Cost(first), width: firstWidth, batch: firstBatch,
+	}
+}
+
+// Vain counts the rounds since the last one that lowered the cost.
+func (t *Track) Vain() int { return t.vain }
+
+// Roomy reports whether the last beam had room for every likely hypothesis, so
+// that a wider one would find no more.
+func (t *Track) Roomy() bool { return t.roomy }
+
+// Offer makes an automaton the best, if it costs less.
+func (t *Track) Offer(a *automaton.Automaton) { t.offer(a, t.walkers[0].Cost(a)) }
+
+func (t *Track) offer(a *automaton.Automaton, cost float64) {
+	if cost < t.cost {
+		t.best, t.cost, t.vain = a, cost, 0
+		t.better(a)
+	}
+	t.panel.add(a, cost, t.cost)
+}
+
+// Round runs the next round, or as much of it as the budget allows.
+func (t *Track) Round() {
+	h := t.walkers[0].Hypothesis()
+	for len(t.walkers) < min(parallel.Workers(), 2+int(cloneBytes/h.Bytes())) {
+		t.walkers = append(t.walkers, &walker{Evidence: t.walkers[0].Clone()})
+	}
+	t.vain++
+	steps, start := t.steps, t.meter.Fraction()
+	found := t.runWide()
+	effort := uint64(patience * float64(t.steps-steps))
+	price := (t.meter.Fraction() - start) / float64(t.width)
+	if found != nil {
+		t.Offer(found)
+		t.repair(found, minRepairs, effort)
+	}
+	if t.vain > 0 {
+		t.repair(t.best, minRepairs, effort)
+	}
+	t.width = nextWidth(t.width, price, hurryFraction-t.meter.Fraction())
+	t.batch = min(t.batch+batchGrowth, maxBatch)
+}
+
+func (t *Track) runWide() *automaton.Automaton {
+	stage := fmt.Sprintf("keeping the %d likeliest hypotheses", t.width)
+	wide := t.newBeam(t.walkers, t.rng, t.width)
+	wide.spend = func(steps uint64) bool {
+		t.spend(steps, stage)
+		if t.meter.Fraction() > hurryFraction {
+			wide.width = min(wide.width, repairWidth)
+		}
+		return !t.meter.Done()
+	}
+	found := wide.run()
+	t.roomy = !wide.crowded
+	return found
+}
+
+// nextWidth widens a beam, given the share of the budget that the last one took
+// for each unit of width, and the share that is left. One wide beam finds more
+// than two narrow ones, so the last that fits takes all that is left.
+func nextWidth(width int, price, left float64) int {
+	next := float64(width * widening)
+	if price > 0 && left < price*next*(1+widening) {
+		next = left / price
+	}
+	return int(min(max(next, firstWidth), maxWidth))
+}
+
+// newBeam prepares a beam that gives up on automata far larger than the best.
+func (t *Track) newBeam(walkers []*walker, rng *rand.Rand, width int) *beam {
+	states := t.best.States()
+	return &beam{
+		walkers: walkers, prior: walkers[0].Prior(rng, states), width: width, maxReds: 2*states + fewReds,
+		cancelled: func() bool { return t.ctx.Err() != nil },
+	}
+}
+
+func (t *Track) spend(steps uint64, stage string) {
+	t.steps += steps
+	t.meter.Spend(steps, stage)
+}
+
+// Polish is for a best automaton that is nearly right. It repairs it with more
+// patience, and then chooses among those that tie with it.
+func (t *Track) Polish() {
+	t.repair(t.best, polishRepairs, 0)
+	if a := t.panel.favourite(t.walkers[0].Hypothesis().Sample(), t.cost); a != nil && !a.Equal(t.best) {
+		t.best = a
+		t.better(a)
+	}
+}
+
+// Greedy makes the likeliest decision each time. It returns nil if that takes more
+// than a number of steps, or the context ends. It leaves the evidence as it was.
+func Greedy(ctx context.Context, e Evidence, prior Prior, maxSteps uint64) *automaton.Automaton {
+	var spent uint64
+	greedy := beam{
+		walkers: []*walker{{Evidence: e}}, prior: prior, width: 1, maxReds: math.MaxInt,
+		cancelled: func() bool { return ctx.Err() != nil },
+		spend: func(steps uint64) bool {
+			spent += steps
+			return spent <= maxSteps
+		},
+	}
+	return greedy.run()
+}
