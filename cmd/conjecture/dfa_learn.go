@@ -72,7 +72,7 @@ then the symbols on each line, as in "+ open read close".`,
 }
 
 func (l *dfaLearn) run(cmd *cobra.Command, paths []string) error {
-	if len(paths)+len(l.positives)+len(l.negatives) == 0 {
+	if len(paths)+len(l.positives)+len(l.negatives) == 0 && l.feed.study == "" {
 		return usageError(cmd, errors.New("missing FILE"))
 	}
 	if err := l.configure(cmd); err != nil {

@@ -107,6 +107,11 @@ func (f *feed[E, C]) run(ctx context.Context, a *app) error {
 	if err != nil {
 		return err
 	}
+	if len(inputs) == 0 { // only an existing study can be learned from no file
+		if err := a.requireStudy(ctx, f.study); err != nil {
+			return err
+		}
+	}
 	streamCtx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
 	if f.stream, err = f.open(streamCtx, f.streamOptions(fail)); err != nil {

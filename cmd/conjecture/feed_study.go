@@ -91,7 +91,7 @@ func (f *feed[E, C]) origin(position uint64) text.Place {
 // without ending this stream.
 func (f *feed[E, C]) readLedger(ctx context.Context) error {
 	f.ledger = ledger.New()
-	if f.held == 0 {
+	if f.held == 0 || len(f.sources) == 0 {
 		return nil
 	}
 	f.progress.show(-1, "reading the study")
@@ -210,6 +210,14 @@ func (a *app) studyConfig(ctx context.Context, name string, config proto.Message
 	}
 	if status.Code(err) == codes.NotFound {
 		return nil
+	}
+	return err
+}
+
+func (a *app) requireStudy(ctx context.Context, name string) error {
+	c, err := a.connect()
+	if err == nil {
+		_, err = c.Study(ctx, name)
 	}
 	return err
 }

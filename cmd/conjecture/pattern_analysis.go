@@ -170,32 +170,42 @@ set of all substitutions of those symbols, which is far larger.`,
 
 // writeLines writes users' bytes as they are, for another program to read, but not to a terminal.
 func (a *app) writeLines(path string, lines []string) error {
-	if a.json && (path == "" || path == "-") {
-		for _, line := range lines {
-			fields := map[string]string{"line": line}
-			if !utf8.ValidString(line) {
-				fields["line_base64"] = base64.StdEncoding.EncodeToString([]byte(line))
-			}
-			if err := a.printJSON(fields); err != nil {
-				return err
-			}
-		}
-		return nil
-	}
-	if i := slices.IndexFunc(lines, func(line string) bool { return strings.Contains(line, "\n") }); i >= 0 {
-		return fmt.Errorf("%.100q holds a line break: use --json", lines[i])
-	}
-	escape := (path == "" || path == "-") && term.IsTerminal(int(os.Stdout.Fd()))
-	return a.writeTo(path, func(w io.Writer) (err error) {
+	return a.streamLines(path, func(emit func(string) error) (err error) {
 		for i := 0; i < len(lines) && err == nil; i++ {
-			line := lines[i]
-			if escape {
-				line = safe.Line(line)
-			}
-			_, err = io.WriteString(w, line+"\n")
+			err = emit(lines[i])
 		}
 		return err
 	})
+}
+
+// streamLines is writeLines for the lines that produce passes to emit.
+func (a *app) streamLines(path string, produce func(emit func(line string) error) error) error {
+	toFile := path != "" && path != "-"
+	if a.json && !toFile {
+		return produce(func(line string) error { return a.printJSON(lineFields(line)) })
+	}
+	escape := !toFile && term.IsTerminal(int(os.Stdout.Fd()))
+	return a.writeTo(path, func(w io.Writer) error {
+		return produce(func(line string) error {
+			if strings.Contains(line, "\n") {
+				return fmt.Errorf("%.100q holds a line break: use --json", line)
+			}
+			if escape {
+				line = safe.Line(line)
+			}
+			_, err := io.WriteString(w, line+"\n")
+			return err
+		})
+	})
+}
+
+// lineFields are a line as JSON, which needs base64 for bytes that are not UTF-8.
+func lineFields(line string) map[string]any {
+	fields := map[string]any{"line": line}
+	if !utf8.ValidString(line) {
+		fields["line_base64"] = base64.StdEncoding.EncodeToString([]byte(line))
+	}
+	return fields
 }
 
 func (a *app) patternExportCommand() *cobra.Command {

@@ -63,7 +63,7 @@ of at least three symbols.`,
 }
 
 func (l *patternLearn) run(cmd *cobra.Command, paths []string) error {
-	if len(paths) == 0 && len(l.negatives) == 0 {
+	if len(paths) == 0 && len(l.negatives) == 0 && l.feed.study == "" {
 		return usageError(cmd, errors.New("missing FILE"))
 	}
 	if err := l.configure(cmd, paths); err != nil {

@@ -13,6 +13,7 @@ func (a *app) rootCommand() *cobra.Command {
 	clients := []*cobra.Command{
 		a.dfaCommand(),
 		a.patternCommand(),
+		a.studyCommand(),
 	}
 	a.addFlags(clients...)
 	root := group("conjecture", "Learn automata and patterns from examples", append(clients, serveCommand())...)

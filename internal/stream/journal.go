@@ -92,9 +92,13 @@ func newLearner(kind Kind, study *store.Study, wanted proto.Message) (Learner, e
 		return nil, store.Damaged(study, err)
 	}
 	if field := firstConflict(config, wanted); field != nil {
+		remedy := "export its examples to a new study"
+		if study.Examples == 0 {
+			remedy = "delete the study, which is empty"
+		}
 		return nil, fault.New(fault.Precondition, "CONFIG_MISMATCH",
-			"study %q was created with another %s (%s): leave it out, or export the examples to a new study",
-			study.Name, field.Name(), describe(config.ProtoReflect(), field))
+			"study %q was created with another setting of %s (%s): leave the setting out, or %s",
+			study.Name, field.Name(), describe(config.ProtoReflect(), field), remedy)
 	}
 	return kind.NewLearner(config)
 }
