@@ -25,9 +25,9 @@ import (
 
 const (
 	stale = -1 // the score of a merge that has to be tried again
-	// scoreBatch is how many blue nodes are scored at once. A greater number
-	// feeds more cores, but scores nodes that a better bound would have spared.
-	scoreBatch = 8
+	// scoreBatch is how many blue nodes are scored at once, at most. A greater
+	// number feeds more cores, but scores nodes that a better bound would spare.
+	scoreBatch = 256
 )
 
 // candidate is a merge that has not been rejected.
@@ -140,7 +140,7 @@ func (e *edsm) choose() (Decision, error) {
 		return Decision{slices.MinFunc(e.doubtful, e.fringe.rank).Blue, automaton.None}, nil
 	}
 	for !e.fringe.prospects[0].exact {
-		if err := e.examine(e.fringe.leaders(scoreBatch), true); err != nil {
+		if err := e.examine(e.fringe.contenders(), true); err != nil {
 			return Decision{}, err
 		}
 	}
@@ -226,6 +226,7 @@ type fringe struct {
 	h         *Hypothesis
 	prospects []*prospect
 	byNode    map[Node]*prospect
+	batch     []*prospect // scratch
 }
 
 // rank breaks ties between blue nodes.
@@ -236,26 +237,21 @@ func (f *fringe) rank(p, q *prospect) int {
 	return f.h.CompareShortlex(p.Blue, q.Blue)
 }
 
-// leaders returns up to n nodes that come before any with an exact score.
-func (f *fringe) leaders(n int) []*prospect {
-	var leaders []*prospect
-	for next := []int{0}; len(next) > 0 && len(leaders) < n; {
-		first := 0
-		for i := range next {
-			if f.Less(next[i], next[first]) {
-				first = i
-			}
-		}
-		place := next[first]
-		if f.prospects[place].exact {
-			break
-		}
-		leaders, next = append(leaders, f.prospects[place]), slices.Delete(next, first, first+1)
-		for child := 2*place + 1; child < min(2*place+3, f.Len()); child++ {
-			next = append(next, child)
+// contenders returns the first node, and others near the top of the heap whose
+// unknown merges could beat all that are known there.
+func (f *fringe) contenders() []*prospect {
+	top := f.prospects[:min(scoreBatch, f.Len())]
+	known := int32(0)
+	for _, p := range top {
+		known = max(known, p.best.score)
+	}
+	f.batch = append(f.batch[:0], top[0])
+	for _, p := range top[1:] {
+		if !p.exact && p.ceiling > known {
+			f.batch = append(f.batch, p)
 		}
 	}
-	return leaders
+	return f.batch
 }
 
 func (f *fringe) Len() int { return len(f.prospects) }
