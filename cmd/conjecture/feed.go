@@ -9,6 +9,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime/debug"
 	"slices"
 	"sync/atomic"
 
@@ -25,6 +26,8 @@ import (
 const (
 	// shownRefusals are reported one by one, unless the stream is followed.
 	shownRefusals = 5
+	// After manyExamples, a garbage collection costs little beside the job.
+	manyExamples = 50_000
 	// For a plot, each request adds this share to the examples so far, so that
 	// a long file costs a few hundred revisions.
 	plotGrowth = 1.0 / 20
@@ -216,6 +219,9 @@ func (f *feed[E, C]) learn(ctx context.Context, inputs []*files.Input) (result C
 	f.allSent = true
 	if f.refusals.Load() > 0 && !f.following() && f.study == "" { // a study has kept the rest
 		return result, errRefused
+	}
+	if f.sent > manyExamples && f.app.address == "" {
+		debug.FreeOSMemory() // the batches' garbage would add to the learner's peak
 	}
 	f.progress.show(-1, "learning from "+counted(f.held+f.sent, "example"))
 	return f.stream.Close()

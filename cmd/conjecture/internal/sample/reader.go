@@ -10,9 +10,14 @@ import (
 	dfav1 "github.com/conjecture-lab/conjecture/proto/conjecture/dfa/v1"
 )
 
-// batchBytes is large enough to hide the cost of a message, and small enough
-// that the service learns from one batch while the next is read.
-const batchBytes = 256 << 10
+// gRPC keeps a message in a buffer of 32 KiB or else of 1 MiB, so a batch is
+// just below one of these. Each batch carries its alphabet, and only one with
+// many symbols needs the larger size to make up for that.
+const (
+	batchBytes     = 28 << 10
+	wideBatchBytes = 768 << 10
+	manySymbols    = 256
+)
 
 // reader builds batches. A format's parser adds the symbols of a word, then
 // its outputs, and then ends it.
@@ -30,6 +35,7 @@ type reader struct {
 	uncut   *uncutWords     // nil once it is clear that the words are cut as meant
 
 	length, outputs int // of the open word
+	symbols         int // distinct ones in the batch
 	count           int
 	skipped         int // words without a label
 	firstSkipped    int
@@ -75,6 +81,7 @@ func (r *reader) symbol(name []byte) error {
 			return err
 		}
 		number = r.packer.Number(string(name))
+		r.symbols++
 	}
 	r.known.remember(name, number)
 	r.packer.Symbol(number)
@@ -115,7 +122,7 @@ func (r *reader) end(line int, l label) error {
 	r.Index.Add(line)
 	r.count++
 	r.length, r.outputs = 0, 0
-	if r.packer.Bytes() >= batchBytes {
+	if size := r.packer.Bytes(); size >= batchBytes && (r.symbols <= manySymbols || size >= wideBatchBytes) {
 		return r.flush()
 	}
 	return nil
@@ -168,6 +175,7 @@ func (r *reader) flush() error {
 func (r *reader) take() *dfav1.Examples {
 	batch := r.packer.Take()
 	r.known.reset()
+	r.symbols = 0
 	if r.uncut != nil && !r.uncut.add(batch.Packed) {
 		r.uncut = nil
 	}
