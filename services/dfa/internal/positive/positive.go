@@ -1,0 +1,93 @@
+// Package positive learns from the positive examples of a sample alone.
+//
+// Without negatives nothing forbids a merge, so these learners ask instead which
+// automaton makes the words probable. KTestable reads a language off the windows
+// that occur, Alergia merges states that behave alike, and Learn takes whichever
+// explains the sample best.
+//
+// Every result accepts every positive example and has frequencies. They count
+// every repeat, while its shape follows the words' weights: see tree.weigh.
+package positive
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/conjecture-lab/conjecture/internal/parallel"
+	"github.com/conjecture-lab/conjecture/services/dfa/internal/automaton"
+	"github.com/conjecture-lab/conjecture/services/dfa/internal/sample"
+)
+
+// fewNodes is the size of a prefix tree up to which single decisions rest on so
+// little that it pays to merge with each temperament.
+const fewNodes = 1 << 10
+
+// Result is an acceptor with frequencies, and how it was found.
+type Result struct {
+	Automaton *automaton.Automaton
+	K         int // the window's length if the language is k-testable by construction, else 0
+}
+
+// Learn returns the minimal automaton of Alergia's language or of a k-testable
+// one, whichever is more probable given the sample.
+//
+// No learner identifies every regular language from positives, and this one is
+// only certain to converge on the language of all words.
+func Learn(ctx context.Context, examples *sample.Snapshot) (Result, error) {
+	t, err := newTree(ctx, examples)
+	if err != nil {
+		return Result{}, err
+	}
+	if t.holdsAllShortWords() {
+		return Result{t.withFrequencies(t.newWindows().automaton()), 1}, nil
+	}
+	runs := 1
+	if len(t.nodes) <= fewNodes {
+		runs = len(temperaments)
+	}
+	candidates := make([]candidate, 1+runs)
+	parallel.For(parallel.Workers(), len(candidates), func(_, i int) {
+		if i == 0 {
+			candidates[i] = t.testable(ctx, 0)
+		} else if a, err := t.alergia(ctx, temperaments[i-1]); err == nil {
+			candidates[i] = t.rate(a, 0)
+		}
+	})
+	if err := ctx.Err(); err != nil {
+		return Result{}, err
+	}
+	best := likeliest(candidates...)
+	return Result{t.withFrequencies(best.Automaton), best.K}, nil
+}
+
+// candidate is a language, as its minimal automaton with the words'
+// weights. Rating that, and not the automaton as it was found, gives no credit for
+// states that only fit the frequencies better.
+type candidate struct {
+	Result
+	logPosterior float64
+}
+
+// rate takes a trim automaton that counts the weights of words.
+func (t *tree) rate(a *automaton.Automaton, k int) candidate {
+	minimal := a.Minimise()
+	minimal.EdgeCounts, minimal.StopCounts = make([]uint64, len(minimal.Edges)), make([]uint64, minimal.States())
+	// States are numbered breadth first, so each has its image before its turn,
+	// and a state has the same transitions as its image.
+	image := make([]automaton.State, a.States())
+	for q, stops := range a.StopCounts {
+		minimal.StopCounts[image[q]] += stops
+		for i, e := range a.Out(automaton.State(q)) {
+			edge := int(minimal.First[image[q]]) + i
+			minimal.EdgeCounts[edge] += a.EdgeCounts[int(a.First[q])+i]
+			image[e.To] = minimal.Edges[edge].To
+		}
+	}
+	return candidate{Result{minimal, k}, t.logPosterior(minimal)}
+}
+
+// likeliest returns the first of the most probable candidates.
+func likeliest(candidates ...candidate) candidate {
+	return slices.MaxFunc(candidates, func(a, b candidate) int { return cmp.Compare(a.logPosterior, b.logPosterior) })
+}
