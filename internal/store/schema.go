@@ -68,6 +68,8 @@ func (db *database) explain(ctx context.Context, err error) error {
 	switch {
 	case err == nil || kindOf(err) != 0:
 		return err
+	case errors.Is(context.Cause(ctx), errSilent):
+		err = errSilent
 	case ctx.Err() != nil:
 		return ctx.Err()
 	}
@@ -81,6 +83,9 @@ func (db *database) explain(ctx context.Context, err error) error {
 	case fault.Precondition:
 		return fault.New(kind, "STORE_UNUSABLE", "the store cannot be used: %s", cause)
 	}
+	// After a restart of the database the idle connections are dead too.
+	db.reads.SetMaxIdleConns(0)
+	db.reads.SetMaxIdleConns(db.reads.Stats().MaxOpenConnections)
 	return fault.New(fault.Unavailable, "STORE_UNAVAILABLE", "the store is unavailable: %s", cause)
 }
 

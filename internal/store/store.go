@@ -22,6 +22,12 @@ import (
 
 const longestName = 200
 
+// answerTime is how long a statement may take, so that a stream does not wait
+// for ever on a database that has vanished. Deleting may take longer.
+const answerTime = time.Minute
+
+var errSilent = errors.New("the database does not answer")
+
 // Store is safe for concurrent use, by any number of processes.
 type Store struct {
 	location string
@@ -143,7 +149,7 @@ func (s *Store) Delete(ctx context.Context, name string) error {
 	if err := checkName(name); err != nil {
 		return err
 	}
-	deleted, err := s.exec(ctx, `DELETE FROM conjecture_studies WHERE name = $1`, name)
+	deleted, err := s.execPatiently(ctx, `DELETE FROM conjecture_studies WHERE name = $1`, name)
 	if err != nil {
 		return err
 	}
@@ -152,13 +158,19 @@ func (s *Store) Delete(ctx context.Context, name string) error {
 	}
 	if s.db.shrink != "" {
 		// The study is gone either way, and a later deletion shrinks the file too.
-		_, _ = s.exec(ctx, s.db.shrink)
+		_, _ = s.execPatiently(ctx, s.db.shrink)
 	}
 	return nil
 }
 
 // exec runs a statement, and reports whether it changed a row.
 func (s *Store) exec(ctx context.Context, statement string, args ...any) (bool, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, answerTime, errSilent)
+	defer cancel()
+	return s.execPatiently(ctx, statement, args...)
+}
+
+func (s *Store) execPatiently(ctx context.Context, statement string, args ...any) (bool, error) {
 	db, err := s.open(ctx)
 	if err != nil {
 		return false, err
@@ -173,6 +185,8 @@ func (s *Store) exec(ctx context.Context, statement string, args ...any) (bool, 
 
 // query runs a statement that only reads, and calls scan for each row.
 func (s *Store) query(ctx context.Context, statement string, args []any, scan func(*sql.Rows) error) error {
+	ctx, cancel := context.WithTimeoutCause(ctx, answerTime, errSilent)
+	defer cancel()
 	db, err := s.open(ctx)
 	if err != nil {
 		return err

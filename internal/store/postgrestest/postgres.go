@@ -95,10 +95,11 @@ func (s *Server) command(program string, args ...string) *exec.Cmd {
 }
 
 // Resume starts the server, and waits until it has recovered. It confirms
-// commits before they are on disk, unless a client knows better.
+// commits before it has written them, unless a client knows better. What it has
+// written outlasts a crash of its processes without fsync, which slows recovery.
 func (s *Server) Resume() {
 	s.process = s.command("postgres", "-p", strconv.Itoa(s.port), "-c", "listen_addresses=127.0.0.1",
-		"-c", "unix_socket_directories=", "-c", "synchronous_commit=off", "-c", "shared_buffers=32MB")
+		"-c", "unix_socket_directories=", "-c", "synchronous_commit=off", "-c", "fsync=off", "-c", "shared_buffers=32MB")
 	if err := s.process.Start(); err != nil {
 		s.t.Fatal(err)
 	}
