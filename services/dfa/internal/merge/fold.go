@@ -119,12 +119,14 @@ func (t *table) foldSparse(into, blue Node, judge func(Meeting) bool) (evidence 
 		if sibling := source[siblingCells+1]; sibling != 0 {
 			stack = append(stack, pendingEdge{sibling, parent})
 		}
-		link := sparseLink(cells, meetings[parent].into, source[symbolCell]>>1)
-		edge := cells[link]
+		edge := t.listed(meetings[parent].into, source[symbolCell]>>1)
 		if edge == 0 {
-			t.graft(meetings[parent].into, link, from)
-			meetings[parent].gain += source[weightCell]
-			continue
+			link := sparseLink(cells, meetings[parent].into, source[symbolCell]>>1)
+			if edge = cells[link]; edge == 0 {
+				t.graft(meetings[parent].into, link, from)
+				meetings[parent].gain += source[weightCell]
+				continue
+			}
 		}
 		if source[symbolCell]&1 != 0 {
 			if cell := edge*sparseStride + symbolCell; cells[cell]&1 != 0 {

@@ -179,6 +179,9 @@ func (h *Hypothesis) addRed(node red) Red {
 }
 
 func (h *Hypothesis) addBlue(parent Red, child Child) {
+	if parent < h.rows {
+		h.write(h.rowCell(parent, child.Symbol), child.Edge)
+	}
 	h.places = append(h.places, int32(len(h.blues)))
 	h.blues = append(h.blues, Blue{child.Node, parent, child.Symbol, int32(len(h.places) - 1)})
 }

@@ -7,7 +7,10 @@ package merge
 // any alphabet in constant memory per node. There a node also stands for the
 // transition that enters it in the prefix tree, and the transitions of one state
 // form a digital search tree on the bits of their symbols. A merged blue node
-// stays in that tree, and forwards to its red node.
+// stays in that tree, and forwards to its red node. Most steps of a fold start
+// from a red node, so the earliest red nodes also list their transitions in a row
+// with a cell for each symbol. The rows follow the nodes, and take no more than a
+// cell for each node.
 
 import (
 	"iter"
@@ -30,11 +33,14 @@ const (
 )
 
 type table struct {
-	cells  []int32
-	stride int32
-	mealy  bool
-	log    []write
-	work   int64
+	cells   []int32
+	stride  int32
+	nodes   int32
+	symbols int32 // the cells of a row
+	rows    Red   // red nodes below this have one
+	mealy   bool
+	log     []write
+	work    int64
 
 	// Scratch space of the last fold.
 	pairs    []pair
@@ -73,11 +79,11 @@ func (t *table) rollBack(writes int) {
 }
 
 func (t *table) clone() table {
-	return table{cells: slices.Clone(t.cells), stride: t.stride, mealy: t.mealy, log: slices.Clone(t.log)}
+	return table{cells: slices.Clone(t.cells), stride: t.stride, nodes: t.nodes, symbols: t.symbols, rows: t.rows, mealy: t.mealy, log: slices.Clone(t.log)}
 }
 
 // Nodes is above every node.
-func (t *table) Nodes() int { return len(t.cells) / int(t.stride) }
+func (t *table) Nodes() int { return int(t.nodes) }
 
 // Bytes is the memory that a clone takes, roughly.
 func (t *table) Bytes() int64 { return 4*int64(len(t.cells)) + 8*int64(len(t.log)) }
@@ -115,6 +121,20 @@ func sparseLink(cells []int32, n Node, symbol automaton.Symbol) int32 {
 	return link
 }
 
+// rowCell returns the cell in which a red node's row lists a transition.
+func (t *table) rowCell(r Red, symbol automaton.Symbol) int32 {
+	return t.nodes*sparseStride + r*t.symbols + symbol
+}
+
+// listed returns a transition if a row has it, else zero. A row lacks what the
+// present fold has grafted.
+func (t *table) listed(n Node, symbol automaton.Symbol) Node {
+	if r := ^t.cells[n*sparseStride+weightCell]; uint32(r) < uint32(t.rows) {
+		return t.cells[t.rowCell(r, symbol)]
+	}
+	return 0
+}
+
 // follow returns the node to which a transition of the sparse layout leads.
 func (t *table) follow(edge Node) Node {
 	if first := t.cells[edge*sparseStride+firstCell]; first < 0 {
@@ -125,9 +145,12 @@ func (t *table) follow(edge Node) Node {
 
 // Child returns a node's transition on a symbol. Its Node is zero if there is none.
 func (t *table) Child(n Node, symbol automaton.Symbol) Child {
-	edge := t.cells[t.link(n, symbol)]
 	if t.binary() {
-		return Child{Symbol: symbol, Node: edge}
+		return Child{Symbol: symbol, Node: t.cells[t.link(n, symbol)]}
+	}
+	edge := t.listed(n, symbol)
+	if edge == 0 {
+		edge = t.cells[sparseLink(t.cells, n, symbol)]
 	}
 	return Child{symbol, t.follow(edge), edge}
 }

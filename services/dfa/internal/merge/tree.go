@@ -14,7 +14,9 @@ import (
 
 const (
 	// maxNodes keeps every cell's index within 31 bits.
-	maxNodes = math.MaxInt32/sparseStride - 1
+	maxNodes = math.MaxInt32/(sparseStride+1) - 1
+	// minRowCells gives a small sample rows for all its red nodes.
+	minRowCells = 4096
 	// checkEvery is how many nodes are visited between looks at the context:
 	// well under a millisecond's worth.
 	checkEvery = 1 << 14
@@ -37,7 +39,11 @@ func New(ctx context.Context, examples *sample.Snapshot, options Options) (*Hypo
 	if len(examples.Alphabet()) <= 2 && !h.mealy && !options.Edges {
 		h.stride = binaryStride
 	}
-	h.cells = make([]int32, (examples.Prefixes()+1)*int(h.stride))
+	h.nodes, h.symbols = int32(examples.Prefixes()+1), int32(len(examples.Alphabet()))
+	if !h.binary() && h.symbols > 0 {
+		h.rows = min(h.nodes, max(h.nodes, minRowCells)/h.symbols)
+	}
+	h.cells = make([]int32, h.nodes*h.stride+h.rows*h.symbols)
 	if err := h.grow(ctx); err != nil {
 		return nil, err
 	}

@@ -17,7 +17,11 @@ const (
 	// readsPerNode keeps the watch in proportion to the sample.
 	readsPerNode = 8
 	minReads     = 1 << 20
-	goldenRatio  = 0x9E3779B9
+	// A fold that enters more than one blue node in wideShare is unlikely to
+	// outlive the next merge, and is listed once, under anyCell.
+	wideShare   = 4
+	anyCell     = 0
+	goldenRatio = 0x9E3779B9
 )
 
 // read says that the score of a merge depends on a cell.
@@ -46,14 +50,17 @@ func newWatch(h *Hypothesis) *watch {
 }
 
 // appendReads appends what the last fold depends on, if the log has nothing else.
-func (t *table) appendReads(reads []read, blue int32, r Red) []read {
-	for _, w := range t.log[1:] { // the first write redirects the blue node
+func (h *Hypothesis) appendReads(reads []read, blue int32, r Red) []read {
+	start := len(reads)
+	for n := range h.enteredBlues {
+		if reads = append(reads, read{h.cell(n, firstCell), blue, r}); (len(reads)-start)*wideShare > len(h.blues) {
+			return append(reads[:start], read{anyCell, blue, r})
+		}
+	}
+	for _, w := range h.log[1:] { // the first write redirects the blue node
 		if w.old == 0 {
 			reads = append(reads, read{w.cell, blue, r})
 		}
-	}
-	for n := range t.enteredBlues {
-		reads = append(reads, read{t.cell(n, firstCell), blue, r})
 	}
 	return reads
 }
@@ -95,6 +102,7 @@ func (w *watch) clear() {
 
 // merged expires the scores that depend on the cells in the log.
 func (w *watch) merged(expire func(blue int32, r Red)) {
+	w.fire(anyCell, expire)
 	for _, written := range w.h.log {
 		w.fire(written.cell, expire)
 	}
