@@ -54,7 +54,6 @@ type Evidence struct {
 type Hypothesis struct {
 	sample *sample.Snapshot
 	table
-	weights bool
 	maxReds *atomic.Int32
 
 	reds       []red
@@ -135,16 +134,16 @@ func (h *Hypothesis) Merge(r Red, b Blue) (Evidence, bool) {
 		h.rollBack(writes)
 		return evidence, false
 	}
-	h.keep(r, b, writes)
+	h.keep(r, b)
 	return evidence, true
 }
 
-// keep makes a decision of the fold that was logged from an index on.
-func (h *Hypothesis) keep(r Red, b Blue, writes int) {
+// keep makes a decision of the last fold.
+func (h *Hypothesis) keep(r Red, b Blue) {
 	h.decide(b, r)
-	for parent, child := range h.grafts(writes) {
-		if r := h.Red(parent); r != automaton.None {
-			h.addBlue(r, child)
+	for _, g := range h.grafted {
+		if parent := h.Red(g.parent); parent != automaton.None {
+			h.addBlue(parent, g.Child)
 		}
 	}
 	if h.weights {
@@ -171,7 +170,7 @@ func (h *Hypothesis) Apply(d Decision) {
 func (h *Hypothesis) addRed(node red) Red {
 	r := Red(len(h.reds))
 	h.reds = append(h.reds, node)
-	h.write(h.cell(node.node, weightCell), ^r)
+	h.setRed(node.node, r)
 	for child := range h.Children(node.node) {
 		h.addBlue(r, child)
 	}

@@ -40,7 +40,7 @@ func (h *Hypothesis) unrefuted(b Blue, from Red) iter.Seq[Red] {
 	return func(yield func(Red) bool) {
 		for size := sieveBlock / 8; int(from) < h.Reds(); size = min(2*size, sieveBlock) {
 			block := h.reds[from:min(int(from)+size, h.Reds())]
-			sifted := h.binary() && len(block) >= sieveLeast
+			sifted := h.binary && len(block) >= sieveLeast
 			if sifted {
 				h.work += int64(h.sieve.sift(h.cells, b.Node, block))
 			}
@@ -65,13 +65,13 @@ func (s *sieve) sift(cells []int32, blue Node, block []red) int {
 	s.branches = s.branches[:0]
 	at, left, steps := branch{blue, 0, len(block)}, len(block), 0
 	for left > 1 && steps < sieveSteps*len(block) {
-		source := (*[binaryStride]int32)(cells[at.node*binaryStride:])
+		zero, one := cells[2*at.node], cells[2*at.node+1]
 		probes := s.probes[at.from:at.to]
 		steps += len(probes) + stepsPerVisit
-		if label := source[labelCell]; label != 0 {
-			left -= s.strike(cells, probes, label)
+		if (zero|one)&labelBit != 0 {
+			left -= s.strike(cells, probes, zero&labelBit)
 		}
-		zero, one := source[childCells], source[childCells+1]
+		zero, one = zero>>flagBits, one>>flagBits
 		switch {
 		case zero != 0 && one != 0:
 			s.probes = append(s.probes[:at.to], probes...)
@@ -96,11 +96,10 @@ func (s *sieve) sift(cells []int32, blue Node, block []red) int {
 	return steps / stepsPerVisit
 }
 
-// strike rejects the red nodes whose probes are on another label, and counts them.
+// strike rejects the red nodes whose probes are on a label, and counts them.
 func (s *sieve) strike(cells []int32, probes []probe, label int32) (struck int) {
 	for _, p := range probes {
-		other := cells[p.node*binaryStride+labelCell]
-		clash := uint8(nonZero(other)&nonZero(other^label)) & s.alive[p.slot]
+		clash := uint8(cells[2*p.node+label]) & s.alive[p.slot] // labelBit is the lowest
 		s.alive[p.slot] ^= clash
 		struck += int(clash)
 	}
@@ -110,14 +109,10 @@ func (s *sieve) strike(cells []int32, probes []probe, label int32) (struck int) 
 // advance moves probes along a symbol. It keeps, at the front, those that have
 // the transition and are still alive, and counts them.
 func (s *sieve) advance(cells []int32, probes []probe, symbol int32) (kept int) {
-	cells = cells[childCells+symbol:]
 	for _, p := range probes {
-		next := cells[p.node*binaryStride]
+		next := cells[2*p.node+symbol] >> flagBits
 		probes[kept] = probe{next, p.slot}
 		kept += int(nonZero(next) & int32(s.alive[p.slot]))
 	}
 	return kept
 }
-
-// nonZero is 1 for a positive number and 0 for zero, without a branch.
-func nonZero(n int32) int32 { return int32(uint32(-n) >> 31) }

@@ -39,7 +39,7 @@ type cursor struct{ cell, red int32 }
 // if that fails. The next sweep overwrites the scores. It adds to h's Work.
 func (s *Sweeper) Sweep(h *Hypothesis, b Blue, worth Worth) []float32 {
 	s.scores = slices.Grow(s.scores[:0], h.Reds())[:h.Reds()]
-	if !h.binary() || len(h.sample.Outputs()) > 2 {
+	if !h.binary {
 		for r := range s.scores {
 			s.scores[r] = float32(math.Inf(-1))
 			if evidence, ok := h.Try(Red(r), b); ok {
@@ -52,7 +52,7 @@ func (s *Sweeper) Sweep(h *Hypothesis, b Blue, worth Worth) []float32 {
 	s.cells, s.worth, s.steps = h.cells, worth, 0
 	s.reserve(h.Reds())
 	for r, red := range h.reds {
-		s.cursors[r] = cursor{red.node * binaryStride, int32(r)}
+		s.cursors[r] = cursor{2 * red.node, int32(r)}
 	}
 	s.walk(b.Node, 0, h.Reds())
 	h.work += int64(s.steps / stepsPerVisit)
@@ -69,46 +69,46 @@ func (s *Sweeper) reserve(n int) {
 // recurses only where the tree forks.
 func (s *Sweeper) walk(from Node, lo, hi int) {
 	for lo < hi {
-		source := (*[binaryStride]int32)(s.cells[from*binaryStride:])
-		if label := source[labelCell]; label != 0 {
-			s.meet(label, s.cursors[lo:hi])
+		zero, one := s.cells[2*from], s.cells[2*from+1]
+		if (zero|one)&labelBit != 0 {
+			s.meet(one&labelBit, s.cursors[lo:hi])
 		}
-		zero, one := source[childCells], source[childCells+1]
+		zero, one = zero>>flagBits, one>>flagBits
 		switch {
 		case zero != 0 && one != 0:
 			s.reserve(2*hi - lo)
-			s.walk(zero, hi, hi+s.advance(s.cursors[hi:], s.cursors[lo:hi], childCells))
-			from, hi = one, lo+s.advance(s.cursors[lo:], s.cursors[lo:hi], childCells+1)
+			s.walk(zero, hi, hi+s.advance(s.cursors[hi:], s.cursors[lo:hi], 0))
+			from, hi = one, lo+s.advance(s.cursors[lo:], s.cursors[lo:hi], 1)
 		case zero != 0:
-			from, hi = zero, lo+s.advance(s.cursors[lo:], s.cursors[lo:hi], childCells)
+			from, hi = zero, lo+s.advance(s.cursors[lo:], s.cursors[lo:hi], 0)
 		case one != 0:
-			from, hi = one, lo+s.advance(s.cursors[lo:], s.cursors[lo:hi], childCells+1)
+			from, hi = one, lo+s.advance(s.cursors[lo:], s.cursors[lo:hi], 1)
 		default:
 			return
 		}
 	}
 }
 
-// meet scores a label cell's value against the label under each cursor.
+// meet scores a label against the label under each cursor.
 func (s *Sweeper) meet(label int32, cursors []cursor) {
 	gains := [4]float32{0, s.worth.Other, float32(math.Inf(-1))}
-	if label == 2 {
+	if label == 1 {
 		gains[1], gains[2] = gains[2], s.worth.Accept
 	}
 	cells, scores := s.cells, s.scores
 	for _, c := range cursors {
-		scores[c.red] += gains[cells[c.cell+labelCell]&3]
+		scores[c.red] += gains[(cells[c.cell]&labelBit|cells[c.cell+1]<<1)&3]
 	}
 	s.steps += len(cursors)
 }
 
 // advance moves cursors along one transition, and returns how many it kept:
 // those that have the transition and have met no clash.
-func (s *Sweeper) advance(into, cursors []cursor, field int32) int {
+func (s *Sweeper) advance(into, cursors []cursor, symbol int32) int {
 	cells, scores, kept := s.cells, s.scores, 0
 	for _, c := range cursors {
-		next := cells[c.cell+field]
-		into[kept] = cursor{next * binaryStride, c.red}
+		next := cells[c.cell+symbol] >> flagBits
+		into[kept] = cursor{2 * next, c.red}
 		kept += int((uint32(-next) &^ math.Float32bits(scores[c.red])) >> 31) // the two sign bits
 	}
 	s.steps += len(cursors)

@@ -1,57 +1,48 @@
 package merge
 
-// All nodes lie in one array of cells, in one of two layouts. In both, a zero
-// cell is empty, and undoing is writing old values back.
-//
-// The binary layout has a cell for each of two symbols. The sparse layout serves
-// any alphabet in constant memory per node. There a node also stands for the
-// transition that enters it in the prefix tree, and the transitions of one state
-// form a digital search tree on the bits of their symbols. A merged blue node
-// stays in that tree, and forwards to its red node. Most steps of a fold start
-// from a red node, so the earliest red nodes also list their transitions in a row
-// with a cell for each symbol. The rows follow the nodes, and take no more than a
-// cell for each node.
+// All nodes lie in one array of cells, in one of two layouts: binary.go's for two
+// symbols and two labels, and sparse.go's for anything. In both, a zero cell is
+// empty, and undoing is writing old values back.
 
 import (
 	"iter"
+	"maps"
 	"slices"
 
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/automaton"
 )
 
-const (
-	labelCell  = 0 // the label plus one; in a Mealy machine, of the entering transition
-	weightCell = 1 // the labels in the node's tree or, for red number r, ^r
-
-	childCells   = 2 // binary: the successors on symbols 0 and 1
-	binaryStride = 4
-
-	firstCell    = 2 // sparse: the root of the children's search tree, or ^node to forward
-	symbolCell   = 3 // sparse: the symbol times two, plus one if positive examples use it
-	siblingCells = 4 // sparse: the two subtrees of the search tree
-	sparseStride = 6
-)
-
 type table struct {
-	cells   []int32
-	stride  int32
-	nodes   int32
-	symbols int32 // the cells of a row
-	rows    Red   // red nodes below this have one
-	mealy   bool
-	log     []write
-	work    int64
+	shape
+	cells      []int32
+	redNumbers map[Node]Red // in the binary layout; valid while the node has redBit
+	log        []write
+	work       int64
 
 	// Scratch space of the last fold.
+	grafted  []graft
 	pairs    []pair
 	targets  []Node
 	pending  []pendingEdge
 	meetings []meeting
-	grafted  []graft
 	sieve    sieve
 }
 
+type shape struct {
+	binary, mealy, weights bool
+
+	nodes   int32
+	symbols int32
+	rows    Red // in the sparse layout, red nodes below this have a row
+}
+
 type write struct{ cell, old int32 }
+
+// graft is a transition that a fold has added.
+type graft struct {
+	parent Node
+	Child
+}
 
 // Child is a transition.
 type Child struct {
@@ -61,9 +52,6 @@ type Child struct {
 	// It differs from Node after a merge, and is known only with Options.Edges.
 	Edge Node
 }
-
-func (t *table) binary() bool                   { return t.stride == binaryStride }
-func (t *table) cell(n Node, field int32) int32 { return n*t.stride + field }
 
 func (t *table) write(cell, value int32) {
 	t.log = append(t.log, write{cell, t.cells[cell]})
@@ -79,7 +67,7 @@ func (t *table) rollBack(writes int) {
 }
 
 func (t *table) clone() table {
-	return table{cells: slices.Clone(t.cells), stride: t.stride, nodes: t.nodes, symbols: t.symbols, rows: t.rows, mealy: t.mealy, log: slices.Clone(t.log)}
+	return table{shape: t.shape, cells: slices.Clone(t.cells), redNumbers: maps.Clone(t.redNumbers), log: slices.Clone(t.log)}
 }
 
 // Nodes is above every node.
@@ -93,64 +81,65 @@ func (t *table) Bytes() int64 { return 4*int64(len(t.cells)) + 8*int64(len(t.log
 func (t *table) Work() int64 { return t.work }
 
 // Label returns a node's label, or None. A Mealy output is the label of a Child's Edge.
-func (t *table) Label(n Node) automaton.Label { return t.cells[t.cell(n, labelCell)] - 1 }
+func (t *table) Label(n Node) automaton.Label {
+	if t.binary {
+		return t.cells[2*n]&labelBit + 2*(t.cells[2*n+1]&labelBit) - 1
+	}
+	return t.cells[n*stride+labelCell] - 1
+}
+
+// setLabel labels a node of a fresh tree, or with None takes its label away.
+func (t *table) setLabel(n Node, label automaton.Label) {
+	switch {
+	case !t.binary:
+		t.cells[n*stride+labelCell] = label + 1
+	case label == automaton.None:
+		t.cells[2*n] &^= labelBit
+		t.cells[2*n+1] &^= labelBit
+	default:
+		t.cells[2*n+label] |= labelBit
+	}
+}
 
 // Weight counts the labels in the tree of a node that is not red. No merge of
 // the node scores more. It needs Options.Weights.
-func (t *table) Weight(n Node) int32 { return t.cells[t.cell(n, weightCell)] }
+func (t *table) Weight(n Node) int32 { return t.cells[t.weightCell(n)] }
+
+func (t *table) weightCell(n Node) int32 {
+	if t.binary {
+		return 2*t.nodes + n
+	}
+	return n*stride + weightCell
+}
 
 // Red returns a node's number if it is red, else None.
-func (t *table) Red(n Node) Red { return max(^t.cells[t.cell(n, weightCell)], automaton.None) }
-
-// Positive reports whether a positive example uses a Child's Edge.
-func (t *table) Positive(edge Node) bool { return t.cells[t.cell(edge, symbolCell)]&1 != 0 }
-
-// link returns the cell that holds, or would hold, a node's transition on a symbol.
-func (t *table) link(n Node, symbol automaton.Symbol) int32 {
-	if t.binary() {
-		return n*binaryStride + childCells + symbol
+func (t *table) Red(n Node) Red {
+	switch {
+	case !t.binary:
+		return max(^t.cells[n*stride+weightCell], automaton.None)
+	case t.cells[2*n]&redBit != 0:
+		return t.redNumbers[n]
 	}
-	return sparseLink(t.cells, n, symbol)
+	return automaton.None
 }
 
-func sparseLink(cells []int32, n Node, symbol automaton.Symbol) int32 {
-	link := n*sparseStride + firstCell
-	for path := symbol; cells[link] != 0 && cells[cells[link]*sparseStride+symbolCell]>>1 != symbol; path >>= 1 {
-		link = cells[link]*sparseStride + siblingCells + path&1
+func (t *table) setRed(n Node, r Red) {
+	if t.binary {
+		t.write(2*n, t.cells[2*n]|redBit)
+		t.redNumbers[n] = r
+	} else {
+		t.write(n*stride+weightCell, ^r)
 	}
-	return link
-}
-
-// rowCell returns the cell in which a red node's row lists a transition.
-func (t *table) rowCell(r Red, symbol automaton.Symbol) int32 {
-	return t.nodes*sparseStride + r*t.symbols + symbol
-}
-
-// listed returns a transition if a row has it, else zero. A row lacks what the
-// present fold has grafted.
-func (t *table) listed(n Node, symbol automaton.Symbol) Node {
-	if r := ^t.cells[n*sparseStride+weightCell]; uint32(r) < uint32(t.rows) {
-		return t.cells[t.rowCell(r, symbol)]
-	}
-	return 0
-}
-
-// follow returns the node to which a transition of the sparse layout leads.
-func (t *table) follow(edge Node) Node {
-	if first := t.cells[edge*sparseStride+firstCell]; first < 0 {
-		return ^first
-	}
-	return edge
 }
 
 // Child returns a node's transition on a symbol. Its Node is zero if there is none.
 func (t *table) Child(n Node, symbol automaton.Symbol) Child {
-	if t.binary() {
-		return Child{Symbol: symbol, Node: t.cells[t.link(n, symbol)]}
+	if t.binary {
+		return Child{Symbol: symbol, Node: t.cells[2*n+symbol] >> flagBits}
 	}
 	edge := t.listed(n, symbol)
 	if edge == 0 {
-		edge = t.cells[sparseLink(t.cells, n, symbol)]
+		edge = t.cells[link(t.cells, n, symbol)]
 	}
 	return Child{symbol, t.follow(edge), edge}
 }
@@ -158,27 +147,40 @@ func (t *table) Child(n Node, symbol automaton.Symbol) Child {
 // Children yields a node's transitions, in no particular order.
 func (t *table) Children(n Node) iter.Seq[Child] {
 	return func(yield func(Child) bool) {
-		if t.binary() {
-			for symbol := range automaton.Symbol(2) {
-				if child := t.Child(n, symbol); child.Node != 0 && !yield(child) {
-					return
-				}
-			}
+		if !t.binary {
+			t.sparseChildren(n, yield)
 			return
 		}
-		var stack [34]Node // a search tree is no deeper than a symbol has bits
-		stack[0] = t.cells[n*sparseStride+firstCell]
-		for top := 0; top >= 0; top-- {
-			edge := stack[top]
-			if edge == 0 {
-				continue
-			}
-			cells := t.cells[edge*sparseStride:][:sparseStride]
-			stack[top], stack[top+1] = cells[siblingCells+1], cells[siblingCells]
-			top += 2
-			if !yield(Child{cells[symbolCell] >> 1, t.follow(edge), edge}) {
+		for symbol := range automaton.Symbol(2) {
+			if child := t.cells[2*n+symbol] >> flagBits; child != 0 && !yield(Child{Symbol: symbol, Node: child}) {
 				return
 			}
 		}
+	}
+}
+
+// fold merges b, a child of parent, into a red node. It stops at the first clash
+// and leaves rolling back to the caller.
+//
+// It walks the blue node's tree, the source, beside what lies beyond the red
+// node, the target. Where the target has no transition the source's subtree is
+// grafted on, and belongs to the target from then on. The source is cut off
+// first, so nothing changes it meanwhile, and the outcome does not depend on the
+// order of the walk. The walk is depth first because labels mostly lie deep, and
+// keeps its own stack because words can be long.
+func (t *table) fold(into, parent Node, b Blue) (Evidence, bool) {
+	if t.binary {
+		return t.foldBinary(into, parent, b)
+	}
+	return t.foldSparse(into, b.Node, nil)
+}
+
+// reweigh brings the weights up to date after a fold. The fold reached each
+// target through all its ancestors, so going backwards visits children first.
+func (t *table) reweigh() {
+	if t.binary {
+		t.reweighBinary()
+	} else {
+		t.reweighSparse()
 	}
 }

@@ -14,7 +14,7 @@ import (
 
 const (
 	// maxNodes keeps every cell's index within 31 bits.
-	maxNodes = math.MaxInt32/(sparseStride+1) - 1
+	maxNodes = math.MaxInt32/(stride+1) - 1
 	// minRowCells gives a small sample rows for all its red nodes.
 	minRowCells = 4096
 	// checkEvery is how many nodes are visited between looks at the context:
@@ -34,16 +34,7 @@ func New(ctx context.Context, examples *sample.Snapshot, options Options) (*Hypo
 	if examples.Prefixes() > maxNodes {
 		return nil, fault.Limitf("the sample has %d distinct prefixes, and the limit is %d", examples.Prefixes(), maxNodes)
 	}
-	h := &Hypothesis{sample: examples, weights: options.Weights}
-	h.mealy, h.stride = examples.Kind() == automaton.Mealy, sparseStride
-	if len(examples.Alphabet()) <= 2 && !h.mealy && !options.Edges {
-		h.stride = binaryStride
-	}
-	h.nodes, h.symbols = int32(examples.Prefixes()+1), int32(len(examples.Alphabet()))
-	if !h.binary() && h.symbols > 0 {
-		h.rows = min(h.nodes, max(h.nodes, minRowCells)/h.symbols)
-	}
-	h.cells = make([]int32, h.nodes*h.stride+h.rows*h.symbols)
+	h := &Hypothesis{sample: examples, table: newTable(examples, options)}
 	if err := h.grow(ctx); err != nil {
 		return nil, err
 	}
@@ -53,6 +44,24 @@ func New(ctx context.Context, examples *sample.Snapshot, options Options) (*Hypo
 	h.addRed(red{node: Root})
 	h.Commit()
 	return h, nil
+}
+
+func newTable(examples *sample.Snapshot, options Options) table {
+	t := table{shape: shape{
+		mealy: examples.Kind() == automaton.Mealy, weights: options.Weights,
+		nodes: int32(examples.Prefixes() + 1), symbols: int32(len(examples.Alphabet())),
+	}}
+	t.binary = t.symbols <= 2 && len(examples.Outputs()) <= 2 && !t.mealy && !options.Edges
+	switch {
+	case !t.binary:
+		t.rows = min(t.nodes, max(t.nodes, minRowCells)/max(1, t.symbols))
+		t.cells = make([]int32, t.nodes*stride+t.rows*t.symbols)
+	case t.weights:
+		t.cells, t.redNumbers = make([]int32, 3*t.nodes), map[Node]Red{}
+	default:
+		t.cells, t.redNumbers = make([]int32, 2*t.nodes), map[Node]Red{}
+	}
+	return t
 }
 
 // Paths yields each example in the order of Snapshot.All, with the nodes of its
@@ -78,45 +87,52 @@ func (h *Hypothesis) grow(ctx context.Context) error {
 	var contested []Node
 	nextCheck := Root
 	for example, path := range h.Paths() {
-		for i := example.Shared; i < len(example.Word); i++ {
-			h.cells[h.link(path[i], example.Word[i])] = path[i+1]
-			if !h.binary() {
-				h.cells[h.cell(path[i+1], symbolCell)] = example.Word[i] << 1
+		if h.binary {
+			for i := example.Shared; i < len(example.Word); i++ {
+				h.cells[2*path[i]+example.Word[i]] |= path[i+1] << flagBits
 			}
+		} else {
+			h.growSparse(example, path)
 		}
-		end := path[len(path)-1]
 		for length, label := range example.Labels() {
-			if cell := &h.cells[h.cell(path[length], labelCell)]; *cell == 0 {
-				*cell = label + 1
-			} else if *cell != label+1 {
+			if known := h.Label(path[length]); known == automaton.None {
+				h.setLabel(path[length], label)
+			} else if known != label {
 				contested = append(contested, path[length])
 			}
 		}
-		if !h.binary() && (example.Label == automaton.Accept || h.sample.Kind() != automaton.Acceptor) {
-			for i := len(path) - 1; i > 0 && !h.Positive(path[i]); i-- {
-				h.cells[h.cell(path[i], symbolCell)] |= 1
-			}
-		}
-		if end >= nextCheck {
+		if end := path[len(path)-1]; end >= nextCheck {
 			if nextCheck = end + checkEvery; ctx.Err() != nil {
 				return ctx.Err()
 			}
 		}
 	}
 	for _, n := range contested {
-		h.cells[h.cell(n, labelCell)] = 0
+		h.setLabel(n, automaton.None)
 	}
 	return nil
+}
+
+func (h *Hypothesis) growSparse(example *sample.Example, path []Node) {
+	for i := example.Shared; i < len(example.Word); i++ {
+		h.cells[link(h.cells, path[i], example.Word[i])] = path[i+1]
+		h.cells[path[i+1]*stride+symbolCell] = example.Word[i] << 1
+	}
+	if example.Label == automaton.Accept || h.sample.Kind() != automaton.Acceptor {
+		for i := len(path) - 1; i > 0 && !h.Positive(path[i]); i-- {
+			h.cells[path[i]*stride+symbolCell] |= 1
+		}
+	}
 }
 
 // weigh counts the labels below each node of a fresh tree, children first.
 func (h *Hypothesis) weigh() {
 	for n := Node(h.Nodes() - 1); n > Root; n-- {
-		weight := min(h.cells[h.cell(n, labelCell)], 1)
+		weight := min(h.Label(n)+1, 1)
 		for child := range h.Children(n) {
 			weight += h.Weight(child.Node)
 		}
-		h.cells[h.cell(n, weightCell)] = weight
+		h.cells[h.weightCell(n)] = weight
 	}
 }
 

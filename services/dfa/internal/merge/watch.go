@@ -42,7 +42,7 @@ type watch struct {
 }
 
 func newWatch(h *Hypothesis) *watch {
-	if h.binary() {
+	if h.binary {
 		return nil
 	}
 	size := bits.Len(uint(h.Nodes())) + 1
@@ -53,7 +53,7 @@ func newWatch(h *Hypothesis) *watch {
 func (h *Hypothesis) appendReads(reads []read, blue int32, r Red) []read {
 	start := len(reads)
 	for n := range h.enteredBlues {
-		if reads = append(reads, read{h.cell(n, firstCell), blue, r}); (len(reads)-start)*wideShare > len(h.blues) {
+		if reads = append(reads, read{n*stride + firstCell, blue, r}); (len(reads)-start)*wideShare > len(h.blues) {
 			return append(reads[:start], read{anyCell, blue, r})
 		}
 	}
@@ -111,7 +111,7 @@ func (w *watch) merged(expire func(blue int32, r Red)) {
 // promoted expires the scores that entered a node, for its children are blue now.
 func (w *watch) promoted(b Blue, expire func(blue int32, r Red)) {
 	if w != nil {
-		w.fire(w.h.cell(b.Node, firstCell), expire)
+		w.fire(b.Node*stride+firstCell, expire)
 	}
 }
 
