@@ -173,6 +173,8 @@ func (l *dfaLearn) finish(c *dfav1.Conjecture) (err error) {
 			l.printf("\n")
 		}
 		l.printDFAConjecture(c, l.feed.place)
+	}
+	if err = cmp.Or(err, l.out.Flush()); err == nil {
 		l.advise(c)
 	}
 	return err
@@ -196,17 +198,13 @@ func (l *dfaLearn) noteLookalikes(names []string) {
 
 // advise says what to try next.
 func (l *dfaLearn) advise(c *dfav1.Conjecture) {
-	var advice []string
-	if !isPrintable(c.Model) && len(l.feed.outputs) == 0 {
-		advice = append(advice, "The automaton is too large to print: save it with -o model.json.")
+	if !isPrintable(c.Model) && len(l.feed.outputs) == 0 && !l.json {
+		l.notef("The automaton is too large to print: save it with -o model.json.")
 	}
 	searched := l.config.Budget != nil || l.config.Noise > 0 || c.GetGuarantee().GetMinimum() ||
 		slices.Contains([]dfav1.Algorithm{dfav1.Algorithm_ALGORITHM_K_TESTABLE, dfav1.Algorithm_ALGORITHM_ALERGIA}, c.Algorithm) ||
 		slices.Contains([]dfav1.Algorithm{dfav1.Algorithm_ALGORITHM_SEARCH, dfav1.Algorithm_ALGORITHM_EXACT}, l.config.Algorithm)
 	if c.GetTrust().GetLevel() == dfav1.TrustLevel_TRUST_LEVEL_WEAK && !searched {
-		advice = append(advice, "The result looks weak: add examples, or try --algorithm search --budget 30s.")
-	}
-	if len(advice) > 0 {
-		l.printf("\n%s\n", strings.Join(advice, "\n"))
+		l.notef("The result looks weak: add examples, or try --algorithm search --budget 30s.")
 	}
 }

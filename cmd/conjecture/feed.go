@@ -28,9 +28,9 @@ const (
 	shownRefusals = 5
 	// After manyExamples, a garbage collection costs little beside the job.
 	manyExamples = 50_000
-	// For a plot, each request adds this share to the examples so far, so that
-	// a long file costs a few hundred revisions.
-	plotGrowth = 1.0 / 20
+	// For --follow and --plot, a request adds at most this share to the examples
+	// so far. Early changes of mind show, and a long file costs few revisions.
+	growth = 1.0 / 20
 )
 
 // feedFlags say how examples reach a learner.
@@ -254,14 +254,14 @@ func (f *feed[E, C]) sendAll(ctx context.Context, inputs []*files.Input) (err er
 	return nil
 }
 
-// send passes a batch on, in lock step as the requests that are to be answered in turn.
+// send passes a batch on, in parts if the conjectures between them are wanted.
 func (f *feed[E, C]) send(batch E) error {
 	for batch.Len() > 0 {
 		part, n := batch, batch.Len()
 		if f.every > 0 {
 			n = min(n, int(uint64(f.every)-f.sent%uint64(f.every)))
-		} else if f.pace() == commonv1.Pace_PACE_EVERY_MESSAGE {
-			n = min(n, 1+int(float64(f.sent)*plotGrowth))
+		} else if f.pace() != commonv1.Pace_PACE_ON_FLUSH {
+			n = min(n, 1+int(float64(f.sent)*growth))
 		}
 		if n < batch.Len() {
 			part = batch.Slice(0, n)
@@ -269,6 +269,11 @@ func (f *feed[E, C]) send(batch E) error {
 		f.sent += uint64(n)
 		if err := f.stream.Send(part); err != nil || n == batch.Len() {
 			return err
+		}
+		if f.pace() == commonv1.Pace_PACE_LATEST { // or the learner would take in all parts at once
+			if err := f.stream.Sync(); err != nil {
+				return err
+			}
 		}
 		batch = batch.Slice(n, batch.Len())
 	}

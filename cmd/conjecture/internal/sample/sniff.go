@@ -2,10 +2,12 @@ package sample
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"slices"
 
 	"github.com/conjecture-lab/conjecture/cmd/conjecture/internal/text"
+	dfav1 "github.com/conjecture-lab/conjecture/proto/conjecture/dfa/v1"
 )
 
 // sniffLines is how many lines are looked at to tell a format.
@@ -44,15 +46,23 @@ func (r *reader) chooseFormat() (Format, error) {
 	if bytes.IndexByte(r.source.Head(), 0) >= 0 {
 		return "", r.source.Errorf(0, "this is not UTF-8 text: save it as text or CSV, in UTF-8")
 	}
+	format, plain := cmp.Or(r.Format, FormatOf(r.Ext)), r.sniff()
+	unsaid := r.Machine == dfav1.Machine_MACHINE_UNSPECIFIED && r.Model == nil && r.Labels == FromFile
+	if unsaid && (format == Signs || format == Abbadingo) && !plain.isTable() && plain != JSONL && r.looksLikeRuns() {
+		return "", r.source.Errorf(0, "every symbol looks like input/output: use --machine mealy, or else --machine acceptor")
+	}
 	if r.Format != "" {
 		return r.Format, nil
 	}
-	format, plain := FormatOf(r.Ext), r.sniff()
 	if format == Signs && r.Columns != (Columns{}) {
 		return CSV, nil
 	}
 	if format == Signs && plain == Lines && r.Labels != FromFile {
 		return Lines, nil
+	}
+	if format == Signs && plain == Lines {
+		return "", r.source.Errorf(0, "the lines do not start with labels such as + and -: "+
+			"use --format lines if all words are positive, or --machine moore if each line starts with a class")
 	}
 	if plain.contradicts(format) {
 		return "", r.source.Errorf(0, "this looks like %s, not %s: use --format %s", plain.title(), format.title(), plain)
@@ -155,6 +165,25 @@ func (r *reader) looksLikeAbbadingo(lines [][]byte) bool {
 		return header.examples > 1 && r.acceptor() && r.Labels == FromFile
 	}
 	return ok && 2*counted > len(lines)-1 || counted == len(lines)-1 && counted >= noAccident
+}
+
+// looksLikeRuns wants no negative label, and a slash within each symbol.
+func (r *reader) looksLikeRuns() bool {
+	steps := 0
+	for _, line := range r.headLines() {
+		for i := 0; len(line) > 0; i++ {
+			var name []byte
+			switch name, line = nextName(line, true); {
+			case len(name) > 0 && len(line) > 1 && line[0] == '/':
+				_, line = nextName(line[1:], false)
+				steps++
+			case len(name) == 0 || i > 1 || i == 0 && parseLabel(name) == negative: // a label and a length may come first
+				return false
+			}
+			line = trimLeft(line)
+		}
+	}
+	return steps > 0
 }
 
 // looksLikeTable wants a header that names columns, or rows that are cut at

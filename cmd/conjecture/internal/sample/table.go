@@ -63,7 +63,7 @@ func (r *reader) layoutOf(header text.Row, format Format) (l layout, ok bool) {
 	if l.trace == absent && header.Width() == 2 {
 		l.completePair(r.acceptor() && r.Labels == FromFile)
 	}
-	if r.acceptor() && l.label == absent && l.trace == absent {
+	if r.acceptor() && l.label == absent && l.trace == absent && !text.SameName(header.Cell(l.output), "outputs") {
 		l.label = l.output
 	}
 	return l, complete && l.named > 0 && (ok || l.word != absent && l.word != l.label)
