@@ -124,7 +124,7 @@ func TestSeparatorsAreShortest(t *testing.T) {
 				name := p.separators.between(u.state, v.state)
 				z := p.suffixes.appendTo(nil, name)
 				shorter := len(z) > 0 && slices.ContainsFunc(collect(Words(len(p.target.Alphabet), len(z)-1)), separates)
-				if !separates(z) || shorter || !slices.Contains(slices.Collect(p.separators.of(u.state)), name) {
+				if !separates(z) || shorter || !slices.Contains(slices.Collect(p.separators.of(u.state, p.ranks[v.state]+1)), name) {
 					t.Fatalf("%s: %v is given for states %d and %d", Format(p.target), z, u.state, v.state)
 				}
 			}
@@ -185,7 +185,7 @@ func naiveGaps(p *plan, words []word) (gaps int) {
 				uz := slices.Concat(u.key.Word, z)
 				return (len(z) > 0 || p.target.Kind != automaton.Mealy) && has(uz) && p.target.Run(uz) != p.target.Run(slices.Concat(v.key.Word, z))
 			}
-			if u.state != v.state && (!v.access || u.state < v.state) && !after(v, separates) {
+			if u.state != v.state && (!v.access && !p.lean || p.ranks[u.state] < p.ranks[v.state]) && !after(v, separates) {
 				gaps++
 			}
 		}
@@ -207,13 +207,14 @@ func TestCheckFollowsTheDefinitionAndItsMissingExamplesSuffice(t *testing.T) {
 			continue
 		}
 		words := randomWords(rng, len(target.Alphabet), rng.IntN(80), 6)
-		report := must(Check(t.Context(), target, label(target, words), o, 0))
+		p.lean = p.Learner == order.RPNI && rng.IntN(2) == 0
+		report := must(p.check(t.Context(), label(target, words), 0))
 		if want := naiveGaps(p, words); report.Count != want {
 			t.Fatalf("seed %d: %d gaps, want %d", seed, report.Count, want)
 		}
 		passed, failed = passed+1-min(report.Count, 1), failed+min(report.Count, 1)
 		examples := label(target, slices.Concat(words, collect(report.Missing.Words())))
-		if must(Check(t.Context(), target, examples, o, 0)).Count > 0 || Format(learn(t, examples, o, 0)) != Format(target.Minimise()) {
+		if must(p.check(t.Context(), examples, 0)).Count > 0 || Format(learn(t, examples, o, 0)) != Format(target.Minimise()) {
 			t.Fatalf("seed %d: the missing examples do not suffice", seed)
 		}
 	}
@@ -232,6 +233,27 @@ func TestCheckNamesWrongLabelsAndForeignSymbols(t *testing.T) {
 	wider := even.Widen(Alphabet(2), nil)
 	if must(Check(t.Context(), even, label(wider, words[:3]), Options{}, 0)).Count > 0 || must(Check(t.Context(), even, label(wider, words), Options{}, 0)).Count == 0 {
 		t.Error("a negative with a new symbol should open gaps")
+	}
+}
+
+func TestLeanSamplesForceRPNI(t *testing.T) {
+	for seed := range rounds(6000) {
+		rng := Rand(seed)
+		target := randomTarget(rng, automaton.Kind(seed%3))
+		o := Options{Order: randomOrder(rng, order.Kind(rng.IntN(8)), target.Alphabet)}
+		if p, err := newPlan(t.Context(), target, o); err == nil {
+			p.lean = true
+			forces(t, seed, target, must(p.sample(t.Context())), o)
+		}
+	}
+}
+
+func TestALargeSparseTargetGetsALeanSample(t *testing.T) {
+	target := Random(Rand(1), Shape{States: 300, Symbols: 100, Missing: 0.97})
+	p := must(newPlan(t.Context(), target, Options{}))
+	examples := label(target, collect(must(p.sample(t.Context())).Words()))
+	if !p.lean || must(Check(t.Context(), target, examples, Options{}, 0)).Count > 0 || !Equivalent(learn(t, examples, Options{}, 0), target) {
+		t.Errorf("lean: %v, %d examples", p.lean, examples.Len())
 	}
 }
 

@@ -55,6 +55,10 @@ func Check(ctx context.Context, target *automaton.Automaton, examples *sample.Sn
 	if err != nil {
 		return nil, err
 	}
+	return p.check(ctx, examples, listed)
+}
+
+func (p *plan) check(ctx context.Context, examples *sample.Snapshot, listed int) (report *Report, err error) {
 	c := &checker{plan: p, listed: listed, nodes: map[*prefix]merge.Node{}}
 	c.Missing = p.newSample()
 	if err := c.findWrongLabels(ctx, examples); err != nil || c.Count > 0 || p.trivial() {
@@ -164,14 +168,14 @@ func (c *checker) findUnseparated(ctx context.Context) error {
 			others = doubtful
 		}
 		for _, u := range others {
+			// Two access words make one pair, which the later one checks.
+			if c.ranks[u.state] > c.ranks[v.state] && (v.access || c.lean) {
+				break
+			}
 			if err := ctx.Err(); err != nil {
 				return err
 			}
-			// Two access words make one pair, not two.
-			if u.state == v.state || v.access && u.state > v.state {
-				continue
-			}
-			if !c.separated(c.nodes[u], c.nodes[v], c.target.Kind != automaton.Mealy) {
+			if u.state != v.state && !c.separated(c.nodes[u], c.nodes[v], c.target.Kind != automaton.Mealy) {
 				c.note(Gap{Lack: Unseparated, Word: v.key.Word, Other: u.key.Word}, c.separators.between(u.state, v.state), v, u)
 			}
 		}
@@ -180,7 +184,7 @@ func (c *checker) findUnseparated(ctx context.Context) error {
 }
 
 func (c *checker) hasAllSuffixes(x *prefix) bool {
-	for z := range c.separators.of(x.state) {
+	for z := range c.suffixesOf(x) {
 		if !c.labelled(x, z) {
 			return false
 		}

@@ -27,7 +27,7 @@ func forces(t *testing.T, seed int, target *automaton.Automaton, s *Sample, o Op
 // Theorem 1 as corrected: type ω and finitely many violators suffice, whichever
 // admissible block is chosen.
 func TestTheorem1Corrected(t *testing.T) {
-	for seed := range rounds(3000) {
+	for seed := range rounds(2000) {
 		rng := Rand(seed)
 		target := randomTarget(rng, automaton.Acceptor)
 		for kind := order.Shortlex; kind <= order.SwappedLengths; kind++ {

@@ -9,6 +9,11 @@
 // In the paper's names, the access words are SP, the kernel is SN, and the
 // tested words are ESN. For rpni the tested words are just the kernel, but of
 // the complete automaton, since negatives add nodes to its tree.
+//
+// rpni tries red nodes in the order of their promotion, so it never offers a word
+// to a state that came after the word's own. A sample that would be huge leaves
+// those pairs out: it is lean. That matters most for the dead state, which comes
+// early and is reached by nearly all extensions in a sparse machine.
 package characteristic
 
 import (
@@ -33,6 +38,10 @@ const (
 // MaxExamples allows. The default then admits any 1,000 states on two symbols.
 const symbolsPerExample = 512
 
+// A sample for rpni is lean if it would otherwise pass one of these sizes, about
+// which it gets slow to write and to learn from.
+const leanExamples, leanSymbols = 1_000_000, 64_000_000
+
 // Options say whom a sample is for. A limit of 0 is the default one.
 type Options struct {
 	Learner     order.Learner
@@ -50,8 +59,10 @@ type plan struct {
 	separators  separators
 	completions []suffix
 	root        *prefix
-	access      []*prefix
+	access      []*prefix // in the order in which they come up
+	ranks       []int     // by state: the place of its access word; last if it has none
 	tested      []*prefix
+	lean        bool
 }
 
 func newPlan(ctx context.Context, target *automaton.Automaton, options Options) (*plan, error) {
@@ -77,7 +88,25 @@ func newPlan(ctx context.Context, target *automaton.Automaton, options Options) 
 	if err := p.explore(ctx, p.Learner == order.Quotient && !verdict.Monotone); err != nil {
 		return nil, err
 	}
-	return p, p.separate(ctx)
+	if err := p.separate(ctx); err != nil {
+		return nil, err
+	}
+	p.lean = p.Learner == order.RPNI && !p.fits(leanExamples, leanSymbols)
+	return p, nil
+}
+
+// rivals returns the access words that a tested word must be told from, unless
+// they reach its own state.
+func (p *plan) rivals(v *prefix) []*prefix {
+	if p.lean && !v.access {
+		return p.access[:p.ranks[v.state]]
+	}
+	return p.access
+}
+
+// suffixesOf yields the suffixes that tell a tested word from its rivals.
+func (p *plan) suffixesOf(v *prefix) iter.Seq[suffix] {
+	return p.separators.of(v.state, len(p.rivals(v)))
 }
 
 // trivial reports whether the target accepts nothing, or has no output. Then so
@@ -85,11 +114,15 @@ func newPlan(ctx context.Context, target *automaton.Automaton, options Options) 
 func (p *plan) trivial() bool { return p.completions[0] == automaton.None }
 
 func (p *plan) separate(ctx context.Context) error {
+	p.ranks = slices.Repeat([]int{len(p.access)}, p.target.States())
+	for rank, u := range p.access {
+		p.ranks[u.state] = rank
+	}
 	if total(p.target) {
-		p.separators = newSplitTree(p.target, p.suffixes)
+		p.separators = newSplitTree(p.target, p.ranks, p.suffixes)
 		return nil
 	}
-	pairs, err := newPairTable(ctx, p.target, p.suffixes)
+	pairs, err := newPairTable(ctx, p.target, p.ranks, p.suffixes)
 	if err != nil {
 		return err
 	}
@@ -121,26 +154,26 @@ func total(a *automaton.Automaton) bool {
 }
 
 func (p *plan) tooLarge() error {
-	return fault.Limitf("the characteristic sample of %d states and %d symbols passes the limit of %d examples, or is as long (--max-size)",
+	return fault.Limitf("the characteristic sample of %d states and %d symbols is too large for the limit of %d examples, which also bounds their length (--max-size)",
 		p.target.States(), len(p.target.Alphabet), p.MaxExamples)
 }
 
-// checkSize refuses a sample that is too large, before any of it is made.
-func (p *plan) checkSize() error {
-	words, symbols := make([]int, p.target.States()), make([]int, p.target.States())
+// fits measures the sample, repeats included, before any of it is made.
+func (p *plan) fits(examples, symbols int) bool {
 	for _, v := range p.tested {
-		words[v.state]++
-		symbols[v.state] += len(v.key.Word)
+		for z := range p.suffixesOf(v) {
+			examples, symbols = examples-1, symbols-len(v.key.Word)-int(p.suffixes.cells[z].length)
+		}
+		if examples < 0 || symbols < 0 {
+			return false
+		}
 	}
-	examples, length := 0, 0
-	for _, u := range p.access {
-		for z := range p.separators.of(u.state) {
-			examples += words[u.state]
-			length += symbols[u.state] + words[u.state]*int(p.suffixes.cells[z].length)
-		}
-		if examples > p.MaxExamples || length/symbolsPerExample > p.MaxExamples {
-			return p.tooLarge()
-		}
+	return true
+}
+
+func (p *plan) checkSize() error {
+	if !p.fits(p.MaxExamples, p.MaxExamples*symbolsPerExample) {
+		return p.tooLarge()
 	}
 	return nil
 }
@@ -200,6 +233,10 @@ func New(ctx context.Context, target *automaton.Automaton, options Options) (*Sa
 	if err != nil {
 		return nil, err
 	}
+	return p.sample(ctx)
+}
+
+func (p *plan) sample(ctx context.Context) (*Sample, error) {
 	if err := p.checkSize(); err != nil {
 		return nil, err
 	}
@@ -211,7 +248,7 @@ func New(ctx context.Context, target *automaton.Automaton, options Options) (*Sa
 		if z := p.presence(v); z != automaton.None {
 			s.add(v, z)
 		}
-		for z := range p.separators.of(v.state) {
+		for z := range p.suffixesOf(v) {
 			s.add(v, z)
 		}
 		if err := ctx.Err(); err != nil {

@@ -80,8 +80,9 @@ func completions(a *automaton.Automaton, table *suffixTable) []suffix {
 // separators knows a shortest suffix that tells any two states apart.
 type separators interface {
 	between(p, q automaton.State) suffix
-	// of yields between(p, q) for all other states p, with few repeats.
-	of(q automaton.State) iter.Seq[suffix]
+	// of yields between(p, q), with few repeats, for the other states p whose
+	// ranks are below a number.
+	of(q automaton.State, below int) iter.Seq[suffix]
 }
 
 // splitTree is the separators of a machine that says something of every word.
@@ -92,9 +93,11 @@ type splitTree struct {
 	own      []int32
 	words    []suffix  // by split
 	children [][]int32 // by split: those that came from it, earliest first
+	// By split: the least rank among the states that it took away, and that it left.
+	leastTaken, leastLeft []int
 }
 
-func newSplitTree(a *automaton.Automaton, table *suffixTable) *splitTree {
+func newSplitTree(a *automaton.Automaton, ranks []int, table *suffixTable) *splitTree {
 	t := &splitTree{}
 	t.splits, t.own = a.Splits()
 	t.words, t.children = make([]suffix, len(t.splits)), make([][]int32, len(t.splits))
@@ -104,6 +107,14 @@ func newSplitTree(a *automaton.Automaton, table *suffixTable) *splitTree {
 			t.words[i] = table.prepend(split.Symbol, t.words[split.Rest])
 		}
 		t.children[split.From] = append(t.children[split.From], int32(i))
+	}
+	t.leastTaken, t.leastLeft = make([]int, len(t.splits)), make([]int, len(t.splits))
+	for q, i := range t.own {
+		t.leastTaken[i] = ranks[q]
+	}
+	for i := len(t.splits) - 1; i > 0; i-- {
+		from := &t.leastTaken[t.splits[i].From]
+		t.leastLeft[i], *from = *from, min(*from, t.leastTaken[i])
 	}
 	return t
 }
@@ -117,18 +128,28 @@ func (t *splitTree) between(p, q automaton.State) suffix {
 	return t.words[earliest]
 }
 
-func (t *splitTree) of(q automaton.State) iter.Seq[suffix] {
+func (t *splitTree) of(q automaton.State, below int) iter.Seq[suffix] {
 	return func(yield func(suffix) bool) {
-		for i, left := t.own[q], int32(len(t.splits)); left != 0; i, left = t.splits[i].From, i {
-			last := suffix(automaton.None)
+		last := suffix(automaton.None)
+		offer := func(split int32, otherSide int) bool {
+			if otherSide >= below || t.words[split] == last {
+				return true
+			}
+			last = t.words[split]
+			return yield(last)
+		}
+		// q was in split i until the split `until` took it away.
+		for i, until := t.own[q], int32(len(t.splits)); ; i, until = t.splits[i].From, i {
 			for _, child := range t.children[i] {
-				if child > left {
+				if child >= until {
 					break
 				}
-				if t.words[child] != last && !yield(t.words[child]) {
+				if !offer(child, t.leastTaken[child]) {
 					return
 				}
-				last = t.words[child]
+			}
+			if i == 0 || !offer(i, t.leastLeft[i]) {
+				return
 			}
 		}
 	}
@@ -140,13 +161,16 @@ const maxPairStates = 2048
 // pairTable is the separators of a Moore or Mealy machine with unknown outputs.
 // No example can show that an output is unknown, so a suffix tells two states
 // apart only if it gives both an output, and that is not transitive.
-type pairTable [][]suffix // None for a pair that no suffix tells apart
+type pairTable struct {
+	pairs [][]suffix // None for a pair that no suffix tells apart
+	ranks []int
+}
 
-func newPairTable(ctx context.Context, a *automaton.Automaton, table *suffixTable) (pairTable, error) {
+func newPairTable(ctx context.Context, a *automaton.Automaton, ranks []int, table *suffixTable) (*pairTable, error) {
 	if a.States() > maxPairStates {
 		return nil, fault.Limitf("the machine has unknown outputs and %d states; the limit for such a machine is %d", a.States(), maxPairStates)
 	}
-	pairs := make(pairTable, a.States())
+	pairs := make([][]suffix, a.States())
 	for q := range pairs {
 		pairs[q] = slices.Repeat([]suffix{automaton.None}, a.States())
 	}
@@ -172,7 +196,7 @@ func newPairTable(ctx context.Context, a *automaton.Automaton, table *suffixTabl
 			}
 		}
 	}
-	return pairs, ctx.Err()
+	return &pairTable{pairs, ranks}, ctx.Err()
 }
 
 // clash returns a suffix on which two states' own outputs differ, or None.
@@ -193,9 +217,15 @@ func clash(a *automaton.Automaton, p, q automaton.State, table *suffixTable) suf
 
 func differ(x, y automaton.Label) bool { return x != y && x != automaton.None && y != automaton.None }
 
-func (t pairTable) between(p, q automaton.State) suffix { return t[p][q] }
+func (t *pairTable) between(p, q automaton.State) suffix { return t.pairs[p][q] }
 
-func (t pairTable) of(q automaton.State) iter.Seq[suffix] {
-	distinct := slices.Compact(slices.Sorted(slices.Values(t[q])))
-	return slices.Values(distinct[1:]) // the first is None, from q itself
+func (t *pairTable) of(q automaton.State, below int) iter.Seq[suffix] {
+	var needed []suffix
+	for p, z := range t.pairs[q] {
+		if z != automaton.None && t.ranks[p] < below {
+			needed = append(needed, z)
+		}
+	}
+	slices.Sort(needed)
+	return slices.Values(slices.Compact(needed))
 }
