@@ -14,7 +14,7 @@ const (
 type pair struct{ into, from Node }
 
 func (t *table) foldBinary(into, parent Node, b Blue) (evidence Evidence, ok bool) {
-	t.write(2*parent+b.Symbol, into<<flagBits|t.cells[2*parent+b.Symbol]&flagMask)
+	t.redirect(parent, b.Symbol, into)
 	t.grafted = t.grafted[:0]
 	cells, stack, targets, from := t.cells, t.pairs[:0], t.targets[:0], b.Node
 	for ok = true; ; {
@@ -59,6 +59,10 @@ func (t *table) foldBinary(into, parent Node, b Blue) (evidence Evidence, ok boo
 	t.pairs, t.targets = stack, targets
 	t.work += int64(len(targets))
 	return evidence, ok
+}
+
+func (t *table) redirect(parent Node, symbol int32, to Node) {
+	t.write(2*parent+symbol, to<<flagBits|t.cells[2*parent+symbol]&flagMask)
 }
 
 // graftBinary fills an empty transition. Only those of red nodes are listed.

@@ -87,7 +87,7 @@ func (s *scorer) score(p *prospect, inFull bool) {
 	kept := p.candidates[:0]
 	for _, c := range p.candidates {
 		if !done && c.score == stale {
-			if c.score = s.try(c.red, p.Blue); c.score == stale {
+			if c.score = s.try(c.red, p.Blue, true); c.score == stale {
 				continue
 			}
 		}
@@ -95,7 +95,7 @@ func (s *scorer) score(p *prospect, inFull bool) {
 	}
 	if !done {
 		for r := range s.h.unrefuted(p.Blue, p.tried) {
-			if score := s.try(r, p.Blue); score != stale {
+			if score := s.try(r, p.Blue, false); score != stale {
 				kept = append(kept, candidate{r, score})
 				if done = !inFull || score == p.ceiling; done {
 					p.tried = r + 1
@@ -110,7 +110,7 @@ func (s *scorer) score(p *prospect, inFull bool) {
 }
 
 // try returns a merge's score, or stale if it is rejected or time is up.
-func (s *scorer) try(r Red, b Blue) int32 {
+func (s *scorer) try(r Red, b Blue, again bool) int32 {
 	if s.err == nil {
 		s.err = s.clock.check(s.h.work)
 	}
@@ -118,6 +118,12 @@ func (s *scorer) try(r Red, b Blue) int32 {
 		return stale
 	}
 	h := s.h
+	if again && h.binary {
+		if score, ok := h.rescore(r, b); ok {
+			return score
+		}
+		return stale
+	}
 	defer h.rollBack(0)
 	evidence, ok := h.fold(h.reds[r].node, h.reds[b.Parent].node, b)
 	if !ok {

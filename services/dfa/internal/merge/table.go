@@ -23,6 +23,7 @@ type table struct {
 	grafted  []graft
 	pairs    []pair
 	targets  []Node
+	visits   []visit
 	pending  []pendingEdge
 	meetings []meeting
 	sieve    sieve
