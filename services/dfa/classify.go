@@ -9,6 +9,7 @@ import (
 	"github.com/conjecture-lab/conjecture/internal/fault"
 	dfav1 "github.com/conjecture-lab/conjecture/proto/conjecture/dfa/v1"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/automaton"
+	"github.com/conjecture-lab/conjecture/services/dfa/internal/positive"
 )
 
 func (s *service) Classify(ctx context.Context, request *dfav1.ClassifyRequest) (*dfav1.ClassifyResponse, error) {
@@ -50,6 +51,7 @@ type classifier struct {
 	model *automaton.Automaton
 	// outputs holds, for None and then each label, its index in the client's list.
 	outputs []int32
+	scorer  *positive.Scorer // nil without frequencies
 }
 
 func newClassifier(m *dfav1.Model) (*classifier, error) {
@@ -60,6 +62,9 @@ func newClassifier(m *dfav1.Model) (*classifier, error) {
 	c := &classifier{model: model, outputs: slices.Repeat([]int32{automaton.None}, 1+len(model.Outputs))}
 	for i, label := range automaton.Translate(m.OutputAlphabet, model.Outputs) {
 		c.outputs[1+label] = int32(i)
+	}
+	if model.StopCounts != nil {
+		c.scorer = positive.NewScorer(model)
 	}
 	return c, nil
 }
@@ -77,6 +82,9 @@ func (c *classifier) classify(ctx context.Context, words *dfav1.Examples) (*dfav
 		switch c.model.Kind {
 		case automaton.Acceptor:
 			verdicts.Accept = append(verdicts.Accept, c.model.Run(word) == automaton.Accept)
+			if c.scorer != nil {
+				verdicts.LogLikelihoods = append(verdicts.LogLikelihoods, c.scorer.LogLikelihood(word))
+			}
 		case automaton.Moore:
 			verdicts.Outputs = append(verdicts.Outputs, c.model.Run(word))
 		case automaton.Mealy:

@@ -14,12 +14,18 @@ package exact
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/anytime"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/automaton"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/merge"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/sample"
+	"github.com/conjecture-lab/conjecture/services/dfa/internal/search"
 )
+
+// If the proof is not done when it has spent searchAfter of the budget, it may
+// never be. Package search then gets searchShare of it, to lower the upper bound.
+const searchAfter, searchShare = 0.05, 0.2
 
 // Result is the smallest consistent automaton found. None has fewer states than LowerBound.
 type Result struct {
@@ -30,32 +36,76 @@ type Result struct {
 // Minimum reports whether the automaton is proven to be a smallest one.
 func (r Result) Minimum() bool { return r.Automaton.States() == r.LowerBound }
 
-// Learn raises the lower bound until it meets the size of a consistent
-// automaton, the budget is spent or the context ends. Known is a trim automaton
-// that agrees with the sample, and is replaced only by a smaller one.
-func Learn(ctx context.Context, examples *sample.Snapshot, known *automaton.Automaton, options anytime.Options) (Result, error) {
-	_, meter, cancel := anytime.Start(ctx, options)
+// Learn starts from the default learner's automaton, which the budget does not
+// limit, and replaces it only by a smaller one. It ends when the bounds meet, the
+// budget is spent or the context ends, and fails only if it has no automaton yet.
+// Each result with a better bound goes to better, which may be nil.
+func Learn(ctx context.Context, examples *sample.Snapshot, options anytime.Options, better func(Result)) (Result, error) {
+	limited, meter, cancel := anytime.Start(ctx, options)
 	defer cancel()
+	first, err := search.Auto(ctx, examples, nil)
+	if err != nil {
+		return Result{}, err
+	}
 	h, err := merge.New(ctx, examples, merge.Options{Weights: true})
 	if err != nil {
 		return Result{}, err
 	}
-	best := Result{known, 1}
-	s := &solver{h: h}
-	s.spend = func(steps uint64) bool {
-		meter.Spend(steps, fmt.Sprintf("the minimum is between %d and %d states", best.LowerBound, best.Automaton.States()))
-		return !meter.Done()
-	}
-	for !best.Minimum() {
-		switch found := s.solve(best.LowerBound); {
-		case found != nil:
-			best.Automaton = found
-			meter.Improve(found)
-		case s.stopped:
-			return best, nil
-		default:
-			best.LowerBound++
+	p := &proof{ctx: limited, meter: meter, options: options, better: better}
+	p.solver = solver{h: h, spend: p.spend}
+	p.publish(Result{first.Automaton, 1})
+	for !p.best.Minimum() && !meter.Done() {
+		if found := p.solver.solve(p.best.LowerBound); found != nil {
+			p.offer(found)
+		} else if !p.solver.stopped {
+			p.publish(Result{p.best.Automaton, p.best.LowerBound + 1})
 		}
 	}
-	return best, nil
+	return p.best, nil
+}
+
+type proof struct {
+	ctx      context.Context
+	meter    *anytime.Meter
+	options  anytime.Options
+	better   func(Result)
+	solver   solver
+	best     Result
+	searched bool
+}
+
+func (p *proof) publish(r Result) {
+	if p.best = r; p.better != nil {
+		p.better(r)
+	}
+}
+
+func (p *proof) offer(a *automaton.Automaton) {
+	if a.States() < p.best.Automaton.States() {
+		p.publish(Result{a, p.best.LowerBound})
+	}
+}
+
+func (p *proof) spend(steps uint64) (goOn bool) {
+	p.meter.Spend(steps, fmt.Sprintf("the minimum is between %d and %d states", p.best.LowerBound, p.best.Automaton.States()))
+	if !p.searched && p.meter.Fraction() > searchAfter {
+		p.searched = true
+		p.search()
+	}
+	return !p.meter.Done() && !p.best.Minimum()
+}
+
+// search looks for a smaller automaton. It is charged its share of the work in full.
+func (p *proof) search() {
+	share := p.options.Budget
+	if share == (anytime.Budget{}) {
+		share.Work = anytime.DefaultWork
+	}
+	share.Time, share.Work = time.Duration(searchShare*float64(share.Time)), uint64(searchShare*float64(share.Work))
+	if share == (anytime.Budget{}) {
+		return
+	}
+	// It fails only when the context has ended, which the meter will tell.
+	_, _ = search.Search(p.ctx, p.solver.h.Sample(), nil, anytime.Options{Budget: share, Seed: p.options.Seed, Better: p.offer}, nil)
+	p.meter.Spend(share.Work*anytime.StepsPerUnit, "searching for a smaller automaton")
 }

@@ -41,7 +41,7 @@ type Config struct {
 // Check refuses a setting that the learner would have to ignore.
 func (c Config) Check() error {
 	a := c.Algorithm
-	acceptorsOnly := a == Quotient || a == Exact || c.PositivesOnly()
+	acceptorsOnly := a == Quotient || c.PositivesOnly()
 	switch {
 	case !(c.Noise >= 0 && c.Noise < 0.5):
 		return fault.Invalidf("noise is %v, but must be at least 0 and below 0.5", c.Noise)

@@ -77,7 +77,17 @@ func (j Job) finish(outcome *Outcome) (_ *Outcome, err error) {
 }
 
 func (j Job) learner() func(context.Context) (*Outcome, error) {
+	switch {
+	case (j.Algorithm == Auto || j.Algorithm == Search) && j.lacksNegatives():
+		return j.positive
+	case j.Noise > 0:
+		return j.noise
+	}
 	switch j.Algorithm {
+	case Exact:
+		return j.exact
+	case KTestable, Alergia:
+		return j.positive
 	case RPNI:
 		return j.rpni
 	case Quotient:

@@ -24,20 +24,28 @@ func (j Job) auto(ctx context.Context) (*Outcome, error) {
 }
 
 func (j Job) search(ctx context.Context) (*Outcome, error) {
-	options := anytime.Options{Budget: j.Budget, Seed: j.Seed, Progress: j.Progress}
-	result, err := search.Search(ctx, j.Sample, j.compare(), options, func(better search.Result) {
-		if j.Better == nil {
-			return
-		}
-		// One that is too large to complete is left out; the final result reports that.
-		if outcome, err := j.finish(j.found(better)); err == nil {
-			j.Better(outcome)
-		}
-	})
+	result, err := search.Search(ctx, j.Sample, j.compare(), j.options(), announcing(j, j.found))
 	if err != nil {
 		return nil, err
 	}
 	return j.found(result), nil
+}
+
+func (j Job) options() anytime.Options {
+	return anytime.Options{Budget: j.Budget, Seed: j.Seed, Progress: j.Progress}
+}
+
+// announcing returns what an anytime learner calls with each better result, or nil if nobody listens.
+func announcing[Result any](j Job, describe func(Result) *Outcome) func(Result) {
+	if j.Better == nil {
+		return nil
+	}
+	return func(better Result) {
+		// One that is too large to complete is left out; the final result reports that.
+		if outcome, err := j.finish(describe(better)); err == nil {
+			j.Better(outcome)
+		}
+	}
 }
 
 // found describes a result of auto or search, which keep RPNI's guarantee

@@ -31,11 +31,10 @@ const (
 )
 
 type labelEvidence struct {
-	h            *merge.Hypothesis
-	sweeper      merge.Sweeper
-	worth        merge.Worth
-	bitsPerLabel float64
-	learnable    float64 // states
+	h       *merge.Hypothesis
+	sweeper merge.Sweeper
+	worth   merge.Worth
+	priors  LabelPriors
 }
 
 // newLabelEvidence takes over a prefix tree that has Options.Weights.
@@ -48,19 +47,14 @@ func newLabelEvidence(h *merge.Hypothesis) *labelEvidence {
 			total++
 		}
 	}
-	bits := trust.Information(counts)
-	e := &labelEvidence{h: h, bitsPerLabel: max(bits, 1) / float64(max(total, 1)), learnable: 2}
-	e.worth.Other = float32(labelDiscount * e.bitsPerLabel)
+	e := &labelEvidence{h: h, priors: NewLabelPriors(len(h.Sample().Alphabet()), total, trust.Information(counts))}
+	e.worth.Other = float32(labelDiscount * e.priors.bitsPerLabel)
 	e.worth.Accept = e.worth.Other
 	if len(counts) == 2 {
 		surprise := func(label automaton.Label) float32 {
 			return float32(labelDiscount * math.Log2(float64(total+2)/float64(counts[label]+1)))
 		}
 		e.worth = merge.Worth{Accept: surprise(automaton.Accept), Other: surprise(automaton.Reject)}
-	}
-	choices := float64(max(len(h.Sample().Alphabet())-1, 1)) // transitions of a state that a spanning tree leaves open
-	for choices*e.learnable*math.Log2(e.learnable) < learnableShare*bits {
-		e.learnable++
 	}
 	return e
 }
@@ -86,11 +80,30 @@ func (e *labelEvidence) Clone() Evidence {
 	return &c
 }
 
-func (e *labelEvidence) Prior(rng *rand.Rand, states int) Prior {
+func (e *labelEvidence) Prior(rng *rand.Rand, states int) Prior { return e.priors.Draw(rng, states) }
+
+// LabelPriors are the priors that suit evidence from labels.
+type LabelPriors struct {
+	bitsPerLabel float64
+	learnable    float64 // states
+}
+
+// NewLabelPriors takes the size of the alphabet, the number of labels, and the bits that they hold.
+func NewLabelPriors(symbols, labels int, bits float64) LabelPriors {
+	p := LabelPriors{bitsPerLabel: max(bits, 1) / float64(max(labels, 1)), learnable: 2}
+	choices := float64(max(symbols-1, 1)) // transitions of a state that a spanning tree leaves open
+	for choices*p.learnable*math.Log2(p.learnable) < learnableShare*bits {
+		p.learnable++
+	}
+	return p
+}
+
+// Draw is Evidence.Prior.
+func (p LabelPriors) Draw(rng *rand.Rand, states int) Prior {
 	return Prior{
-		States:      min(e.learnable, float64(states)) * between(rng, 0.8, 1.15),
-		BitsPerMass: promotionShare * e.bitsPerLabel,
-		LateReds:    int(lateShare*e.learnable) + fewReds,
-		LightMass:   int32(lightBits / e.bitsPerLabel),
+		States:      min(p.learnable, float64(states)) * between(rng, 0.8, 1.15),
+		BitsPerMass: promotionShare * p.bitsPerLabel,
+		LateReds:    int(lateShare*p.learnable) + fewReds,
+		LightMass:   int32(lightBits / p.bitsPerLabel),
 	}
 }

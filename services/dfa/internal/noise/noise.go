@@ -1,0 +1,169 @@
+// Package noise learns from examples of which some are labelled wrongly.
+//
+// Every example votes for its label, as often as it came, and no automaton has to
+// agree with all votes. The best one is the one with the shortest description:
+// the bits of the automaton, and the bits that say which votes it overrules.
+//
+// Package search looks for it, on evidence that weighs labels where EDSM demands
+// them. The consistent learners' automaton competes too, so that tolerating noise
+// costs little when there is none.
+package noise
+
+import (
+	"context"
+	"errors"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"sync/atomic"
+
+	"github.com/conjecture-lab/conjecture/services/dfa/internal/anytime"
+	"github.com/conjecture-lab/conjecture/services/dfa/internal/automaton"
+	"github.com/conjecture-lab/conjecture/services/dfa/internal/merge"
+	"github.com/conjecture-lab/conjecture/services/dfa/internal/sample"
+	"github.com/conjecture-lab/conjecture/services/dfa/internal/search"
+	"github.com/conjecture-lab/conjecture/services/dfa/internal/trust"
+)
+
+const (
+	// The evidence assumes a rate of noise in this range.
+	leastRate, mostRate = 0.001, 0.45
+	// ownErrors is the share of an unfinished search's errors that is put down to the automaton.
+	ownErrors = 0.2
+	// A search ends after so many rounds in vain: if its result is strong, and if
+	// its beam is wider than it needs to be.
+	strongRounds, roomyRounds = 3, 8
+	// consistentReds is the size past which a consistent automaton is taken to memorise noise.
+	consistentReds = 1500
+)
+
+// Result is a minimal automaton, and how it stands to the sample.
+type Result struct {
+	Automaton *automaton.Automaton
+	Suspects  []int // the indices of the examples that it disagrees with, in order
+	Trust     trust.Assessment
+}
+
+// Learn searches for the automaton that best explains a sample in which each
+// label is wrong with about the given probability, between 0 and 0.5. It ends when
+// the result is convincing, the budget is spent or the context ends, and fails
+// only if that is before the prefix tree is built. Each better result goes to
+// better, which may be nil.
+//
+// The default budget is a unit of work for each prefix, up to anytime's default.
+func Learn(ctx context.Context, examples *sample.Snapshot, rate float64, options anytime.Options, better func(Result)) (Result, error) {
+	if options.Budget == (anytime.Budget{}) {
+		options.Budget.Work = uint64(min(examples.Prefixes(), anytime.DefaultWork))
+	}
+	limited, meter, cancel := anytime.Start(ctx, options)
+	defer cancel()
+	h, err := merge.New(ctx, examples, merge.Options{Weights: true, Edges: true})
+	if err != nil {
+		return Result{}, err
+	}
+	l := &learner{ctx: limited, meter: meter, examples: examples, tree: newTree(h, rate), better: better}
+	l.evidence, l.rng = newEvidence(h, l.tree), rand.New(rand.NewPCG(options.Seed, 0))
+	first := l.tree.constant()
+	l.track = search.NewTrack(limited, meter, l.rng, l.evidence, first, l.adopt)
+	l.adopt(first)
+	l.run()
+	return l.result(), nil
+}
+
+type learner struct {
+	ctx      context.Context
+	meter    *anytime.Meter
+	rng      *rand.Rand
+	better   func(Result)
+	examples *sample.Snapshot
+	tree     *tree
+	evidence *evidence
+	track    *search.Track
+
+	best  *automaton.Automaton
+	wrong float64 // the votes that it overrules
+}
+
+func (l *learner) run() {
+	// Users guess the rate, so the first passes try it and others.
+	l.greedy(l.tree.rate)
+	l.consistent()
+	for _, factor := range []float64{0.5, 2} {
+		if !l.meter.Done() {
+			l.greedy(factor * l.tree.rate)
+		}
+	}
+	for round := 0; !l.meter.Done() && !l.settled(); round++ {
+		measured := l.wrong / max(l.tree.total, 1)
+		if round%2 == 0 {
+			l.assume(min(l.tree.rate, measured))
+		} else {
+			l.assume((1 - ownErrors) * measured)
+		}
+		l.track.Round()
+	}
+}
+
+// assume sets the rate of noise under which merges are weighed. Costs keep to the stated rate.
+func (l *learner) assume(rate float64) {
+	*l.evidence.channel = newChannel(l.tree, min(max(rate, leastRate), mostRate))
+}
+
+func (l *learner) greedy(rate float64) {
+	l.assume(rate)
+	before := l.evidence.Steps()
+	prior := l.evidence.Prior(l.rng, math.MaxInt32)
+	if a := search.Greedy(l.ctx, l.evidence, prior, anytime.DefaultWork*anytime.StepsPerUnit); a != nil {
+		l.track.Offer(a)
+	}
+	l.meter.Spend(uint64(l.evidence.Steps()-before), "merging on the votes")
+}
+
+// consistent offers the default learner's automaton, unless EDSM shows that it
+// would be huge. Its work is not counted.
+func (l *learner) consistent() {
+	if l.tree.labelled > consistentReds {
+		h, err := merge.New(l.ctx, l.examples, merge.Options{Weights: true})
+		if err != nil {
+			return
+		}
+		var limit atomic.Int32
+		limit.Store(consistentReds)
+		if h.LimitReds(&limit); errors.Is(merge.EDSM(l.ctx, h), merge.ErrTooLarge) {
+			return
+		}
+	}
+	if found, err := search.Auto(l.ctx, l.examples, nil); err == nil {
+		l.track.Offer(found.Automaton)
+	}
+}
+
+func (l *learner) adopt(a *automaton.Automaton) {
+	l.best, l.wrong = a, l.tree.errors(a)
+	if l.better != nil {
+		l.better(l.result())
+	}
+}
+
+// settled reports whether further rounds are unlikely to find a better automaton.
+func (l *learner) settled() bool {
+	if l.tree.assess(l.best, l.wrong).Level == trust.Strong {
+		return l.track.Vain() >= strongRounds
+	}
+	return l.track.Roomy() && l.track.Vain() >= roomyRounds
+}
+
+func (l *learner) result() Result {
+	r := Result{Automaton: l.best, Trust: l.tree.assess(l.best, l.wrong)}
+	holders := l.tree.holders(l.best)
+	for example, path := range l.evidence.h.Paths() {
+		for length, label := range example.Labels() {
+			if labelAt(l.best, holders[path[length]]) != label {
+				r.Suspects = append(r.Suspects, example.Index)
+				break
+			}
+		}
+	}
+	slices.Sort(r.Suspects)
+	return r
+}

@@ -1,0 +1,159 @@
+package noise
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/conjecture-lab/conjecture/services/dfa/internal/automaton"
+	"github.com/conjecture-lab/conjecture/services/dfa/internal/merge"
+	"github.com/conjecture-lab/conjecture/services/dfa/internal/trust"
+)
+
+// tree is a sample's prefix tree before any merge, with every label that a
+// prefix was given. It runs whole automata on the sample, and never changes.
+type tree struct {
+	kind              automaton.Kind
+	alphabet, outputs []string
+	rate              float64
+	entries           []entry   // by node
+	ballots           []ballot  // sorted by label
+	votes             []float64 // by label
+	total             float64   // of all votes
+	labelled          int       // nodes with a vote
+}
+
+// entry is the transition into a node.
+type entry struct {
+	parent merge.Node
+	symbol automaton.Symbol
+}
+
+// ballot says how often a prefix came with a label.
+type ballot struct {
+	node  merge.Node
+	label automaton.Label
+	votes int64
+}
+
+func newTree(h *merge.Hypothesis, rate float64) *tree {
+	t := &tree{kind: h.Sample().Kind(), alphabet: h.Sample().Alphabet(), outputs: h.Sample().Outputs(), rate: rate, entries: make([]entry, h.Nodes())}
+	t.votes = make([]float64, max(len(t.outputs), 2))
+	latest := make([]int, h.Nodes()) // by node: its last ballot, plus one
+	for example, path := range h.Paths() {
+		for i := example.Shared; i < len(example.Word); i++ {
+			t.entries[path[i+1]] = entry{path[i], example.Word[i]}
+		}
+		for length, label := range example.Labels() {
+			n := path[length]
+			if latest[n] == 0 {
+				t.labelled++
+			}
+			if latest[n] == 0 || t.ballots[latest[n]-1].label != label {
+				t.ballots = append(t.ballots, ballot{node: n, label: label})
+				latest[n] = len(t.ballots)
+			}
+			t.ballots[latest[n]-1].votes += int64(example.Count)
+			t.votes[label] += float64(example.Count)
+			t.total += float64(example.Count)
+		}
+	}
+	slices.SortStableFunc(t.ballots, func(a, b ballot) int { return cmp.Compare(a.label, b.label) })
+	return t
+}
+
+// holders returns, by node, where an automaton keeps its label: a state or, in
+// a Mealy machine, an edge. It is None past a missing transition.
+func (t *tree) holders(a *automaton.Automaton) []int32 {
+	states, edges := make([]automaton.State, len(t.entries)), make([]int32, len(t.entries))
+	for n := int(merge.Root) + 1; n < len(t.entries); n++ {
+		states[n], edges[n] = automaton.None, automaton.None
+		if q := states[t.entries[n].parent]; q != automaton.None {
+			if edges[n] = a.Find(q, t.entries[n].symbol); edges[n] != automaton.None {
+				states[n] = a.Edges[edges[n]].To
+			}
+		}
+	}
+	if t.kind == automaton.Mealy {
+		return edges
+	}
+	return states
+}
+
+// labelOf returns the place of the label that a holder keeps.
+func labelOf(a *automaton.Automaton, holder int32) *automaton.Label {
+	if a.Kind == automaton.Mealy {
+		return &a.Edges[holder].Output
+	}
+	return &a.Labels[holder]
+}
+
+// labelAt returns the label that a holder keeps, which may be None.
+func labelAt(a *automaton.Automaton, holder int32) automaton.Label {
+	if holder == automaton.None {
+		return a.Default()
+	}
+	return *labelOf(a, holder)
+}
+
+// constant returns the best automaton with one state.
+func (t *tree) constant() *automaton.Automaton {
+	d := automaton.Draft{Kind: t.kind, Alphabet: t.alphabet, Outputs: t.outputs, Labels: []automaton.Label{automaton.None}}
+	for symbol := range d.Alphabet {
+		d.Transitions = append(d.Transitions, automaton.Transition{Symbol: automaton.Symbol(symbol), Output: automaton.None})
+	}
+	return t.elect(d.Build())
+}
+
+// elect gives each holder of a new automaton the label with most votes, the least
+// of equals, and minimises it. The automaton must have a run on every word.
+func (t *tree) elect(a *automaton.Automaton) *automaton.Automaton {
+	type poll struct {
+		label       automaton.Label // being counted
+		votes, most int64
+	}
+	holders, polls := t.holders(a), make([]poll, max(a.States(), len(a.Edges)))
+	for _, b := range t.ballots {
+		p := &polls[holders[b.node]]
+		if p.label != b.label {
+			p.label, p.votes = b.label, 0
+		}
+		if p.votes += b.votes; p.votes > p.most {
+			p.most, *labelOf(a, holders[b.node]) = p.votes, b.label
+		}
+	}
+	return a.Minimise()
+}
+
+// errors counts the votes that an automaton overrules.
+func (t *tree) errors(a *automaton.Automaton) (wrong float64) {
+	holders := t.holders(a)
+	for _, b := range t.ballots {
+		if labelAt(a, holders[b.node]) != b.label {
+			wrong += float64(b.votes)
+		}
+	}
+	return wrong
+}
+
+// cost returns the bits that describe an automaton and then the labels.
+func (t *tree) cost(a *automaton.Automaton) float64 {
+	return trust.Describe(a) + t.errorBits(t.errors(a))
+}
+
+// errorBits returns the bits that say which votes are wrong, and what they say
+// instead. The rate is the stated one or, at the price of naming it, a lower one,
+// so the first errors in a sample that is otherwise clean cost most.
+func (t *tree) errorBits(wrong float64) float64 {
+	lower := min(t.rate, wrong/max(t.total, 1))
+	return min(t.bitsAt(t.rate, wrong, t.total), t.bitsAt(lower, wrong, t.total)+math.Log2(1+t.rate*t.total)/2)
+}
+
+// bitsAt returns the information in some wrong votes among others, at a rate of noise.
+func (t *tree) bitsAt(rate, wrong, votes float64) float64 {
+	bits := -(votes - wrong) * math.Log2(1-rate)
+	if wrong > 0 {
+		bits += wrong * math.Log2(float64(len(t.votes)-1)/rate)
+	}
+	return bits
+}
