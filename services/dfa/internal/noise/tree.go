@@ -138,7 +138,11 @@ func (t *tree) errors(a *automaton.Automaton) (wrong float64) {
 
 // cost returns the bits that describe an automaton and then the labels.
 func (t *tree) cost(a *automaton.Automaton) float64 {
-	return trust.Describe(a) + t.errorBits(t.errors(a))
+	// Rejecting everything takes no bits to describe, but nobody expects it more
+	// than an automaton with two states. Among those, size only breaks ties.
+	const twoStateBits, tieBreak = 6, 0.01
+	size := trust.Describe(a)
+	return max(size, twoStateBits+tieBreak*size) + t.errorBits(t.errors(a))
 }
 
 // errorBits returns the bits that say which votes are wrong, and what they say
