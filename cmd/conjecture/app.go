@@ -66,7 +66,7 @@ func (m protoJSON) MarshalJSON() ([]byte, error) { return protojson.Marshal(m.Me
 // writeTo calls write on standard output if path is empty or "-", and
 // otherwise on a file that appears whole or not at all.
 func (a *app) writeTo(path string, write func(io.Writer) error) error {
-	if path == "" || path == "-" {
+	if path == "" || path == "-" || files.IsStandardOutput(path) {
 		return write(a.out)
 	}
 	return files.Write(path, write)

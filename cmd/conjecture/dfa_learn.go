@@ -41,8 +41,8 @@ func (a *app) dfaLearnCommand() *cobra.Command {
 		Long: `Learn an automaton from labelled words.
 
 A file's format follows its extension: .train, .test and .dat are Abbadingo;
-.csv, .tsv, .jsonl and .fasta are what they say; anything else has a sign and
-then the symbols on each line, as in "+ open read close".`,
+.csv, .tsv, .jsonl and .fasta are what they say; .txt and standard input have
+a sign and then the symbols on each line, as in "+ open read close".`,
 		Example: `  conjecture dfa learn traces.txt -o model.json -o model.svg
   conjecture dfa learn sparse.train --budget 30s
   conjecture dfa learn --positive good.txt --negative bad.txt

@@ -64,6 +64,14 @@ func Same(a, b string) bool {
 	return errX == nil && errY == nil && x.Mode().IsRegular() && os.SameFile(x, y)
 }
 
+// IsStandardOutput reports whether path is another name for it, as /dev/stdout
+// is. Replacing that file would lose what the shell has put there.
+func IsStandardOutput(path string) bool {
+	x, errX := os.Stat(path)
+	y, errY := os.Stdout.Stat()
+	return errX == nil && errY == nil && os.SameFile(x, y)
+}
+
 // output is a temporary file that will replace target, or else a device.
 type output struct {
 	file   *os.File

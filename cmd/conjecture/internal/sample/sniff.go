@@ -47,6 +47,10 @@ func (r *reader) chooseFormat() (Format, error) {
 		return "", r.source.Errorf(0, "this is not UTF-8 text: save it as text or CSV, in UTF-8")
 	}
 	format, plain := cmp.Or(r.Format, FormatOf(r.Ext)), r.sniff()
+	// An extension such as that of Abbadingo's own "train.7" says nothing.
+	if r.Format == "" && format == Signs && r.Ext != "" && r.Ext != ".txt" && plain != Lines {
+		format = cmp.Or(plain, Signs)
+	}
 	unsaid := r.Machine == dfav1.Machine_MACHINE_UNSPECIFIED && r.Model == nil && r.Labels == FromFile
 	if unsaid && (format == Signs || format == Abbadingo) && !plain.isTable() && plain != JSONL && r.looksLikeRuns() {
 		return "", r.source.Errorf(0, "every symbol looks like input/output: use --machine mealy, or else --machine acceptor")
