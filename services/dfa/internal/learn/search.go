@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/anytime"
-	"github.com/conjecture-lab/conjecture/services/dfa/internal/order"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/search"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/trust"
 )
@@ -49,10 +48,14 @@ func announcing[Result any](j Job, describe func(Result) *Outcome) func(Result) 
 }
 
 // found describes a result of auto or search, which keep RPNI's guarantee
-// whichever learner wins.
+// under any order, whichever learner wins.
 func (j Job) found(r search.Result) *Outcome {
 	outcome := &Outcome{
-		Automaton: r.Automaton, Algorithm: winners[r.Learner], Trust: r.Trust, Guarantee: j.judge(order.RPNI),
+		Automaton: r.Automaton, Algorithm: winners[r.Learner], Trust: r.Trust,
+		Guarantee: Guarantee{
+			Consistent: true, Identifies: true, PolynomialSample: true,
+			Summary: "identifies every regular language in the limit, from a sample of polynomial size",
+		},
 		Improvable: j.Anytime() && r.Trust.Level != trust.Strong,
 	}
 	if r.Cut {

@@ -46,6 +46,7 @@ func Search(ctx context.Context, examples *sample.Snapshot, order merge.Order, o
 			s.add(e, byWalks)
 		}
 	}
+	s.publish()
 	for l := s.next(); l != nil && !meter.Done(); l = s.next() {
 		l.Round()
 		// Auto's result wins its ties, which keeps RPNI's guarantee.
@@ -93,7 +94,6 @@ func (s *search) add(e Evidence, first Result) {
 		s.publish()
 	})
 	s.lines = append(s.lines, l)
-	s.publish()
 }
 
 // publish announces the result of the leading line, if it is new.

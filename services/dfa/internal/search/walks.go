@@ -4,12 +4,9 @@ package search
 // target. That fits traces of software, where a state allows few of the symbols
 // and labels alone say little.
 //
-// Each state chooses its next symbol from a distribution with a sparse
-// Dirichlet prior. It accepts or not by the toss of a coin, and if it does, a
-// walk stops there with a probability that has a Beta prior. The marginal
-// likelihood is then a product over states and transitions of terms that depend
-// only on counts, so a fold can keep it up to date as nodes meet. A transition
-// that no positive word uses is left out, and so rejects.
+// A merge is weighed by the likelihood of the walks, node by node, and must not
+// clash with a negative word. A transition that no positive word uses is left
+// undecided, and so rejects.
 
 import (
 	"cmp"
@@ -22,13 +19,8 @@ import (
 )
 
 const (
-	// concentration is the Dirichlet prior's total weight: about the number of
-	// symbols that a state is expected to favour.
-	concentration = 1
-	// goOnWeight is the Beta prior's weight for going on, against one for stopping.
-	goOnWeight = 7
-	// stateBits describe a state, beyond the targets of the transitions.
-	stateBits = 3
+	// bitsPerState describe a state, beyond the targets of the transitions.
+	bitsPerState = 3
 
 	// Two negative words that end in one state are worth rejectionBits, up to a limit.
 	rejectionBits, maxRejectionBits = 0.75, 10
@@ -44,74 +36,10 @@ const (
 	walkStates, priorSpread = 100, 4
 	// A promotion earns at most this much for each positive word in the node's tree.
 	bitsPerWord = 2
+
+	// The steps that a fold, and affinity, take for each node that they visit.
+	walkFoldSteps, visitSteps = 3, 8
 )
-
-// tabulated is the count below which the terms of the likelihood are looked up.
-const tabulated = 1 << 12
-
-// walkModel holds the terms of the marginal likelihood, in bits.
-type walkModel struct {
-	symbol, state, stop, goOn, visit rising
-	// silent is the chance that no walk stops: the state rejects, or all went on.
-	silent []float64
-}
-
-// rising is the logarithm of x(x+1)...(x+n-1), as a function of n.
-type rising struct {
-	x     float64
-	table []float64
-}
-
-func newRising(x float64) rising {
-	r := rising{x, make([]float64, tabulated)}
-	for n := 1; n < tabulated; n++ {
-		r.table[n] = r.table[n-1] + math.Log2(x+float64(n-1))
-	}
-	return r
-}
-
-func (r *rising) at(n int32) float64 {
-	if n < tabulated {
-		return r.table[n]
-	}
-	return r.compute(n)
-}
-
-func (r *rising) compute(n int32) float64 {
-	high, _ := math.Lgamma(r.x + float64(n))
-	low, _ := math.Lgamma(r.x)
-	return (high - low) / math.Ln2
-}
-
-func newWalkModel(symbols int) *walkModel {
-	silent := make([]float64, tabulated)
-	for n := range silent {
-		silent[n] = math.Log2((1 + goOnWeight/(goOnWeight+float64(n))) / 2)
-	}
-	return &walkModel{
-		silent: silent,
-		symbol: newRising(concentration / float64(max(symbols, 1))),
-		state:  newRising(concentration),
-		stop:   newRising(1),
-		goOn:   newRising(goOnWeight),
-		visit:  newRising(1 + goOnWeight),
-	}
-}
-
-// visits counts what walks did at a state.
-type visits struct{ stopped, left int32 }
-
-func (v visits) total() int32         { return v.stopped + v.left }
-func (v visits) plus(w visits) visits { return visits{v.stopped + w.stopped, v.left + w.left} }
-
-// stateBits returns the terms of the log likelihood that belong to a state, as
-// opposed to its transitions.
-func (m *walkModel) stateBits(v visits) float64 {
-	if v.stopped == 0 {
-		return m.silent[min(v.left, tabulated-1)] - m.state.at(v.left)
-	}
-	return m.stop.at(v.stopped) + m.goOn.at(v.left) - m.visit.at(v.stopped+v.left) - 1 - m.state.at(v.left)
-}
 
 // walkNode has the counts of a node, and of the transition that enters it in the prefix tree.
 type walkNode struct {
@@ -125,10 +53,12 @@ type walkEvidence struct {
 	tree    []walkStep
 	nodes   []walkNode
 	log     []walkWrite
-	visited int64
-	pairs   [][2]merge.Node
-	ranked  []merge.Red
-	gains   []float32
+	visited int64 // by affinity
+
+	// Scratch space.
+	pairs  [][2]merge.Node
+	ranked []merge.Red
+	gains  []float32
 }
 
 type walkWrite struct {
@@ -189,7 +119,7 @@ func (e *walkEvidence) Cost(a *automaton.Automaton) float64 {
 			states[to].stopped++
 		}
 	}
-	bits := float64(len(a.Edges)-a.States())*math.Log2(float64(a.States())) + stateBits*float64(a.States())
+	bits := float64(len(a.Edges)-a.States())*math.Log2(float64(a.States())) + bitsPerState*float64(a.States())
 	for _, v := range states {
 		bits -= e.model.stateBits(v)
 	}
@@ -205,14 +135,10 @@ func (e *walkEvidence) Mark() Mark                    { return Mark{e.h.Mark(), 
 
 func (e *walkEvidence) Undo(to Mark) {
 	e.h.Undo(to.Mark)
-	e.rollBack(to.Writes)
-}
-
-func (e *walkEvidence) rollBack(writes int) {
-	for _, w := range slices.Backward(e.log[writes:]) {
+	for _, w := range slices.Backward(e.log[to.Writes:]) {
 		e.nodes[w.node] = w.old
 	}
-	e.log = e.log[:writes]
+	e.log = e.log[:to.Writes]
 }
 
 func (e *walkEvidence) Weigh(b merge.Blue) []float32 {
@@ -305,9 +231,6 @@ func (e *walkEvidence) add(m merge.Meeting) bool {
 }
 
 func (e *walkEvidence) Steps() int64 { return walkFoldSteps*e.h.Work() + visitSteps*e.visited }
-
-// The steps that a fold, and affinity, take for each node that they visit.
-const walkFoldSteps, visitSteps = 3, 8
 
 // change returns a node's counts for writing.
 func (e *walkEvidence) change(n merge.Node) *walkNode {

@@ -112,7 +112,7 @@ func weigh(a *automaton.Automaton, size float64, u usage) Assessment {
 	case r.Level == Strong:
 	case known < belief:
 		r.Reason += fmt.Sprintf(", but %d of %d examples go where no other does", u.lonely, u.examples)
-	case r.Level == Weak:
+	case belief < known/2:
 		r.Reason += ", so it may only have memorised them"
 	}
 	return r

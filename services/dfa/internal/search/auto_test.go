@@ -1,0 +1,150 @@
+package search
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"testing"
+
+	"github.com/conjecture-lab/conjecture/services/dfa/internal/anytime"
+	"github.com/conjecture-lab/conjecture/services/dfa/internal/automaton"
+	at "github.com/conjecture-lab/conjecture/services/dfa/internal/automaton/automatontest"
+	"github.com/conjecture-lab/conjecture/services/dfa/internal/characteristic"
+	"github.com/conjecture-lab/conjecture/services/dfa/internal/merge"
+	"github.com/conjecture-lab/conjecture/services/dfa/internal/order"
+	"github.com/conjecture-lab/conjecture/services/dfa/internal/sample"
+	st "github.com/conjecture-lab/conjecture/services/dfa/internal/sample/sampletest"
+)
+
+func seeds(n int) int {
+	if testing.Short() {
+		return (n + 4) / 5
+	}
+	return n
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func work(units uint64) anytime.Options { return anytime.Options{Budget: anytime.Budget{Work: units}} }
+
+func consistent(t *testing.T, store *sample.Store, a *automaton.Automaton) {
+	t.Helper()
+	if i := store.Checker(a).Refuting(0); i != automaton.None {
+		t.Fatalf("%s disagrees with the example at %d", at.Format(a), store.Position(i))
+	}
+}
+
+// small goes through all kinds of machine, and several alphabets, as the seed grows.
+func small(seed int) *sample.Store {
+	rng, symbols := at.Rand(seed), []int{1, 2, 2, 3, 7}[seed%5]
+	target := at.Random(rng, at.Shape{Kind: automaton.Kind(seed % 3), States: 2 + seed%13, Symbols: symbols, Outputs: 2 + seed%2})
+	return st.Label(target, st.Uniform(rng, symbols, 2+14/symbols, rng.IntN(120)))
+}
+
+func plain(t *testing.T, examples *sample.Snapshot) (rpni, edsm *automaton.Automaton) {
+	g := must(merge.New(t.Context(), examples, merge.Options{Weights: true}))
+	h := g.Clone()
+	if err := errors.Join(merge.RPNI(t.Context(), g, nil, nil), merge.EDSM(t.Context(), h)); err != nil {
+		t.Fatal(err)
+	}
+	return g.Automaton().Minimise(), h.Automaton().Minimise()
+}
+
+func TestAutoTakesEDSMOnlyIfItHasFewerStates(t *testing.T) {
+	wins := map[Learner]int{}
+	for seed := range seeds(300) {
+		store := small(seed)
+		got := must(Auto(t.Context(), store.Snapshot(), nil))
+		consistent(t, store, got.Automaton)
+		if wins[got.Learner]++; got.Learner == ByWalks {
+			continue
+		}
+		want, edsm := plain(t, store.Snapshot())
+		learner := ByRPNI
+		if edsm.States() < want.States() {
+			want, learner = edsm, ByEDSM
+		}
+		if got.Learner != learner || !got.Automaton.Equal(want) {
+			t.Fatalf("seed %d: learner %d gave %s, want %d and %s", seed, got.Learner, at.Format(got.Automaton), learner, at.Format(want))
+		}
+	}
+	if wins[ByRPNI] == 0 || wins[ByEDSM] == 0 || wins[ByWalks] > wins[ByEDSM] {
+		t.Errorf("wins by learner: %v", wins)
+	}
+}
+
+func TestSupersetsOfACharacteristicSampleGiveTheTarget(t *testing.T) {
+	for seed := range seeds(60) {
+		rng := at.Rand(seed)
+		target := at.Random(rng, at.Shape{Kind: automaton.Kind(seed % 3), States: 2 + seed%9, Symbols: 2 + seed%4, Outputs: 3})
+		extra := st.Uniform(rng, len(target.Alphabet), 8, seed)
+		if seed%2 == 0 {
+			target = st.Software(rng, 2+seed%9, at.Alphabet(3+seed%7))
+			extra = st.Traces(rng, target, 3*seed)
+		}
+		o := order.Order{}
+		if seed%5 == 0 {
+			o.Kind = order.LongestFirst
+		}
+		for word := range must(characteristic.New(t.Context(), target, characteristic.Options{Learner: order.RPNI, Order: o})).Words() {
+			extra = append(extra, slices.Clone(word))
+		}
+		examples, compare := st.Label(target, extra).Snapshot(), o.Bind(target.Alphabet).Compare
+		for _, got := range []Result{must(Auto(t.Context(), examples, compare)), must(Search(t.Context(), examples, compare, work(2), nil))} {
+			if got.Learner != ByRPNI || !at.Equivalent(got.Automaton, target) {
+				t.Fatalf("seed %d: learner %d gave %s for %s", seed, got.Learner, at.Format(got.Automaton), at.Format(target))
+			}
+		}
+	}
+}
+
+func TestAutoLearnsFromTracesWhereLabelsFail(t *testing.T) {
+	for seed := range seeds(5) {
+		rng := at.Rand(seed)
+		target := st.Software(rng, 20, at.Alphabet(15))
+		store, test := st.Label(target, st.Traces(rng, target, 400)), st.Traces(rng, target, 1000)
+		got := must(Auto(t.Context(), store.Snapshot(), nil))
+		consistent(t, store, got.Automaton)
+		_, edsm := plain(t, store.Snapshot())
+		if ours, theirs := st.Accuracy(got.Automaton, target, test), st.Accuracy(edsm, target, test); ours < 0.95 || theirs > 0.9 {
+			t.Errorf("seed %d: accuracy %.3f, and EDSM's %.3f", seed, ours, theirs)
+		}
+	}
+}
+
+func TestOnlyTracesLookLikeWalks(t *testing.T) {
+	rng := at.Rand(1)
+	target := st.Software(rng, 10, at.Alphabet(4))
+	windows := slices.DeleteFunc(st.Traces(rng, target, 600), func(w st.Word) bool { return len(w) < 8 })
+	for i := range windows {
+		windows[i] = windows[i][:8]
+	}
+	random := at.Random(rng, at.Shape{States: 20, Symbols: 2})
+	for name, test := range map[string]struct {
+		store *sample.Store
+		want  bool
+	}{
+		"traces":               {st.Label(target, st.Traces(rng, target, 200)), true},
+		"traces of one length": {st.Label(target, windows), true},
+		"a few traces":         {st.Label(target, st.Traces(rng, target, 10)), false},
+		"uniform words":        {st.Label(random, st.Uniform(rng, 2, 14, 2000)), false},
+	} {
+		if got := looksLikeWalks(test.store.Snapshot()); got != test.want {
+			t.Errorf("%s: %v", name, got)
+		}
+	}
+}
+
+func TestAutoStopsWithItsContext(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	store, _, _ := sparse(1)
+	if _, err := Auto(ctx, store.Snapshot(), nil); !errors.Is(err, context.Canceled) {
+		t.Errorf("error %v", err)
+	}
+}
