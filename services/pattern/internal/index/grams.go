@@ -16,7 +16,9 @@ const (
 	gramSize = 8 // bytes
 	stride   = 4
 	// mostSharers is how often a gram may occur in all patterns and still be worth filing one under.
-	mostSharers = 6
+	mostSharers = 16
+	// mostPerConstant bounds the grams of one constant that are considered.
+	mostPerConstant = 32
 )
 
 func gramAt(text string, at int) uint64 {
@@ -95,9 +97,13 @@ type gramCounts struct {
 	counts []uint8
 }
 
+// constants yields the part of each constant that is considered.
 func constants(p pattern.Pattern) iter.Seq[string] {
 	return func(yield func(string) bool) {
-		for i := 0; i <= p.Gaps() && yield(p.Constant(i)); i++ {
+		for i := range p.Gaps() + 1 {
+			if text := p.Constant(i); !yield(text[:min(len(text), mostPerConstant+gramSize-1)]) {
+				return
+			}
 		}
 	}
 }

@@ -73,6 +73,9 @@ func (x *Index) All(line string) iter.Seq[int] {
 	}
 }
 
+// Ranking returns the places of the patterns, most specific first.
+func (x *Index) Ranking() []int { return slices.Clone(x.given) }
+
 // search is the state of one line's way through the filters.
 type search struct {
 	ranked []pattern.Pattern

@@ -15,66 +15,78 @@ import (
 	"github.com/conjecture-lab/conjecture/services/pattern/internal/pattern"
 )
 
-// assign returns the pinned patterns, and those templates that win a line, with their counts.
-func (l *learner) assign(exact bool) *Result {
-	pins := len(l.options.Pinned)
-	winners := make([]int, len(l.samples))
-	for !l.cancelled() {
-		patterns := slices.Concat(l.options.Pinned, l.patterns(l.templates))
-		learned := index.New(patterns[pins:])
-		var values []pattern.Span
-		for i, s := range l.samples {
-			if l.cancelled() {
-				return nil
-			}
-			winners[i], values = learned.Match(s.witness, values[:0])
-			if s.pin != notPinned && (winners[i] < 0 || pattern.Compare(patterns[s.pin], patterns[pins+winners[i]]) <= 0) {
-				winners[i] = s.pin
-			} else {
-				winners[i] += pins
-			}
-		}
-		if exact {
-			widened, safe := l.widenSplitters(patterns, winners)
-			if widened {
-				continue
-			}
-			exact = safe
-		}
-		return l.result(patterns, winners, exact)
-	}
-	return nil
+// contest is the outcome of matching the witnesses.
+type contest struct {
+	patterns []pattern.Pattern // those of the templates, then the pinned ones
+	learned  *index.Index      // of the former
+	winners  []int             // by sample
 }
 
-func (l *learner) result(patterns []pattern.Pattern, winners []int, exact bool) *Result {
-	counts := make([]uint64, len(patterns))
-	for i, s := range l.samples {
-		counts[winners[i]] += s.count
-	}
-	var order []int
-	for i, count := range counts {
-		if count > 0 || i < len(l.options.Pinned) {
-			order = append(order, i)
+// assign returns the pinned patterns, and those templates that win a line, with their counts.
+func (l *learner) assign(exact bool) *Result {
+	for {
+		c, widened := l.contest(), false
+		if exact && !l.stopped {
+			widened, exact = l.widenSplitters(c)
+		}
+		if l.stopped {
+			return nil
+		}
+		if !widened {
+			return l.result(c, exact)
 		}
 	}
-	slices.SortFunc(order, func(i, j int) int { return pattern.Compare(patterns[i], patterns[j]) })
-	r := &Result{Exact: exact}
-	for _, i := range order {
-		r.Patterns = append(r.Patterns, patterns[i])
-		r.Counts = append(r.Counts, counts[i])
-		r.Pinned = append(r.Pinned, i < len(l.options.Pinned))
+}
+
+func (l *learner) contest() contest {
+	patterns := l.patterns(l.templates)
+	c := contest{append(patterns, l.options.Pinned...), index.New(patterns), make([]int, len(l.samples))}
+	var values []pattern.Span
+	for i := 0; i < len(l.samples) && !l.cancelled(); i++ {
+		s := l.samples[i]
+		c.winners[i], values = c.learned.Match(s.witness, values[:0])
+		if s.pin == notPinned {
+			continue
+		}
+		if pin := len(patterns) + s.pin; c.winners[i] < 0 || pattern.Compare(c.patterns[pin], c.patterns[c.winners[i]]) <= 0 {
+			c.winners[i] = pin
+		}
 	}
-	r.index = index.New(r.Patterns)
+	return c
+}
+
+func (l *learner) result(c contest, exact bool) *Result {
+	counts := make([]uint64, len(c.patterns))
+	for i, s := range l.samples {
+		counts[c.winners[i]] += s.count
+	}
+	order := slices.DeleteFunc(c.learned.Ranking(), func(i int) bool { return counts[i] == 0 })
+	for pin := len(l.templates); pin < len(c.patterns); pin++ {
+		order = append(order, pin)
+	}
+	slices.SortFunc(order, func(i, j int) int { return pattern.Compare(c.patterns[i], c.patterns[j]) })
+	r := &Result{Exact: exact, index: c.learned}
+	for _, i := range order {
+		r.Patterns = append(r.Patterns, c.patterns[i])
+		r.Counts = append(r.Counts, counts[i])
+		r.Pinned = append(r.Pinned, i >= len(l.templates))
+	}
+	if len(l.options.Pinned) > 0 || len(order) < len(l.templates) {
+		r.index = index.New(r.Patterns)
+	}
 	return r
 }
 
 // widenSplitters replaces the templates that might split a summary by their
 // hulls. It is not safe if a negative example bars a hull.
-func (l *learner) widenSplitters(patterns []pattern.Pattern, winners []int) (widened, safe bool) {
+func (l *learner) widenSplitters(c contest) (widened, safe bool) {
 	var (
 		places []int
 		hulls  []template
 	)
+	if !slices.ContainsFunc(l.samples, func(s sample) bool { return hasMark(s.witness) }) {
+		return false, true
+	}
 	for i, t := range l.templates {
 		if hull, differs := l.hull(t); differs {
 			places, hulls = append(places, i), append(hulls, hull)
@@ -88,8 +100,8 @@ func (l *learner) widenSplitters(patterns []pattern.Pattern, winners []int) (wid
 			continue
 		}
 		for h := range suspects.All(s.witness) {
-			p := patterns[len(l.options.Pinned)+places[h]]
-			if settled[h] || pattern.Compare(p, patterns[winners[i]]) >= 0 || !mayMatch(p, s.witness) {
+			p := c.patterns[places[h]]
+			if settled[h] || pattern.Compare(p, c.patterns[c.winners[i]]) >= 0 || !mayMatch(p, s.witness) {
 				continue
 			}
 			if settled[h] = true; l.allows(hulls[h]) {

@@ -62,13 +62,22 @@ func (s *Snapshot) Learn(ctx context.Context) (*Result, error) {
 		return nil, err
 	}
 	r.changes, r.negatives = s.changes, len(s.negatives)
-	for _, n := range refused {
-		if winner, _ := r.index.Match(n.line, nil); winner >= 0 {
+	r.refuse(refused)
+	return r, nil
+}
+
+// refuse records those of some negative examples that a pattern matches.
+func (r *Result) refuse(negatives []negative) {
+	if len(negatives) == 0 {
+		return
+	}
+	patterns := index.New(r.Patterns)
+	for _, n := range negatives {
+		if winner, _ := patterns.Match(n.line, nil); winner >= 0 {
 			r.Refused = append(r.Refused, Refusal{n.position, r.reason(winner)})
 		}
 	}
 	slices.SortFunc(r.Refused, func(a, b Refusal) int { return cmp.Compare(a.Position, b.Position) })
-	return r, nil
 }
 
 func (r *Result) reason(winner int) string {

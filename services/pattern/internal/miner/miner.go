@@ -26,7 +26,7 @@ import (
 
 // MaxSkeletons is the number of distinct skeletons that a Miner keeps apart.
 // Past it, the kinds of line that have the most are summarised more coarsely.
-const MaxSkeletons = 1 << 17
+const MaxSkeletons = 1 << 16
 
 // Options say what to learn. The zero value is a good choice.
 type Options struct {
@@ -74,8 +74,9 @@ func (m *Miner) Add(line string) (refutes bool) {
 		pin, m.values = m.pinned.Match(line, m.values[:0])
 	}
 	// A line that leaves its summary as it was is covered if the summary was.
+	coarsenings := m.summaries.coarsenings
 	changed := m.summaries.add(line, pin, 1)
-	if changed == nil || m.stale || m.covers(changed) {
+	if changed == nil || m.stale || coarsenings == m.summaries.coarsenings && m.covers(changed) {
 		return false
 	}
 	m.stale = true
@@ -128,7 +129,7 @@ func (m *Miner) Snapshot() *Snapshot {
 		summaries: make([]summary, 0, len(m.summaries.byKey)),
 		negatives: slices.Clip(m.negatives),
 		changes:   m.summaries.changes,
-		exact:     !m.summaries.coarse,
+		exact:     m.summaries.coarsenings == 0,
 	}
 	for _, each := range m.summaries.byKey {
 		s.summaries = append(s.summaries, *each)

@@ -66,22 +66,49 @@ func classAt(text string, at int) uint8 {
 	return classes[text[at]]
 }
 
-// nextDigit returns the offset of the first digit from an offset on, or the
-// text's length. It tests eight bytes at a time.
+// ones has the low bit of each of eight bytes, which is how they are tested at once.
+const ones = 0x0101010101010101
+
+func eightAt(text string, at int) uint64 {
+	s := text[at : at+8]
+	return uint64(s[0]) | uint64(s[1])<<8 | uint64(s[2])<<16 | uint64(s[3])<<24 |
+		uint64(s[4])<<32 | uint64(s[5])<<40 | uint64(s[6])<<48 | uint64(s[7])<<56
+}
+
+// digitsIn sets the high bit of each byte that is a digit.
+func digitsIn(eight uint64) uint64 {
+	x := eight ^ '0'*ones
+	return ^(x&(0x7f*ones) + (0x80-10)*ones | x) & (0x80 * ones)
+}
+
+// nextDigit returns the offset of the first digit from an offset on, or the text's length.
 func nextDigit(text string, at int) int {
-	const ones = 0x0101010101010101
 	for ; at+8 <= len(text); at += 8 {
-		s := text[at : at+8]
-		x := '0'*ones ^ (uint64(s[0]) | uint64(s[1])<<8 | uint64(s[2])<<16 | uint64(s[3])<<24 |
-			uint64(s[4])<<32 | uint64(s[5])<<40 | uint64(s[6])<<48 | uint64(s[7])<<56)
-		if below10 := ^(x&(0x7f*ones) + (0x80-10)*ones | x) & (0x80 * ones); below10 != 0 {
-			return at + bits.TrailingZeros64(below10)/8
+		if found := digitsIn(eightAt(text, at)); found != 0 {
+			return at + bits.TrailingZeros64(found)/8
 		}
 	}
 	for at < len(text) && text[at]-'0' > 9 {
 		at++
 	}
 	return at
+}
+
+// digitMask has a bit for each of the 64 bytes from an offset on that is a digit.
+func digitMask(text string, from int) (mask uint64) {
+	const gather = 0x0102040810204080 // moves the low bit of each byte into the top byte
+	end := min(from+64, len(text))
+	if len(text) < 8 {
+		for at := from; at < end; at++ {
+			mask |= uint64(classes[text[at]]&digit) << (at - from)
+		}
+		return mask
+	}
+	for at := from; at < end; at += 8 {
+		whole := min(at, len(text)-8) // the last eight overlap the ones before
+		mask |= digitsIn(eightAt(text, whole)) >> 7 * gather >> 56 >> ((at - whole) & 63) << ((at - from) & 63)
+	}
+	return mask
 }
 
 func hasDigit(text string) bool { return nextDigit(text, 0) < len(text) }
@@ -104,7 +131,7 @@ const watchedSlots = 64
 
 func (set slotSet) has(slot int) bool { return set>>slot&1 != 0 }
 
-func (k *skeleton) reset() { *k = skeleton{text: k.text[:0], slots: k.slots[:0]} }
+func (k *skeleton) reset() { k.text, k.slots, k.lettered, k.done = k.text[:0], k.slots[:0], 0, 0 }
 
 func (k *skeleton) addSlot(line string, slot span, lettered bool) {
 	if lettered {
@@ -115,22 +142,40 @@ func (k *skeleton) addSlot(line string, slot span, lettered bool) {
 	k.done = slot.end
 }
 
-// readFine makes the finest skeleton of a line.
+// readFine makes the finest skeleton of a line. This is most of the cost of
+// learning. It finds digits by masks, since a loop over bytes would mispredict at both ends of each number.
 func (k *skeleton) readFine(line string) {
 	k.reset()
-	for at := nextDigit(line, 0); at < len(line); at = nextDigit(line, k.done) {
-		slot, code := slotAt(line, at)
-		k.addSlot(line, slot, code)
-		// Some groups of a UUID or of a hardware address happen to have no digit.
-		for k.done+2 < len(line) && (line[k.done] == '-' || line[k.done] == ':') {
-			end, seen := skip(line, k.done+1, alnum)
-			if seen&nonHex != 0 || end < k.done+3 {
-				break
+	for block := 0; block < len(line); block = max(block+64, k.done) {
+		for mask := digitMask(line, block); mask != 0; mask = mask >> (k.done - block) << (k.done - block) {
+			first := bits.TrailingZeros64(mask)
+			slot := span{block + first, block + first + bits.TrailingZeros64(^(mask >> first))}
+			code := false
+			if (classAt(line, slot.start-1)|classAt(line, slot.end))&alnum != 0 {
+				slot, code = slotAt(line, slot.start)
 			}
-			k.addSlot(line, span{k.done + 1, end}, seen != digit)
+			k.addSlot(line, slot, code)
+			if linksGroup(line, k.done) {
+				k.readGroups(line)
+			}
 		}
 	}
 	k.text = append(k.text, line[k.done:]...)
+}
+
+func linksGroup(line string, at int) bool {
+	return at+2 < len(line) && (line[at] == '-' || line[at] == ':')
+}
+
+// readGroups makes slots of the further groups of a UUID or of a hardware address, since some happen to have no digit.
+func (k *skeleton) readGroups(line string) {
+	for linksGroup(line, k.done) {
+		end, seen := skip(line, k.done+1, alnum)
+		if seen&nonHex != 0 || end < k.done+3 {
+			return
+		}
+		k.addSlot(line, span{k.done + 1, end}, seen != digit)
+	}
 }
 
 // slotAt returns the slot of the word whose first digit is at an offset, and
@@ -157,7 +202,6 @@ const (
 	fine       grain = iota // digits and codes
 	joined                  // also words with a digit, and those within paths, addresses and settings
 	uncommon                // all words but the commonest
-	everyWord               // all words
 	everything              // the line is one slot
 )
 
@@ -169,7 +213,7 @@ func (k *skeleton) readCoarse(line string, g grain) {
 	}
 	for at := k.done; at < len(line); at++ {
 		end, seen := skip(line, at, alnum|high)
-		if end > at && (g == everyWord || seen&digit != 0 || isJoined(line, at, end) || g == uncommon && !isCommon(line[at:end])) {
+		if end > at && (seen&digit != 0 || isJoined(line, at, end) || g == uncommon && !isCommon(line[at:end])) {
 			k.addSlot(line, span{at, end}, true)
 		}
 		at = end

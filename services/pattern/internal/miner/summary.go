@@ -4,13 +4,14 @@
 // Memory is bounded without bringing order back. Lines fall into a fixed number
 // of kinds, and all kinds get the same share of the limit: the greatest power of
 // two for which the sum of min(share, a kind's fine skeletons) is within it. A
-// kind is kept at the finest grain at which it has no more skeletons than that.
+// kind is kept at the finest grain at which it has few enough skeletons for that.
 // More lines can only lower the share and coarsen a grain, so both depend on the
 // set of lines alone.
 
 package miner
 
 import (
+	"math"
 	"math/bits"
 	"strconv"
 	"strings"
@@ -131,33 +132,52 @@ type kind struct {
 	members []*summary
 }
 
-// kindOf tells lines apart by what every grain but the last keeps.
-func kindOf(line string) int {
-	const most = 31
-	spaces, marks := 0, 0
-	for i := range len(line) {
-		class := classes[line[i]]
+// grainOrFine is a kind's grain, even if it has had no line.
+func (k *kind) grainOrFine() grain {
+	if k == nil {
+		return fine
+	}
+	return k.grain
+}
+
+// exceeds reports whether a kind has too many skeletons. Each coarser grain is allowed half as many.
+func (k *kind) exceeds(share int) bool { return len(k.members) > share>>k.grain }
+
+// mostCounted is the most spaces, or marks, that tell kinds apart.
+const mostCounted = 31
+
+// tallies has 1 for a space and 1<<32 for a punctuation mark, so that one sum counts both.
+var tallies = func() (table [256]uint64) {
+	for b, class := range classes {
 		if class == space {
-			spaces++
-		}
-		if class&(alnum|high|space) == 0 {
-			marks++
+			table[b] = 1
+		} else if class&(alnum|high) == 0 {
+			table[b] = 1 << 32
 		}
 	}
-	return min(spaces, most)*(most+1) + min(marks, most)
+	return table
+}()
+
+// kindOf tells lines apart by what every grain but the last keeps.
+func kindOf(line string) int {
+	var sum uint64
+	for i := range len(line) {
+		sum += tallies[line[i]]
+	}
+	return int(min(sum&math.MaxUint32, mostCounted)*(mostCounted+1) + min(sum>>32, mostCounted))
 }
 
 // summaries holds at most limit summaries, and one for each pinned pattern more.
 type summaries struct {
-	byKey   map[string]*summary
-	kinds   map[int]*kind
-	limit   int
-	share   int
-	load    int  // the sum over all kinds of min(share, fine skeletons)
-	coarse  bool // some kind is no longer at the finest grain
-	changes uint64
-	bytes   int64
-	scratch skeleton
+	byKey       map[string]*summary
+	kinds       map[int]*kind
+	limit       int
+	share       int
+	load        int // the sum over all kinds of min(share, fine skeletons)
+	coarsenings int // how often a kind has left a grain
+	changes     uint64
+	bytes       int64
+	scratch     skeleton
 }
 
 func newSummaries(limit int) *summaries {
@@ -165,29 +185,21 @@ func newSummaries(limit int) *summaries {
 }
 
 // add counts so many of a line. If that changed more than a count, it returns
-// a summary that is true of the line and of the earlier ones like it.
+// the line's summary, which a coarsening may just have replaced.
 func (t *summaries) add(line string, pin int, count uint64) (changed *summary) {
-	k := &t.scratch
-	k.readFine(line)
-	s, length := t.find(pin, fine)
+	k, g := &t.scratch, fine
+	// A blank line stays as it is, since no gap over tokens could stand for it.
+	if t.coarsenings > 0 && !only(line, space) {
+		g = t.kinds[kindOf(line)].grainOrFine()
+	}
+	if g == fine {
+		k.readFine(line)
+	} else {
+		k.readCoarse(line, g)
+	}
+	s, length := t.find(pin, g)
 	if s != nil {
 		return t.count(s, line, count)
-	}
-	number := kindOf(line)
-	home := t.kinds[number]
-	if home == nil {
-		home = new(kind)
-		t.kinds[number] = home
-	}
-	g := home.grain
-	if only(line, space) { // no gap over tokens could stand for it
-		g = fine
-	}
-	if g != fine {
-		k.readCoarse(line, g)
-		if s, length = t.find(pin, g); s != nil {
-			return t.count(s, line, count)
-		}
 	}
 	s = &summary{key: string(k.text), length: length, pin: pin}
 	t.byKey[s.key] = s
@@ -199,7 +211,7 @@ func (t *summaries) add(line string, pin int, count uint64) (changed *summary) {
 		return s
 	}
 	t.count(s, line, count)
-	t.admit(home, s)
+	t.admit(kindOf(line), s)
 	return s
 }
 
@@ -229,9 +241,14 @@ func (t *summaries) count(s *summary, line string, count uint64) (changed *summa
 }
 
 // admit files a new summary under its kind, and restores the limit.
-func (t *summaries) admit(home *kind, s *summary) {
+func (t *summaries) admit(number int, s *summary) {
+	home := t.kinds[number]
+	if home == nil {
+		home = new(kind)
+		t.kinds[number] = home
+	}
 	home.members = append(home.members, s)
-	if len(home.members) > t.share {
+	if home.exceeds(t.share) {
 		t.coarsen(home)
 		return
 	}
@@ -249,7 +266,7 @@ func (t *summaries) admit(home *kind, s *summary) {
 			}
 		}
 		for _, each := range t.kinds {
-			if len(each.members) > t.share {
+			if each.exceeds(t.share) {
 				t.coarsen(each)
 			}
 		}
@@ -262,13 +279,18 @@ func (t *summaries) coarsen(k *kind) {
 		return
 	}
 	old := k.members
-	k.members, t.coarse = nil, true
+	k.members = nil
+	t.coarsenings++
 	k.grain++
 	for _, s := range old {
 		delete(t.byKey, s.key)
 		t.bytes -= int64(summaryBytes + len(s.key) + len(s.values))
 	}
 	for _, s := range old {
-		t.add(s.witness(), s.pin, s.count)
+		line := s.key[:s.length] // all that the last grain needs
+		if k.grain != everything {
+			line = s.witness()
+		}
+		t.add(line, s.pin, s.count)
 	}
 }

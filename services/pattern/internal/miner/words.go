@@ -25,8 +25,13 @@ const (
 	account                   // names a user on most systems
 )
 
-var vocabulary = sync.OnceValue(func() map[string]role {
-	roles := map[string]role{}
+type wordList struct {
+	roles    map[string]role
+	sketches [1 << 10]uint64 // a set that rules most other words out quickly
+}
+
+var vocabulary = sync.OnceValue(func() *wordList {
+	v := &wordList{roles: map[string]role{}}
 	for r, words := range map[role]string{
 		common: `a about after again against all already an and any are as at be because been before below between
 			both but by can cannot could did do does done down due during each for from had has have if in into is
@@ -47,7 +52,7 @@ var vocabulary = sync.OnceValue(func() map[string]role {
 			external fast fatal final first full good hard high idle illegal info initial internal invalid large
 			late local long low main max maximum min minimum normal notice offline online present primary private
 			public ready remote safe secondary severe short slow small soft stale success timeout total trace
-			unknown valid verbose warn warn wrong left right top bottom
+			unknown valid verbose warn wrong left right top bottom
 			account address application array buffer bus cache channel class client code command config context
 			control count cpu data database device directory disk domain driver entry event file folder group handler
 			header host id index input instance interface interrupt item job kernel key length level limit line link
@@ -68,18 +73,30 @@ var vocabulary = sync.OnceValue(func() map[string]role {
 		naming:  `user username host hostname`,
 	} {
 		for word := range strings.FieldsSeq(words) {
-			roles[word] |= r
+			v.roles[word] |= r
+			v.sketches[sketch(word)/64] |= 1 << (sketch(word) % 64)
 		}
 	}
-	return roles
+	return v
 })
 
 // longestWord bounds the words of the vocabulary.
 const longestWord = 12
 
+// sketch hashes a word by its ends and its length, in any letter case.
+func sketch(word string) uint16 {
+	const lower = 0x20202020
+	ends := uint32(word[0]) | uint32(word[len(word)/2])<<8 | uint32(word[len(word)-1])<<16 | uint32(word[min(1, len(word)-1)])<<24
+	return uint16((ends | lower + uint32(len(word))<<20) * 0x9e3779b1 >> 16)
+}
+
 // roleOf looks a word up, in any letter case.
 func roleOf(word string) role {
-	if len(word) > longestWord {
+	v := vocabulary()
+	if word == "" || len(word) > longestWord {
+		return 0
+	}
+	if hash := sketch(word); v.sketches[hash/64]>>(hash%64)&1 == 0 {
 		return 0
 	}
 	var lower [longestWord]byte
@@ -88,7 +105,7 @@ func roleOf(word string) role {
 			lower[i] += 'a' - 'A'
 		}
 	}
-	return vocabulary()[string(lower[:len(word)])]
+	return v.roles[string(lower[:len(word)])]
 }
 
 func isCommon(word string) bool { return roleOf(word)&(common|unit) != 0 }
