@@ -15,6 +15,12 @@ const serverStartLimit = 10 * time.Second
 // Serve starts a server on a free loopback port, which it appends to the command,
 // and waits until it listens.
 func Serve(ctx context.Context, command Command) (address string, stop func(), err error) {
+	address, stopMeasured, err := ServeMeasured(ctx, command)
+	return address, func() { stopMeasured() }, err
+}
+
+// ServeMeasured is Serve, with a stop that returns the server's peak memory.
+func ServeMeasured(ctx context.Context, command Command) (address string, stop func() (peak int64), err error) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return "", nil, err
@@ -25,11 +31,12 @@ func Serve(ctx context.Context, command Command) (address string, stop func(), e
 	if err := process.Start(); err != nil {
 		return "", nil, err
 	}
-	stop = func() {
+	stop = func() int64 {
 		if process.Process.Signal(os.Interrupt) != nil {
 			_ = process.Process.Kill()
 		}
 		_ = process.Wait() // how a stopped server exits does not bear on the measurement
+		return peakBytes(process.ProcessState)
 	}
 	for start := time.Now(); time.Since(start) < serverStartLimit; time.Sleep(10 * time.Millisecond) {
 		if connection, err := net.Dial("tcp", address); err == nil {

@@ -32,9 +32,10 @@ func openPostgres(ctx context.Context, url string) (*database, error) {
 	pool.SetMaxOpenConns(postgresConnections)
 	pool.SetMaxIdleConns(postgresConnections)
 	db := &database{
-		reads:  pool,
-		writes: pool,
-		types:  strings.NewReplacer("{bytes}", "BYTEA", "{name}", `TEXT COLLATE "C"`),
+		reads:   pool,
+		writes:  pool,
+		durable: pool,
+		types:   strings.NewReplacer("{bytes}", "BYTEA", "{name}", `TEXT COLLATE "C"`),
 		// A query of the catalogue sees a table that was created while this transaction waited for its lock.
 		hasSchema:  `SELECT COUNT(*) > 0 FROM pg_tables WHERE tablename = 'conjecture_schema' AND schemaname = ANY (current_schemas(FALSE))`,
 		lockSchema: `SELECT pg_advisory_xact_lock(hashtext('conjecture_schema'))`,

@@ -43,12 +43,17 @@ var migrations = [][]string{{
 // database is an open SQLite or PostgreSQL database, and all that differs between the two.
 type database struct {
 	reads, writes *sql.DB
+	durable       executor // runs single statements on writes
 	types         *strings.Replacer
 	hasSchema     string // selects whether conjecture_schema exists
 	lockSchema    string // keeps other transactions from migrating, if beginning one does not
 	shrink        string // returns free space to the file system, if that takes a statement
 	// classify returns the kind of a driver's error.
 	classify func(error) fault.Kind
+}
+
+type executor interface {
+	ExecContext(ctx context.Context, statement string, args ...any) (sql.Result, error)
 }
 
 func openDatabase(ctx context.Context, location string) (*database, error) {

@@ -62,6 +62,7 @@ func openSQLite(ctx context.Context, path string) (_ *database, err error) {
 	db.reads.SetMaxOpenConns(sqliteReaders)
 	db.reads.SetMaxIdleConns(sqliteReaders)
 	db.writes.SetMaxOpenConns(1) // SQLite has one writer, and polls for its lock where Go queues
+	db.durable = &groupCommitter{db: db.writes}
 
 	// Changing the journal mode does not wait for other processes by itself.
 	deadline := time.Now().Add(sqlitePatience)

@@ -30,9 +30,10 @@ var errSilent = errors.New("the database does not answer")
 
 // Store is safe for concurrent use, by any number of processes.
 type Store struct {
-	location string
-	mu       sync.Mutex
-	db       *database
+	location  string
+	mu        sync.Mutex
+	db        *database
+	shrinking sync.Mutex
 }
 
 // Study is a study as of its last entry.
@@ -156,9 +157,10 @@ func (s *Store) Delete(ctx context.Context, name string) error {
 	if !deleted {
 		return notFound(name)
 	}
-	if s.db.shrink != "" {
+	if s.db.shrink != "" && s.shrinking.TryLock() {
+		defer s.shrinking.Unlock()
 		// The study is gone either way, and a later deletion shrinks the file too.
-		_, _ = s.execPatiently(ctx, s.db.shrink)
+		_, _ = s.db.writes.ExecContext(ctx, s.db.shrink)
 	}
 	return nil
 }
@@ -175,7 +177,7 @@ func (s *Store) execPatiently(ctx context.Context, statement string, args ...any
 	if err != nil {
 		return false, err
 	}
-	result, err := db.writes.ExecContext(ctx, statement, args...)
+	result, err := db.durable.ExecContext(ctx, statement, args...)
 	if err != nil {
 		return false, db.explain(ctx, err)
 	}

@@ -94,7 +94,7 @@ func (w *Writer) begin(ctx context.Context, newEpoch string, args ...any) error 
 	}
 }
 
-// AppendBatch stores a batch of so many examples, of which so many were refused.
+// AppendBatch stores one entry of so many examples, of which so many were refused.
 func (w *Writer) AppendBatch(ctx context.Context, data []byte, examples, refused int) error {
 	totals := w.Study.Totals
 	totals.Examples += uint64(examples)

@@ -1,9 +1,9 @@
 package stream
 
-// A journal is a stream's study. A batch is learned, then stored, and only then
-// acknowledged; a conjecture is stored, then sent. If storing fails the stream
-// ends, and its learner with it, so a learner never outlives a state that is
-// ahead of the disk.
+// A journal is a study in the hands of its writer. A batch is learned, then
+// stored, and only then acknowledged; a conjecture is stored after the batches
+// that it accounts for, then sent. If storing fails the stream ends, and its
+// learner with it, so no client sees a state that is ahead of the disk.
 
 import (
 	"bytes"
@@ -21,13 +21,10 @@ import (
 	commonv1 "github.com/conjecture-lab/conjecture/proto/conjecture/common/v1"
 )
 
-const longestSource = 4096
-
 type journal struct {
 	*store.Writer
-	hub    *Hub
-	kind   Kind
-	source string
+	hub  *Hub
+	kind Kind
 }
 
 // openJournal creates or takes over a study, and returns a learner that has all its examples.
@@ -141,26 +138,6 @@ func (j *journal) restore(ctx context.Context, learner Learner) error {
 	})
 	j.Study.Refused = refused // a retraction may have changed it
 	return err
-}
-
-func (j *journal) setSource(source string) error {
-	if len(source) > longestSource {
-		return fault.Invalidf("options.source is longer than %d bytes", longestSource)
-	}
-	j.source = source
-	return nil
-}
-
-func (j *journal) appendBatch(ctx context.Context, examples proto.Message, count int, refusals []*commonv1.Refusal) error {
-	packed, err := anypb.New(examples)
-	if err != nil {
-		return err
-	}
-	data, err := proto.Marshal(&commonv1.StoredBatch{Examples: packed, Refusals: refusals, Source: j.source})
-	if err != nil {
-		return err
-	}
-	return j.AppendBatch(ctx, data, count, len(refusals))
 }
 
 func (j *journal) appendConjecture(ctx context.Context, result *Result) (err error) {

@@ -7,6 +7,7 @@ package stream
 
 import (
 	"context"
+	"errors"
 	"iter"
 	"slices"
 
@@ -76,42 +77,53 @@ func (b *batch) slice(kind Kind, from, to int) *batch {
 func (h *Hub) batches(ctx context.Context, kind Kind, study *store.Study, offset uint64) iter.Seq2[*batch, error] {
 	return func(yield func(*batch, error) bool) {
 		for entry, err := range h.store.Batches(ctx, study, offset) {
-			var b *batch
-			if err == nil {
-				if b, err = decodeBatch(kind, entry); err != nil {
-					err = store.Damaged(study, err)
-				} else if b.offset > offset {
-					err = store.Damaged(study, "a batch is missing")
-				}
-			}
-			if !yield(b, err) || err != nil {
+			if err != nil {
+				yield(nil, err)
 				return
 			}
-			offset = b.end()
+			batches, err := decodeBatches(kind, entry)
+			if err == nil && batches[0].offset > offset {
+				err = errors.New("a batch is missing")
+			}
+			if err != nil {
+				yield(nil, store.Damaged(study, err))
+				return
+			}
+			for _, b := range batches {
+				if b.end() > offset && !yield(b, nil) {
+					return
+				}
+			}
+			offset = entry.Examples
 		}
 	}
 }
 
-func decodeBatch(kind Kind, entry store.Entry) (*batch, error) {
-	var stored commonv1.StoredBatch
+// decodeBatches returns an entry's batches, of which there is at least one.
+func decodeBatches(kind Kind, entry store.Entry) ([]*batch, error) {
+	var stored commonv1.StoredBatches
 	if err := proto.Unmarshal(entry.Data, &stored); err != nil {
 		return nil, err
 	}
-	examples, err := stored.GetExamples().UnmarshalNew()
-	if err != nil {
-		return nil, err
+	if len(stored.Batches) == 0 {
+		return nil, errors.New("an entry is empty")
 	}
-	count, err := kind.Len(examples)
-	if err != nil {
-		return nil, err
+	batches := make([]*batch, len(stored.Batches))
+	offset := entry.Examples
+	for i, b := range slices.Backward(stored.Batches) {
+		examples, err := b.GetExamples().UnmarshalNew()
+		if err != nil {
+			return nil, err
+		}
+		count, err := kind.Len(examples)
+		if err != nil {
+			return nil, err
+		}
+		offset -= uint64(count)
+		standings := slices.Repeat([]commonv1.Standing{kept}, count)
+		batches[i] = &batch{offset: offset, examples: examples, source: b.Source, refusals: b.Refusals, standings: standings}
 	}
-	return &batch{
-		offset:    entry.Examples - uint64(count),
-		examples:  examples,
-		source:    stored.GetSource(),
-		refusals:  stored.GetRefusals(),
-		standings: slices.Repeat([]commonv1.Standing{kept}, count),
-	}, nil
+	return batches, nil
 }
 
 // retractions returns the retracted positions in order, and how many examples

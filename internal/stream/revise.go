@@ -68,10 +68,8 @@ func (s *session) repeatFlush() (bool, error) {
 	if s.flushed == nil {
 		return false, nil
 	}
-	if s.journal != nil {
-		if err := s.journal.Check(s.ctx); err != nil {
-			return false, err
-		}
+	if err := s.commit(func(j *journal) error { return j.Check(s.ctx) }); err != nil {
+		return false, err
 	}
 	s.out.post(s.flushed)
 	return true, nil
@@ -116,6 +114,7 @@ func (s *session) nextTask(cancel context.CancelFunc) (*task, *flush) {
 	flush := s.waiting
 	s.waiting, s.abandon = nil, nil
 	switch {
+	case s.spoiled:
 	case flush != nil:
 		close(flush.started)
 		return s.prepare(true), flush
@@ -191,11 +190,9 @@ func (s *session) publish(result *Result, examples uint64, flush bool) error {
 	}
 	s.revision++
 	result = result.revised(s.revision, examples, flush)
-	if s.journal != nil {
-		if err := s.journal.appendConjecture(s.ctx, result); err != nil {
-			s.end(err)
-			return err
-		}
+	if err := s.commit(func(j *journal) error { return j.appendConjecture(s.ctx, result) }); err != nil {
+		s.end(err)
+		return err
 	}
 	s.flushed = nil
 	if flush && examples == s.received {

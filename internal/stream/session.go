@@ -1,13 +1,14 @@
 package stream
 
-// A session is one Learn call. Up to three goroutines serve it: one takes
-// requests in, one revises the conjecture, and one sends from the outbox, so
-// that none waits for another. Under PACE_EVERY_MESSAGE the first does all
-// three jobs in turn, and a round trip crosses no goroutine. The handler's own
+// A session is one Learn call. One goroutine takes requests in, one revises the
+// conjecture, one writes to the study, and one sends from the outbox, so that
+// none waits for another. Under PACE_EVERY_MESSAGE the first does all these
+// jobs in turn, and a round trip crosses no goroutine. The handler's own
 // goroutine only waits, because it alone can end a call that is blocked in
 // receiving or sending.
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -29,21 +30,23 @@ const farewell = time.Second
 var errComplete = errors.New("the stream is complete")
 
 type session struct {
-	hub  *Hub
-	kind Kind
-	wire grpc.ServerStream
-	out  *outbox
-	ctx  context.Context
-	end  context.CancelCauseFunc
-	pace commonv1.Pace
-	wake chan struct{} // tells the reviser that there may be work
+	hub    *Hub
+	kind   Kind
+	wire   grpc.ServerStream
+	out    *outbox
+	ctx    context.Context
+	end    context.CancelCauseFunc
+	pace   commonv1.Pace
+	scribe *scribe       // nil for a stream in memory
+	wake   chan struct{} // tells the reviser that there may be work
 
 	turn      sync.Mutex // held while a request is handled
 	lastFlush *flush
+	source    string // of a study's examples
 
 	mu       sync.Mutex // guards the learner and all below
 	learner  Learner
-	journal  *journal // nil for a stream in memory
+	spoiled  bool // by a batch that failed half way; the session is about to end
 	received uint64
 	revision uint64
 	waiting  *flush             // the flush that no job has taken up yet
@@ -82,7 +85,7 @@ func (s *session) drain() {
 	s.turn.Lock()
 	defer s.turn.Unlock()
 	s.awaitFlush()
-	s.end(ErrDraining)
+	s.end(cmp.Or(s.commit(nil), ErrDraining))
 }
 
 func (s *session) lockStep() bool { return s.pace == commonv1.Pace_PACE_EVERY_MESSAGE }
@@ -98,6 +101,7 @@ func (s *session) receive() error {
 			return err
 		}
 		if err := s.handle(s.kind.Request(message)); err != nil {
+			_ = s.commit(nil) // what came before a bad request is kept
 			return err
 		}
 	}
@@ -115,11 +119,6 @@ func (s *session) handle(request Request) error {
 		}
 	} else if o := request.Options; present(request.Config) || o.GetPace() != 0 || o.GetStudy() != "" || o.GetWriter() != nil {
 		return fault.Invalidf("only the first request of a stream may carry config, or options other than source")
-	}
-	if request.Options != nil && s.journal != nil {
-		if err := s.journal.setSource(request.Options.Source); err != nil {
-			return err
-		}
 	}
 	if err := s.takeIn(request); err != nil {
 		return err
@@ -154,77 +153,11 @@ func (s *session) open(config proto.Message, options *commonv1.StreamOptions) (e
 	if !s.lockStep() {
 		s.out.start(s.spawn)
 		s.spawn(s.keepRevising)
+		if s.scribe != nil {
+			s.spawn(func() error { return s.scribe.keepWriting(s.ctx) })
+		}
 	}
 	return nil
-}
-
-func (s *session) openStudy(config proto.Message, options *commonv1.StreamOptions) (err error) {
-	if s.journal, s.learner, err = s.hub.openJournal(s.ctx, s.kind, config, options); err != nil {
-		return err
-	}
-	s.received, s.revision = s.journal.Study.Examples, s.journal.Study.Revision
-	if writer := options.GetWriter(); writer.GetAttempt() > 0 {
-		missed, err := s.journal.recall(s.ctx, writer.GetHeard(), s.received, nil)
-		if err != nil {
-			return err
-		}
-		s.out.acknowledge(s.received, missed)
-	}
-	return nil
-}
-
-// takeIn gives the learner the examples of a request that it has not had yet,
-// and posts the acknowledgement.
-func (s *session) takeIn(request Request) error {
-	count, err := countExamples(s.kind, request.Examples)
-	if err != nil {
-		return err
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	offset := s.received
-	if request.Offset != nil {
-		offset = *request.Offset
-	}
-	if offset > s.received {
-		return fault.New(fault.Precondition, "OFFSET_GAP",
-			"the batch has offset %d, but the stream holds only %d examples", offset, s.received)
-	}
-	repeated := int(min(s.received-offset, uint64(count)))
-	var refusals []*commonv1.Refusal
-	if repeated > 0 && s.journal != nil {
-		if refusals, err = s.journal.recall(s.ctx, offset, offset+uint64(repeated), request.Examples); err != nil {
-			return err
-		}
-	}
-	if repeated < count {
-		examples := request.Examples
-		if repeated > 0 {
-			examples = s.kind.Slice(examples, repeated, count)
-		}
-		more, err := s.add(examples, count-repeated)
-		if err != nil {
-			s.end(err) // before a job can see a learner that is ahead of its study
-			return err
-		}
-		refusals = append(refusals, more...)
-	}
-	s.out.acknowledge(s.received, refusals)
-	return nil
-}
-
-// add learns and stores new examples. The caller holds the lock.
-func (s *session) add(examples proto.Message, count int) ([]*commonv1.Refusal, error) {
-	refusals, err := s.hub.add(s.learner, s.received, count, examples)
-	if err == nil && s.journal != nil {
-		err = s.journal.appendBatch(s.ctx, examples, count, refusals)
-	}
-	if err != nil {
-		return nil, err
-	}
-	s.received += uint64(count)
-	s.flushed = nil
-	return refusals, nil
 }
 
 // answer sends the one response that a request gets in lock step.

@@ -25,6 +25,51 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
+// The batches that one write stored.
+type StoredBatches struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Batches       []*StoredBatch         `protobuf:"bytes,1,rep,name=batches,proto3" json:"batches,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *StoredBatches) Reset() {
+	*x = StoredBatches{}
+	mi := &file_conjecture_common_v1_stored_proto_msgTypes[0]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *StoredBatches) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*StoredBatches) ProtoMessage() {}
+
+func (x *StoredBatches) ProtoReflect() protoreflect.Message {
+	mi := &file_conjecture_common_v1_stored_proto_msgTypes[0]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use StoredBatches.ProtoReflect.Descriptor instead.
+func (*StoredBatches) Descriptor() ([]byte, []int) {
+	return file_conjecture_common_v1_stored_proto_rawDescGZIP(), []int{0}
+}
+
+func (x *StoredBatches) GetBatches() []*StoredBatch {
+	if x != nil {
+		return x.Batches
+	}
+	return nil
+}
+
 // A batch as it was received.
 type StoredBatch struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -37,7 +82,7 @@ type StoredBatch struct {
 
 func (x *StoredBatch) Reset() {
 	*x = StoredBatch{}
-	mi := &file_conjecture_common_v1_stored_proto_msgTypes[0]
+	mi := &file_conjecture_common_v1_stored_proto_msgTypes[1]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -49,7 +94,7 @@ func (x *StoredBatch) String() string {
 func (*StoredBatch) ProtoMessage() {}
 
 func (x *StoredBatch) ProtoReflect() protoreflect.Message {
-	mi := &file_conjecture_common_v1_stored_proto_msgTypes[0]
+	mi := &file_conjecture_common_v1_stored_proto_msgTypes[1]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -62,7 +107,7 @@ func (x *StoredBatch) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StoredBatch.ProtoReflect.Descriptor instead.
 func (*StoredBatch) Descriptor() ([]byte, []int) {
-	return file_conjecture_common_v1_stored_proto_rawDescGZIP(), []int{0}
+	return file_conjecture_common_v1_stored_proto_rawDescGZIP(), []int{1}
 }
 
 func (x *StoredBatch) GetExamples() *anypb.Any {
@@ -95,7 +140,7 @@ type StoredRetraction struct {
 
 func (x *StoredRetraction) Reset() {
 	*x = StoredRetraction{}
-	mi := &file_conjecture_common_v1_stored_proto_msgTypes[1]
+	mi := &file_conjecture_common_v1_stored_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -107,7 +152,7 @@ func (x *StoredRetraction) String() string {
 func (*StoredRetraction) ProtoMessage() {}
 
 func (x *StoredRetraction) ProtoReflect() protoreflect.Message {
-	mi := &file_conjecture_common_v1_stored_proto_msgTypes[1]
+	mi := &file_conjecture_common_v1_stored_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -120,7 +165,7 @@ func (x *StoredRetraction) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StoredRetraction.ProtoReflect.Descriptor instead.
 func (*StoredRetraction) Descriptor() ([]byte, []int) {
-	return file_conjecture_common_v1_stored_proto_rawDescGZIP(), []int{1}
+	return file_conjecture_common_v1_stored_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *StoredRetraction) GetPositions() []uint64 {
@@ -134,7 +179,9 @@ var File_conjecture_common_v1_stored_proto protoreflect.FileDescriptor
 
 const file_conjecture_common_v1_stored_proto_rawDesc = "" +
 	"\n" +
-	"!conjecture/common/v1/stored.proto\x12\x14conjecture.common.v1\x1a!conjecture/common/v1/stream.proto\x1a\x19google/protobuf/any.proto\"\x92\x01\n" +
+	"!conjecture/common/v1/stored.proto\x12\x14conjecture.common.v1\x1a!conjecture/common/v1/stream.proto\x1a\x19google/protobuf/any.proto\"L\n" +
+	"\rStoredBatches\x12;\n" +
+	"\abatches\x18\x01 \x03(\v2!.conjecture.common.v1.StoredBatchR\abatches\"\x92\x01\n" +
 	"\vStoredBatch\x120\n" +
 	"\bexamples\x18\x01 \x01(\v2\x14.google.protobuf.AnyR\bexamples\x129\n" +
 	"\brefusals\x18\x02 \x03(\v2\x1d.conjecture.common.v1.RefusalR\brefusals\x12\x16\n" +
@@ -154,21 +201,23 @@ func file_conjecture_common_v1_stored_proto_rawDescGZIP() []byte {
 	return file_conjecture_common_v1_stored_proto_rawDescData
 }
 
-var file_conjecture_common_v1_stored_proto_msgTypes = make([]protoimpl.MessageInfo, 2)
+var file_conjecture_common_v1_stored_proto_msgTypes = make([]protoimpl.MessageInfo, 3)
 var file_conjecture_common_v1_stored_proto_goTypes = []any{
-	(*StoredBatch)(nil),      // 0: conjecture.common.v1.StoredBatch
-	(*StoredRetraction)(nil), // 1: conjecture.common.v1.StoredRetraction
-	(*anypb.Any)(nil),        // 2: google.protobuf.Any
-	(*Refusal)(nil),          // 3: conjecture.common.v1.Refusal
+	(*StoredBatches)(nil),    // 0: conjecture.common.v1.StoredBatches
+	(*StoredBatch)(nil),      // 1: conjecture.common.v1.StoredBatch
+	(*StoredRetraction)(nil), // 2: conjecture.common.v1.StoredRetraction
+	(*anypb.Any)(nil),        // 3: google.protobuf.Any
+	(*Refusal)(nil),          // 4: conjecture.common.v1.Refusal
 }
 var file_conjecture_common_v1_stored_proto_depIdxs = []int32{
-	2, // 0: conjecture.common.v1.StoredBatch.examples:type_name -> google.protobuf.Any
-	3, // 1: conjecture.common.v1.StoredBatch.refusals:type_name -> conjecture.common.v1.Refusal
-	2, // [2:2] is the sub-list for method output_type
-	2, // [2:2] is the sub-list for method input_type
-	2, // [2:2] is the sub-list for extension type_name
-	2, // [2:2] is the sub-list for extension extendee
-	0, // [0:2] is the sub-list for field type_name
+	1, // 0: conjecture.common.v1.StoredBatches.batches:type_name -> conjecture.common.v1.StoredBatch
+	3, // 1: conjecture.common.v1.StoredBatch.examples:type_name -> google.protobuf.Any
+	4, // 2: conjecture.common.v1.StoredBatch.refusals:type_name -> conjecture.common.v1.Refusal
+	3, // [3:3] is the sub-list for method output_type
+	3, // [3:3] is the sub-list for method input_type
+	3, // [3:3] is the sub-list for extension type_name
+	3, // [3:3] is the sub-list for extension extendee
+	0, // [0:3] is the sub-list for field type_name
 }
 
 func init() { file_conjecture_common_v1_stored_proto_init() }
@@ -183,7 +232,7 @@ func file_conjecture_common_v1_stored_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_conjecture_common_v1_stored_proto_rawDesc), len(file_conjecture_common_v1_stored_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   2,
+			NumMessages:   3,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -1,0 +1,104 @@
+package stream
+
+import (
+	"google.golang.org/protobuf/proto"
+
+	"github.com/conjecture-lab/conjecture/internal/fault"
+	commonv1 "github.com/conjecture-lab/conjecture/proto/conjecture/common/v1"
+)
+
+const longestSource = 4096
+
+func (s *session) openStudy(config proto.Message, options *commonv1.StreamOptions) error {
+	j, learner, err := s.hub.openJournal(s.ctx, s.kind, config, options)
+	if err != nil {
+		return err
+	}
+	s.learner, s.received, s.revision = learner, j.Study.Examples, j.Study.Revision
+	s.scribe = &scribe{journal: j, acknowledge: s.out.acknowledge, noted: make(chan struct{}, 1)}
+	if writer := options.GetWriter(); writer.GetAttempt() > 0 {
+		return s.recall(writer.GetHeard(), s.received, nil)
+	}
+	return nil
+}
+
+// takeIn gives the learner the examples of a request that it has not had yet,
+// and has it acknowledged: at once, or for a study when it is on disk.
+func (s *session) takeIn(request Request) error {
+	count, err := countExamples(s.kind, request.Examples)
+	if err != nil {
+		return err
+	}
+	if request.Options != nil {
+		if s.source = request.Options.Source; len(s.source) > longestSource {
+			return fault.Invalidf("options.source is longer than %d bytes", longestSource)
+		}
+	}
+	offset := s.received // only this goroutine changes it
+	if request.Offset != nil {
+		offset = *request.Offset
+	}
+	if offset > s.received {
+		return fault.New(fault.Precondition, "OFFSET_GAP",
+			"the batch has offset %d, but the stream holds only %d examples", offset, s.received)
+	}
+	repeated := int(min(s.received-offset, uint64(count)))
+	if repeated > 0 && s.scribe != nil {
+		if err := s.recall(offset, offset+uint64(repeated), request.Examples); err != nil {
+			return err
+		}
+	}
+	switch {
+	case repeated == count && s.scribe == nil:
+		s.out.acknowledge(s.received, nil)
+	case repeated == count:
+	case repeated == 0:
+		err = s.add(request.Examples, count)
+	default:
+		err = s.add(s.kind.Slice(request.Examples, repeated, count), count-repeated)
+	}
+	if err != nil || s.scribe == nil {
+		return err
+	}
+	if full := s.scribe.noteRequest(); full || s.lockStep() {
+		return s.commit(nil)
+	}
+	signal(s.scribe.noted)
+	return nil
+}
+
+// recall has the refusals of stored examples sent again; see journal.recall.
+func (s *session) recall(from, to uint64, again proto.Message) error {
+	return s.commit(func(j *journal) error {
+		refusals, err := j.recall(s.ctx, from, to, again)
+		s.scribe.remind(refusals)
+		return err
+	})
+}
+
+func (s *session) add(examples proto.Message, count int) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.spoiled = true // until the end, which a panic does not reach either
+	refusals, err := s.hub.add(s.learner, s.received, count, examples)
+	if err == nil && s.scribe != nil {
+		err = s.scribe.noteBatch(examples, count, refusals, s.source)
+	}
+	if err != nil {
+		return err
+	}
+	s.received += uint64(count)
+	s.flushed, s.spoiled = nil, false
+	if s.scribe == nil {
+		s.out.acknowledge(s.received, refusals) // before a conjecture can account for them
+	}
+	return nil
+}
+
+// commit is scribe.commit for a study, and does nothing for a stream in memory.
+func (s *session) commit(next func(*journal) error) error {
+	if s.scribe == nil {
+		return nil
+	}
+	return s.scribe.commit(s.ctx, next)
+}
