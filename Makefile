@@ -5,16 +5,18 @@ PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 DIST ?= dist
 
 COMMANDS := ./cmd/conjecture ./services/dfa/cmd/conjecture-dfa ./services/pattern/cmd/conjecture-pattern
+# gRPC's unused debug pages would keep the linker from dropping dead code: 5 MiB of each process.
+TAGS := grpcnotrace
 # The schemas as last generated. No change may break a client of them.
 SCHEMAS := proto/schemas.binpb
 
 .PHONY: build install test race lint generate dist python node clean
 
 build: ## the three commands, in bin/
-	go build -o bin/ $(COMMANDS)
+	CGO_ENABLED=0 go build -tags $(TAGS) -o bin/ $(COMMANDS)
 
 install:
-	go install $(COMMANDS)
+	CGO_ENABLED=0 go install -tags $(TAGS) $(COMMANDS)
 
 test:
 	go test ./...
@@ -35,7 +37,7 @@ generate: ## after a change to a .proto file
 	$(BUF) build --exclude-source-info --output $(SCHEMAS)
 
 dist: ## an archive for each of PLATFORMS, in DIST
-	go run ./internal/dist -version '$(VERSION)' -platforms '$(PLATFORMS)' -output '$(DIST)' $(COMMANDS)
+	go run ./internal/dist -tags $(TAGS) -version '$(VERSION)' -platforms '$(PLATFORMS)' -output '$(DIST)' $(COMMANDS)
 
 python: ## the Python example's generated code; needs grpcio-tools
 	mkdir -p examples/python/generated

@@ -26,12 +26,13 @@ func main() {
 	version := flag.String("version", "devel", "the version that the commands report")
 	platforms := flag.String("platforms", "", "OS/ARCH pairs, separated by spaces")
 	output := flag.String("output", "dist", "the folder of the archives")
+	tags := flag.String("tags", "", "the build tags")
 	flag.Parse()
 	log.SetFlags(0)
 
 	var sums strings.Builder
 	for platform := range strings.FieldsSeq(*platforms) {
-		name, sum, err := release(*version, platform, *output, flag.Args())
+		name, sum, err := release(*version, platform, *output, append([]string{"-tags", *tags}, flag.Args()...))
 		if err != nil {
 			log.Fatalf("%s: %v", platform, err)
 		}
@@ -44,7 +45,7 @@ func main() {
 }
 
 // release writes one platform's archive, and returns its name and checksum.
-func release(version, platform, output string, commands []string) (name string, sum []byte, err error) {
+func release(version, platform, output string, buildArgs []string) (name string, sum []byte, err error) {
 	system, architecture, _ := strings.Cut(platform, "/")
 	name = strings.Join([]string{"conjecture", version, system, architecture}, "-")
 	staging, err := os.MkdirTemp("", "dist")
@@ -57,7 +58,7 @@ func release(version, platform, output string, commands []string) (name string, 
 	build := exec.Command("go", append([]string{
 		"build", "-trimpath", "-o", folder + string(filepath.Separator),
 		"-ldflags", "-s -w -X github.com/conjecture-lab/conjecture/internal/version.release=" + version,
-	}, commands...)...)
+	}, buildArgs...)...)
 	build.Env = append(os.Environ(), "GOOS="+system, "GOARCH="+architecture, "CGO_ENABLED=0", "GOWORK=off")
 	build.Stderr = os.Stderr
 	if err := errors.Join(build.Run(), copyExtras(folder), os.MkdirAll(output, 0o755)); err != nil {
