@@ -29,7 +29,7 @@ func write(w io.Writer, m *dfav1.Model, d Diagram) error {
 		if len(m.StopCounts) > 0 {
 			fmt.Fprintf(b, ", stops=%d", m.StopCounts[s.Number])
 		}
-		b.WriteString("];\n")
+		fmt.Fprint(b, "];\n")
 	}
 	for _, e := range d.Edges {
 		fmt.Fprintf(b, "\ts%d -> s%d [label=%s", e.From, e.To, literal(strings.Join(e.Label, "\n")))
@@ -40,9 +40,9 @@ func write(w io.Writer, m *dfav1.Model, d Diagram) error {
 			}
 			fmt.Fprintf(b, ", counts=%q", strings.Join(counts, " "))
 		}
-		b.WriteString("];\n")
+		fmt.Fprint(b, "];\n")
 	}
-	b.WriteString("\t__start0 [label=\"\", shape=none];\n\t__start0 -> s0;\n}\n")
+	fmt.Fprint(b, "\t__start0 [label=\"\", shape=none];\n\t__start0 -> s0;\n}\n")
 	return b.Flush()
 }
 
@@ -90,4 +90,4 @@ func literal(text string) string {
 // escape keeps Graphviz from expanding \N and &lt; in a label.
 func escape(text string) string { return escaper.Replace(text) }
 
-var escaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`, `&`, `&amp;`, "\n", `\n`)
+var escaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`, `& `, `& `, `&`, `&amp;`, "\n", `\n`)

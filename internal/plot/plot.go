@@ -88,7 +88,7 @@ func (p Plot) WriteSVG(w io.Writer) error {
 		}
 	}
 	c := canvas{bufio.NewWriter(w), newAxis(largest.X, p.LogX), newAxis(largest.Y, false)}
-	fmt.Fprintf(c, `<svg xmlns="http://www.w3.org/2000/svg" width="%.0f" height="%d" viewBox="0 0 %[1].0f %[2]d" font-family="sans-serif" font-size="13">`+"\n",
+	fmt.Fprintf(c, `<svg xmlns="http://www.w3.org/2000/svg" width="%.0f" height="%d" viewBox="0 0 %.0[1]f %[2]d" font-family="sans-serif" font-size="13">`+"\n",
 		left+width+right+legend, top+height+bottom)
 	fmt.Fprintln(c, `<rect width="100%" height="100%" fill="white"/>`)
 	c.text(left, top-18, `font-size="15" font-weight="bold"`, p.Title)

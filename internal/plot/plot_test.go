@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/xml"
 	"slices"
+	"strings"
 	"testing"
 )
 
@@ -30,9 +31,14 @@ func TestNamesStayText(t *testing.T) {
 		t.Fatal(err)
 	}
 	var parsed struct {
-		Texts []string `xml:"text"`
+		Texts   []string `xml:"text"`
+		Width   string   `xml:"width,attr"`
+		ViewBox string   `xml:"viewBox,attr"`
 	}
 	if err := xml.Unmarshal(svg.Bytes(), &parsed); err != nil || !slices.Contains(parsed.Texts, "<a>") || !slices.Contains(parsed.Texts, "b & c") {
 		t.Errorf("got %q, %v", parsed.Texts, err)
+	}
+	if !strings.HasPrefix(parsed.ViewBox, "0 0 "+parsed.Width+" ") {
+		t.Errorf("the view box is %q for a width of %s", parsed.ViewBox, parsed.Width)
 	}
 }

@@ -82,7 +82,7 @@ func (in *Input) Read(p []byte) (n int, err error) {
 		}
 	}
 	n, err = in.text.Read(p)
-	if err != nil && err != io.EOF {
+	if err != nil && !errors.Is(err, io.EOF) {
 		err = describe(in.Name, err)
 	}
 	return n, err

@@ -150,7 +150,7 @@ func (t *Table) Rows(header Row, each func(Row) error) error {
 	}
 	reader := t.newReader(buffered)
 	reader.ReuseRecord = true
-	reader.TrimLeadingSpace = t.Delimiter != '\t' && bytes.Contains(t.source.Head(), []byte(string(t.Delimiter)+` "`))
+	reader.TrimLeadingSpace = t.Delimiter != '\t' && t.isSpaced(header)
 	// TSV is often written with no regard for quotes.
 	reader.LazyQuotes = t.Delimiter == '\t'
 	for {
@@ -176,6 +176,14 @@ func (t *Table) Rows(header Row, each func(Row) error) error {
 	}
 }
 
+// isSpaced reports whether the header, or else the first row, has a space after its first delimiter.
+func (t *Table) isSpaced(header Row) bool {
+	if header.Line == 0 {
+		header = t.Head[0]
+	}
+	return len(header.Cells) > 1 && strings.HasPrefix(header.Cells[1], " ")
+}
+
 func swallowedRow(cell string) bool {
 	return strings.Contains(cell, "\n") && strings.Contains(cell, "\t")
 }
@@ -188,7 +196,7 @@ func repeats(row, header Row) bool {
 }
 
 func (t *Table) explain(err error, above int) error {
-	if err == io.EOF {
+	if errors.Is(err, io.EOF) {
 		return nil
 	}
 	if e, ok := errors.AsType[*csv.ParseError](err); ok {

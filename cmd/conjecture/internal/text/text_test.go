@@ -38,6 +38,7 @@ var goodFiles = []struct {
 	{Options{Ext: ".fa"}, ";note\n>one\nAC GT\nac\n\n>two\nT", []string{"ACGTac", "T"}},
 	{Options{Ext: ".csv", Column: "message"}, "Message\n\nid;Message\n1;\"a;\nb\"\n2;\n;\n", []string{"a;\nb", ""}},
 	{Options{Ext: ".csv", Column: "name"}, "name\na b\nname\n", []string{"a b", "name"}},
+	{Options{Column: "b"}, "a, b\n1, x\n2, \"y, z\"\n", []string{"x", "y, z"}},
 	{Options{Column: "2"}, "1,a\n2,b\n", []string{"a", "b"}},
 	{Options{Ext: ".tsv", Column: "b"}, "a\tb\n1\tsay \"hi\", then\n", []string{`say "hi", then`}},
 	{Options{Ext: ".csv", Format: Lines}, "a,b\n", []string{"a,b"}},
