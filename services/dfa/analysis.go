@@ -97,7 +97,7 @@ func (s *service) Compare(ctx context.Context, request *dfav1.CompareRequest) (*
 	}
 	response := &dfav1.CompareResponse{Equivalent: new(!differ)}
 	if differ {
-		response.Left, response.Right = labelled(left, word), labelled(right, word)
+		response.Left, response.Right = labelWord(left, word), labelWord(right, word)
 	}
 	return response, nil
 }

@@ -153,7 +153,7 @@ func (s *service) receiveSample(wire dfav1.DfaService_CheckSampleServer, request
 func reportToProto(report *characteristic.Report) *dfav1.SampleReport {
 	m := &dfav1.SampleReport{Characteristic: new(report.Count == 0), GapCount: uint64(report.Count), MissingCount: uint64(report.Missing.Len())}
 	example := func(word []automaton.Symbol) *dfav1.Example {
-		return labelled(report.Missing.Target, automaton.Names(report.Missing.Target.Alphabet, word))
+		return labelWord(report.Missing.Target, automaton.Names(report.Missing.Target.Alphabet, word))
 	}
 	for _, gap := range report.Gaps {
 		g := &dfav1.Gap{Lack: lacks[gap.Lack], Word: example(gap.Word), Position: gap.Position}
@@ -168,8 +168,8 @@ func reportToProto(report *characteristic.Report) *dfav1.SampleReport {
 	return m
 }
 
-// labelled returns a word with what a machine says of it.
-func labelled(a *automaton.Automaton, names []string) *dfav1.Example {
+// labelWord returns a word with what a machine says of it.
+func labelWord(a *automaton.Automaton, names []string) *dfav1.Example {
 	example, word := &dfav1.Example{Symbols: names}, automaton.Translate(names, a.Alphabet)
 	if a.Kind == automaton.Acceptor {
 		example.Accept = new(a.Run(word) == automaton.Accept)
