@@ -17,6 +17,8 @@ type naive struct {
 	positive  []bool
 	negatives [][]automaton.Symbol
 	block     []int
+	out       [][]arc // by block, in the quotient of the last try
+	accepting []bool  // likewise
 }
 
 func text(word []automaton.Symbol) string { return string(word) }
@@ -45,6 +47,7 @@ func newNaive(examples *sample.Snapshot, o order.Order) *naive {
 		}
 		n.parent, n.positive, n.block = append(n.parent, parent), append(n.positive, positive[text(w)]), append(n.block, i)
 	}
+	n.out, n.accepting = make([][]arc, len(n.prefixes)), make([]bool, len(n.prefixes))
 	return n
 }
 
@@ -71,17 +74,47 @@ func (n *naive) joined(i, block int) *automaton.Automaton {
 	return n.quotient()
 }
 
+// admits reports whether the quotient accepts no negative once prefix i has joined a block.
 func (n *naive) admits(i, block int) bool {
-	a := n.joined(i, block)
-	return !slices.ContainsFunc(n.negatives, func(w []automaton.Symbol) bool { return a.Run(w) == automaton.Accept })
+	n.block[i] = block
+	defer func() { n.block[i] = i }()
+	for b := range n.out {
+		n.out[b], n.accepting[b] = n.out[b][:0], false
+	}
+	initial := 0
+	for j, parent := range n.parent {
+		n.accepting[n.block[j]] = n.accepting[n.block[j]] || n.positive[j]
+		if parent == automaton.None {
+			initial = n.block[j]
+		} else if from, a := n.block[parent], (arc{n.last(j), int32(n.block[j])}); !slices.Contains(n.out[from], a) {
+			n.out[from] = append(n.out[from], a)
+		}
+	}
+	return !slices.ContainsFunc(n.negatives, func(word []automaton.Symbol) bool { return n.accepts(initial, word) })
 }
+
+func (n *naive) accepts(initial int, word []automaton.Symbol) bool {
+	current, next := append(make([]int32, 0, 64), int32(initial)), make([]int32, 0, 64)
+	for _, s := range word {
+		for _, b := range current {
+			for _, a := range n.out[b] {
+				if a.symbol == s && !slices.Contains(next, a.to) {
+					next = append(next, a.to)
+				}
+			}
+		}
+		current, next = next, current[:0]
+	}
+	return slices.ContainsFunc(current, func(b int32) bool { return n.accepting[b] })
+}
+
+func (n *naive) last(i int) automaton.Symbol { return n.prefixes[i][len(n.prefixes[i])-1] }
 
 // candidates returns the blocks of the two if-statements, least first.
 func (n *naive) candidates(i int) (successors, others []int) {
-	last := func(i int) automaton.Symbol { return n.prefixes[i][len(n.prefixes[i])-1] }
 	successor := make([]bool, len(n.prefixes))
 	for j, parent := range n.parent {
-		if parent != automaton.None && n.parent[i] != automaton.None && n.block[parent] == n.block[n.parent[i]] && last(j) == last(i) {
+		if parent != automaton.None && n.parent[i] != automaton.None && n.block[parent] == n.block[n.parent[i]] && n.last(j) == n.last(i) {
 			successor[n.block[j]] = true
 		}
 	}

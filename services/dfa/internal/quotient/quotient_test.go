@@ -206,11 +206,15 @@ var (
 
 func BenchmarkLearn(b *testing.B) {
 	examples := sparseSample(*benchSeed, *benchStates, *benchWords)
-	var a *automaton.Automaton
-	for b.Loop() {
-		a = mustLearn(b, examples, Options{}).Automaton
+	for kind := order.Shortlex; kind <= order.SwappedLengths; kind++ {
+		b.Run(kind.String(), func(b *testing.B) {
+			var a *automaton.Automaton
+			for b.Loop() {
+				a = mustLearn(b, examples, Options{Order: order.Order{Kind: kind}}).Automaton
+			}
+			b.ReportMetric(float64(a.States()), "states")
+		})
 	}
-	b.ReportMetric(float64(a.States()), "states")
 }
 
 func BenchmarkTranscription(b *testing.B) {
