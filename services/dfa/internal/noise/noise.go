@@ -63,6 +63,7 @@ func Learn(ctx context.Context, examples *sample.Snapshot, rate float64, options
 	}
 	l := &learner{ctx: limited, meter: meter, examples: examples, tree: newTree(h, rate), better: better}
 	l.evidence, l.rng = newEvidence(h, l.tree), rand.New(rand.NewPCG(options.Seed, 0))
+	l.tree.traces = newTraces(limited, l.evidence)
 	first := l.tree.constant()
 	l.track = search.NewTrack(limited, meter, l.rng, l.evidence, first, l.adopt)
 	l.adopt(first)
@@ -82,12 +83,17 @@ type learner struct {
 
 	best  *automaton.Automaton
 	wrong float64 // the votes that it overrules
+	trust trust.Assessment
 }
 
 func (l *learner) run() {
 	// Users guess the rate, so the first passes try it and others.
 	l.greedy(l.tree.rate)
 	l.consistent()
+	for backing := 1; l.tree.traces != nil && backing <= mostBacking && !l.meter.Done(); backing++ {
+		l.tree.traces.sift(l.ctx, backing, l.track.Offer)
+		l.meter.Spend(siftSteps*uint64(len(l.tree.entries)), "sifting the traces")
+	}
 	for _, factor := range []float64{0.5, 2} {
 		if !l.meter.Done() {
 			l.greedy(factor * l.tree.rate)
@@ -139,7 +145,8 @@ func (l *learner) consistent() {
 }
 
 func (l *learner) adopt(a *automaton.Automaton) {
-	l.best, l.wrong = a, l.tree.errors(a)
+	r := l.tree.run(a)
+	l.best, l.wrong, l.trust = a, l.tree.errors(r), l.tree.assess(r)
 	if l.better != nil {
 		l.better(l.result())
 	}
@@ -147,18 +154,18 @@ func (l *learner) adopt(a *automaton.Automaton) {
 
 // settled reports whether further rounds are unlikely to find a better automaton.
 func (l *learner) settled() bool {
-	if l.tree.assess(l.best, l.wrong).Level == trust.Strong {
+	if l.trust.Level == trust.Strong {
 		return l.track.Vain() >= strongRounds
 	}
 	return l.track.Roomy() && l.track.Vain() >= roomyRounds
 }
 
 func (l *learner) result() Result {
-	r := Result{Automaton: l.best, Trust: l.tree.assess(l.best, l.wrong)}
-	holders := l.tree.holders(l.best)
+	r := Result{Automaton: l.best, Trust: l.trust}
+	run := l.tree.run(l.best)
 	for example, path := range l.evidence.h.Paths() {
 		for length, label := range example.Labels() {
-			if labelAt(l.best, holders[path[length]]) != label {
+			if run.label(path[length]) != label {
 				r.Suspects = append(r.Suspects, example.Index)
 				break
 			}

@@ -11,7 +11,7 @@ import (
 )
 
 // tree is a sample's prefix tree before any merge, with every label that a
-// prefix was given. It runs whole automata on the sample, and never changes.
+// prefix was given. It runs whole automata on the sample.
 type tree struct {
 	kind              automaton.Kind
 	alphabet, outputs []string
@@ -21,6 +21,7 @@ type tree struct {
 	votes             []float64 // by label
 	total             float64   // of all votes
 	labelled          int       // nodes with a vote
+	traces            *traces   // nil unless the positive words look like walks
 }
 
 // entry is the transition into a node.
@@ -62,38 +63,42 @@ func newTree(h *merge.Hypothesis, rate float64) *tree {
 	return t
 }
 
-// holders returns, by node, where an automaton keeps its label: a state or, in
-// a Mealy machine, an edge. It is None past a missing transition.
-func (t *tree) holders(a *automaton.Automaton) []int32 {
-	states, edges := make([]automaton.State, len(t.entries)), make([]int32, len(t.entries))
+// run says by node which state and edge of an automaton the prefix comes to.
+// Both are None past a missing transition.
+type run struct {
+	*automaton.Automaton
+	states, edges []int32
+}
+
+func (t *tree) run(a *automaton.Automaton) run {
+	r := run{a, make([]int32, len(t.entries)), make([]int32, len(t.entries))}
 	for n := int(merge.Root) + 1; n < len(t.entries); n++ {
-		states[n], edges[n] = automaton.None, automaton.None
-		if q := states[t.entries[n].parent]; q != automaton.None {
-			if edges[n] = a.Find(q, t.entries[n].symbol); edges[n] != automaton.None {
-				states[n] = a.Edges[edges[n]].To
+		r.states[n], r.edges[n] = automaton.None, automaton.None
+		if q := r.states[t.entries[n].parent]; q != automaton.None {
+			if r.edges[n] = a.Find(q, t.entries[n].symbol); r.edges[n] != automaton.None {
+				r.states[n] = a.Edges[r.edges[n]].To
 			}
 		}
 	}
-	if t.kind == automaton.Mealy {
-		return edges
-	}
-	return states
+	return r
 }
 
-// labelOf returns the place of the label that a holder keeps.
-func labelOf(a *automaton.Automaton, holder int32) *automaton.Label {
-	if a.Kind == automaton.Mealy {
-		return &a.Edges[holder].Output
+// holder returns the state or, in a Mealy machine, the edge that has a node's
+// label, and the place of that label.
+func (r run) holder(n merge.Node) (int32, *automaton.Label) {
+	if r.Kind == automaton.Mealy {
+		return r.edges[n], &r.Edges[r.edges[n]].Output
 	}
-	return &a.Labels[holder]
+	return r.states[n], &r.Labels[r.states[n]]
 }
 
-// labelAt returns the label that a holder keeps, which may be None.
-func labelAt(a *automaton.Automaton, holder int32) automaton.Label {
-	if holder == automaton.None {
-		return a.Default()
+// label returns what the automaton says of a node.
+func (r run) label(n merge.Node) automaton.Label {
+	if r.states[n] == automaton.None {
+		return r.Default()
 	}
-	return *labelOf(a, holder)
+	_, label := r.holder(n)
+	return *label
 }
 
 // constant returns the best automaton with one state.
@@ -112,24 +117,24 @@ func (t *tree) elect(a *automaton.Automaton) *automaton.Automaton {
 		label       automaton.Label // being counted
 		votes, most int64
 	}
-	holders, polls := t.holders(a), make([]poll, max(a.States(), len(a.Edges)))
+	r, polls := t.run(a), make([]poll, max(a.States(), len(a.Edges)))
 	for _, b := range t.ballots {
-		p := &polls[holders[b.node]]
+		holder, label := r.holder(b.node)
+		p := &polls[holder]
 		if p.label != b.label {
 			p.label, p.votes = b.label, 0
 		}
 		if p.votes += b.votes; p.votes > p.most {
-			p.most, *labelOf(a, holders[b.node]) = p.votes, b.label
+			p.most, *label = p.votes, b.label
 		}
 	}
 	return a.Minimise()
 }
 
 // errors counts the votes that an automaton overrules.
-func (t *tree) errors(a *automaton.Automaton) (wrong float64) {
-	holders := t.holders(a)
+func (t *tree) errors(r run) (wrong float64) {
 	for _, b := range t.ballots {
-		if labelAt(a, holders[b.node]) != b.label {
+		if r.label(b.node) != b.label {
 			wrong += float64(b.votes)
 		}
 	}
@@ -141,8 +146,8 @@ func (t *tree) cost(a *automaton.Automaton) float64 {
 	// Rejecting everything takes no bits to describe, but nobody expects it more
 	// than an automaton with two states. Among those, size only breaks ties.
 	const twoStateBits, tieBreak = 6, 0.01
-	size := trust.Describe(a)
-	return max(size, twoStateBits+tieBreak*size) + t.errorBits(t.errors(a))
+	size, r := trust.Describe(a), t.run(a)
+	return max(size, twoStateBits+tieBreak*size) + t.errorBits(t.errors(r)) - t.traces.saving(r)
 }
 
 // errorBits returns the bits that say which votes are wrong, and what they say

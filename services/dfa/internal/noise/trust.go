@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/conjecture-lab/conjecture/services/dfa/internal/automaton"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/trust"
 )
 
@@ -17,9 +16,10 @@ const (
 	deviations = 2.5
 )
 
-// assess says how far to trust an automaton that overrules some votes. It gives no
+// assess says how far to trust an automaton. It gives no
 // accuracy, since nothing tells the automaton's errors from the sample's.
-func (t *tree) assess(a *automaton.Automaton, wrong float64) trust.Assessment {
+func (t *tree) assess(a run) trust.Assessment {
+	wrong := t.errors(a)
 	overruled := fmt.Sprintf("it overrules %.1f%% of the labels", 100*wrong/max(t.total, 1))
 	if expected := t.rate * t.total; wrong > expected+deviations*math.Sqrt(expected*(1-t.rate)) {
 		return trust.Assessment{Level: trust.Weak, Reason: overruled + ", more than the stated noise explains"}
@@ -30,8 +30,9 @@ func (t *tree) assess(a *automaton.Automaton, wrong float64) trust.Assessment {
 	}
 	// Repeats settle a word's label, but say nothing of other words.
 	saved := max(0, trust.Information(votes)-t.errorBits(wrong)) * float64(t.labelled) / max(t.total, 1)
-	size := trust.Describe(a) + baseBits
-	r := trust.Assessment{Level: trust.Weak, Reason: fmt.Sprintf("%s, and a description of %.0f bits explains %.0f bits of them", overruled, size, saved)}
+	saved += t.traces.saving(a)
+	size := trust.Describe(a.Automaton) + baseBits
+	r := trust.Assessment{Level: trust.Weak, Reason: fmt.Sprintf("%s, and a description of %.0f bits explains %.0f bits of the sample", overruled, size, saved)}
 	if saved >= strongSaving*size {
 		r.Level = trust.Strong
 	} else if saved >= fairSaving*size {

@@ -1,0 +1,174 @@
+package noise
+
+// Traces of software say more by their symbols than by their labels: each state
+// allows few steps. If the positive words are like that, an automaton is also
+// credited with the bits that it saves on them as walks, and further candidates
+// come from sifting.
+//
+// A positive word that is labelled wrongly leaves the beaten track, and a negative
+// one stays on it. So sifting merges the positive words statistically, drops those
+// that take a step with little backing, and merges again. The default learner then
+// gets the words on whose labels the result and the sample agree.
+
+import (
+	"context"
+	"math"
+
+	"github.com/conjecture-lab/conjecture/services/dfa/internal/automaton"
+	"github.com/conjecture-lab/conjecture/services/dfa/internal/merge"
+	"github.com/conjecture-lab/conjecture/services/dfa/internal/positive"
+	"github.com/conjecture-lab/conjecture/services/dfa/internal/sample"
+	"github.com/conjecture-lab/conjecture/services/dfa/internal/search"
+	"github.com/conjecture-lab/conjecture/services/dfa/internal/trust"
+)
+
+const (
+	// leastCredit is the saving, in bits per symbol, from which words count as traces.
+	leastCredit = 0.1
+	// Sifting asks each step for a backing of 1 word, and then for more up to this.
+	mostBacking = 3
+	// siftings is how often the positive words are dropped and merged, for each backing.
+	siftings = 2
+	// siftSteps is about what all that costs for a node, in the steps of package anytime.
+	siftSteps = 1000
+)
+
+// traces is an acceptor's sample, read as walks.
+type traces struct {
+	tree   *tree
+	words  []word
+	merged *automaton.Automaton // from all the positive words
+	credit float64              // the bits that it saves on a symbol, less its own
+}
+
+// word is a distinct word, with the label that most of its votes are for.
+type word struct {
+	node   merge.Node
+	length int32
+	label  automaton.Label
+}
+
+// newTraces returns nil unless the sample looks like traces.
+func newTraces(ctx context.Context, e *evidence) *traces {
+	if e.tree.kind != automaton.Acceptor {
+		return nil
+	}
+	t := &traces{tree: e.tree}
+	steps := 0
+	for example, path := range e.h.Paths() {
+		n := path[len(path)-1]
+		if e.tallies[n].lead > 0 && e.tallies[n].label == example.Label {
+			t.words = append(t.words, word{n, int32(len(example.Word)), example.Label})
+			steps += len(example.Word) * int(example.Label)
+		}
+	}
+	found, err := positive.Alergia(ctx, t.subset(func(w word) bool { return w.label == automaton.Accept }))
+	if err != nil {
+		return nil
+	}
+	t.merged = found.Automaton.Minimise()
+	saved := t.saving(t.tree.run(t.merged)) - trust.Describe(t.merged)
+	if t.credit = saved / float64(max(steps, 1)); t.credit < leastCredit {
+		return nil
+	}
+	return t
+}
+
+// subset returns a sample of some of the words, over the same alphabet.
+func (t *traces) subset(keep func(word) bool) *sample.Snapshot {
+	store := sample.New(automaton.Acceptor, false)
+	for _, name := range t.tree.alphabet {
+		store.Declare(name)
+	}
+	var symbols []automaton.Symbol
+	for _, w := range t.words {
+		if keep(w) {
+			symbols = append(symbols[:0], make([]automaton.Symbol, w.length)...)
+			for i, n := w.length-1, w.node; i >= 0; i, n = i-1, t.tree.entries[n].parent {
+				symbols[i] = t.tree.entries[n].symbol
+			}
+			store.Add(symbols, w.label, 0)
+		}
+	}
+	return store.Snapshot()
+}
+
+// traffic counts, by edge and by state, the accepted words with a label that pass or end there.
+func (t *traces) traffic(r run, label automaton.Label) (edges, stops []int) {
+	edges, stops = make([]int, len(r.Edges)), make([]int, r.States())
+	below := make([]int32, len(t.tree.entries))
+	for _, w := range t.words {
+		if w.label == label && r.label(w.node) == automaton.Accept {
+			below[w.node]++
+			stops[r.states[w.node]]++
+		}
+	}
+	for n := len(below) - 1; n > int(merge.Root); n-- {
+		if below[n] > 0 {
+			edges[r.edges[n]] += int(below[n])
+			below[t.tree.entries[n].parent] += below[n]
+		}
+	}
+	return edges, stops
+}
+
+// saving returns the bits that an automaton's states save in predicting the next
+// symbol of the positive words. One that it rejects is taken for an edited walk.
+// Without traces there is no saving.
+func (t *traces) saving(r run) float64 {
+	if t == nil {
+		return 0
+	}
+	edges, _ := t.traffic(r, automaton.Accept)
+	symbols := make([]int, len(r.Alphabet))
+	for i, e := range r.Edges {
+		symbols[e.Symbol] += edges[i]
+	}
+	bits := trust.Information(symbols)
+	for q := range r.States() {
+		bits -= trust.Information(edges[r.First[q]:r.First[q+1]])
+	}
+	for _, w := range t.words {
+		if w.label == automaton.Accept && r.label(w.node) == automaton.Reject {
+			edit := math.Log2(float64(w.length+1) * float64(max(len(r.Alphabet), 1)))
+			bits += max(0, t.credit*float64(w.length)-edit)
+		}
+	}
+	return bits
+}
+
+// backed returns a test of whether an automaton accepts a word by steps that each
+// have some least backing: that many more positive than negative words take it.
+func (t *traces) backed(a *automaton.Automaton, least int) func(word) bool {
+	r := t.tree.run(a)
+	edges, stops := t.traffic(r, automaton.Accept)
+	edgesAgainst, stopsAgainst := t.traffic(r, automaton.Reject)
+	weak := make([]bool, len(t.tree.entries))
+	for n := int(merge.Root) + 1; n < len(weak); n++ {
+		e := r.edges[n]
+		weak[n] = weak[t.tree.entries[n].parent] || e == automaton.None || edges[e]-edgesAgainst[e] < least
+	}
+	return func(w word) bool {
+		return !weak[w.node] && stops[r.states[w.node]]-stopsAgainst[r.states[w.node]] >= least && r.label(w.node) == automaton.Accept
+	}
+}
+
+// sift offers the automata that come of asking each step for some backing. It
+// gives up when the context ends.
+func (t *traces) sift(ctx context.Context, backing int, offer func(*automaton.Automaton)) {
+	a := t.merged
+	for range siftings {
+		backed := t.backed(a, backing)
+		found, err := positive.Alergia(ctx, t.subset(func(w word) bool { return w.label == automaton.Accept && backed(w) }))
+		if err != nil {
+			return
+		}
+		a = found.Automaton.Minimise()
+		offer(a)
+	}
+	backed := t.backed(a, 1)
+	agreed := t.subset(func(w word) bool { return backed(w) == (w.label == automaton.Accept) })
+	if found, err := search.Auto(ctx, agreed, nil); err == nil {
+		offer(found.Automaton)
+	}
+}
