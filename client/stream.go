@@ -23,8 +23,10 @@ import (
 const (
 	// requestBytes is the size above which a batch is split.
 	requestBytes = 2 << 20
-	// windowBytes of unacknowledged requests make Send wait.
-	windowBytes = 8 << 20
+	// So many bytes of unacknowledged requests make Send wait. A study needs
+	// enough to fill the time that a write takes.
+	windowBytes      = 1 << 20
+	studyWindowBytes = 8 << 20
 	// requestOverhead is what a queued request costs beyond its examples.
 	requestOverhead = 256
 	// Single examples are gathered until they have gatherBytes, or for gatherDelay.
@@ -270,7 +272,11 @@ func (s *Stream[E, C]) await(ready func() bool) error {
 }
 
 func (s *Stream[E, C]) awaitRoom() error {
-	if err := s.await(func() bool { return s.bytes < windowBytes && s.err == nil }); err != nil {
+	window := windowBytes
+	if s.options.Study != "" {
+		window = studyWindowBytes
+	}
+	if err := s.await(func() bool { return s.bytes < window && s.err == nil }); err != nil {
 		return err
 	}
 	if s.closing {

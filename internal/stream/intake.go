@@ -16,7 +16,11 @@ func (s *session) openStudy(config proto.Message, options *commonv1.StreamOption
 	}
 	s.learner, s.received, s.revision = learner, j.Study.Examples, j.Study.Revision
 	s.scribe = &scribe{journal: j, acknowledge: s.out.acknowledge, noted: make(chan struct{}, 1)}
-	if writer := options.GetWriter(); writer.GetAttempt() > 0 {
+	switch writer := options.GetWriter(); {
+	case writer.GetHeard() > s.received: // as after a failover to a database that lagged
+		return fault.New(fault.DataLoss, "STORE_DAMAGED",
+			"study %q holds %d examples, but %d were acknowledged", j.Study.Name, s.received, writer.GetHeard())
+	case writer.GetAttempt() > 0:
 		return s.recall(writer.GetHeard(), s.received, nil)
 	}
 	return nil

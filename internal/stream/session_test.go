@@ -330,11 +330,13 @@ func TestStudyOffsets(t *testing.T) {
 	again.exchange(nil, "ack 3; refused 3; #2 IMPROVED 3 a")
 	again.exchange(linesAt(1, "a bad bb"), "ack 4; refused 3; #3 REFUTED 4 bb")
 
+	open(&commonv1.Writer{Id: 7, Attempt: 2, Heard: 5}).endsWith("STORE_DAMAGED")
+
 	other := open(nil)
 	other.exchange(nil, "ack 4; #4 IMPROVED 4 bb")
 	again.send(linesAt(4, "c"))
 	again.endsWith("TAKEN_OVER")
-	open(&commonv1.Writer{Id: 7, Attempt: 2}).endsWith("TAKEN_OVER")
+	open(&commonv1.Writer{Id: 7, Attempt: 3}).endsWith("TAKEN_OVER")
 	other.send(linesAt(3, "different"))
 	other.endsWith("OFFSET_CONFLICT")
 }
