@@ -16,6 +16,7 @@ import (
 	"strings"
 
 	"github.com/conjecture-lab/conjecture/bench/harness"
+	"github.com/conjecture-lab/conjecture/bench/problem"
 )
 
 var (
@@ -47,7 +48,7 @@ type trial struct {
 		Level    string
 		Accuracy float64
 	}
-	Accuracy, Recall, Specificity float64 // on the test set
+	problem.Scores // on the test set
 }
 
 func main() {
@@ -106,11 +107,7 @@ func (b *bench) compete(ctx context.Context, prefix string) (trials []trial, err
 		if err != nil {
 			return nil, err
 		}
-		scores, err := harness.Run(ctx, harness.Command{b.conjecture, "dfa", "evaluate", model, prefix + ".test", "--json"})
-		if err != nil {
-			return nil, err
-		}
-		if err := json.Unmarshal([]byte(scores.Stdout), &t); err != nil {
+		if t.Scores, err = problem.Evaluate(ctx, b.conjecture, model, prefix+".test"); err != nil {
 			return nil, err
 		}
 		trials = append(trials, t)
@@ -136,8 +133,8 @@ func newTable(title string, score func(trial) float64) *table {
 	return &table{score: score, sums: make([]float64, len(learners())), solved: make([]int, len(learners()))}
 }
 
-func (t *table) add(problem string, trials []trial) {
-	row := []any{problem}
+func (t *table) add(name string, trials []trial) {
+	row := []any{name}
 	for i, trial := range trials {
 		score := t.score(trial)
 		if t.sums[i] += score; score >= solvedAccuracy {
