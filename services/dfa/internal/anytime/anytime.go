@@ -13,12 +13,12 @@ import (
 )
 
 // StepsPerUnit is the number of steps in a unit of work. A step is about as
-// costly as folding one node into another, which makes a unit roughly a
-// millisecond of one core.
+// costly as folding one node into another, which makes a unit one to
+// two milliseconds of one core.
 const StepsPerUnit = 200_000
 
-// DefaultWork applies when a budget sets no limit: some 20 s on two cores.
-const DefaultWork = 40_000
+// DefaultWork applies when a budget sets no limit: some 25 s on two cores.
+const DefaultWork = 30_000
 
 // reportEvery is the least time between two reports of progress.
 const reportEvery = 200 * time.Millisecond

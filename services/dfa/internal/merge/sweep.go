@@ -32,8 +32,17 @@ type Sweeper struct {
 	steps   int
 }
 
-// cursor is where a red node has got to, by the index of that node's first cell.
-type cursor struct{ cell, red int32 }
+// cursor is where a red node has got to. Its low half is the index of that node's
+// first cell, and its high half is the red node.
+type cursor uint64
+
+const redShift, signShift = 32, 31
+
+func (c cursor) cell() uint32 { return uint32(c) }
+func (c cursor) red() uint32  { return uint32(c >> redShift) }
+
+// at returns the cursor moved to a node.
+func (c cursor) at(n Node) cursor { return c>>redShift<<redShift | cursor(2*uint32(n)) }
 
 // Sweep returns, by red node, the score of merging b into it, or minus infinity
 // if that fails. The next sweep overwrites the scores. It adds to h's Work.
@@ -52,7 +61,7 @@ func (s *Sweeper) Sweep(h *Hypothesis, b Blue, worth Worth) []float32 {
 	s.cells, s.worth, s.steps = h.cells, worth, 0
 	s.reserve(h.Reds())
 	for r, red := range h.reds {
-		s.cursors[r] = cursor{2 * red.node, int32(r)}
+		s.cursors[r] = (cursor(r) << redShift).at(red.node)
 	}
 	s.walk(b.Node, 0, h.Reds())
 	h.work += int64(s.steps / stepsPerVisit)
@@ -73,16 +82,19 @@ func (s *Sweeper) walk(from Node, lo, hi int) {
 		if (zero|one)&labelBit != 0 {
 			s.meet(one&labelBit, s.cursors[lo:hi])
 		}
+		s.steps += hi - lo
 		zero, one = zero>>flagBits, one>>flagBits
 		switch {
 		case zero != 0 && one != 0:
 			s.reserve(2*hi - lo)
-			s.walk(zero, hi, hi+s.advance(s.cursors[hi:], s.cursors[lo:hi], 0))
-			from, hi = one, lo+s.advance(s.cursors[lo:], s.cursors[lo:hi], 1)
+			s.steps += hi - lo
+			zeros, ones := fork(s.cells, s.scores, s.cursors[lo:hi], s.cursors[hi:])
+			s.walk(zero, hi, hi+zeros)
+			from, hi = one, lo+ones
 		case zero != 0:
-			from, hi = zero, lo+s.advance(s.cursors[lo:], s.cursors[lo:hi], 0)
+			from, hi = zero, lo+advance(s.cells, s.cursors[lo:hi])
 		case one != 0:
-			from, hi = one, lo+s.advance(s.cursors[lo:], s.cursors[lo:hi], 1)
+			from, hi = one, lo+advance(s.cells[1:], s.cursors[lo:hi])
 		default:
 			return
 		}
@@ -97,20 +109,34 @@ func (s *Sweeper) meet(label int32, cursors []cursor) {
 	}
 	cells, scores := s.cells, s.scores
 	for _, c := range cursors {
-		scores[c.red] += gains[(cells[c.cell]&labelBit|cells[c.cell+1]<<1)&3]
+		scores[c.red()] += gains[(cells[c.cell()]&labelBit|cells[c.cell()+1]<<1)&3]
 	}
-	s.steps += len(cursors)
 }
 
-// advance moves cursors along one transition, and returns how many it kept:
-// those that have the transition and have met no clash.
-func (s *Sweeper) advance(into, cursors []cursor, symbol int32) int {
-	cells, scores, kept := s.cells, s.scores, 0
+// advance moves cursors to the nodes that cells give, and returns how many have one.
+// Inlined, its loop would lose its registers; so would fork's.
+//
+//go:noinline
+func advance(cells []int32, cursors []cursor) (kept int) {
 	for _, c := range cursors {
-		next := cells[c.cell+symbol] >> flagBits
-		into[kept] = cursor{2 * next, c.red}
-		kept += int((uint32(-next) &^ math.Float32bits(scores[c.red])) >> 31) // the two sign bits
+		next := cells[c.cell()] >> flagBits
+		cursors[kept] = c.at(next)
+		kept += int(uint32(-next) >> signShift)
 	}
-	s.steps += len(cursors)
 	return kept
+}
+
+// fork moves cursors along symbol 1 in place, and along symbol 0 into another list.
+// It returns how many have each transition, and drops those that met a clash.
+//
+//go:noinline
+func fork(cells []int32, scores []float32, cursors, others []cursor) (zeros, ones int) {
+	for _, c := range cursors {
+		i := int(c.cell())
+		one, zero, alive := cells[i+1]>>flagBits, cells[i]>>flagBits, ^math.Float32bits(scores[c.red()])
+		others[zeros], cursors[ones] = c.at(zero), c.at(one)
+		zeros += int(uint32(-zero) & alive >> signShift)
+		ones += int(uint32(-one) & alive >> signShift)
+	}
+	return zeros, ones
 }

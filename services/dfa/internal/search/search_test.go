@@ -193,8 +193,18 @@ func TestSelectRankMatchesSorting(t *testing.T) {
 	}
 }
 
-func BenchmarkWorkUnit(b *testing.B) {
+func BenchmarkBeam(b *testing.B) {
 	rng := at.Rand(1)
-	hard := st.Label(at.Random(rng, at.Shape{States: 200, Symbols: 2}), st.Uniform(rng, 2, 15, 1500))
-	must(Search(b.Context(), hard.Snapshot(), nil, work(uint64(b.N)), nil))
+	examples := st.Label(at.Random(rng, at.Shape{States: 200, Symbols: 2}), st.Uniform(rng, 2, 15, 1500)).Snapshot()
+	e := newLabelEvidence(must(merge.New(b.Context(), examples, merge.Options{Weights: true})))
+	prior, steps := e.Prior(rng, math.MaxInt), uint64(0)
+	for b.Loop() {
+		wide := beam{
+			walkers: []*walker{{Evidence: e}}, prior: prior, width: 300, maxReds: math.MaxInt,
+			spend:     func(n uint64) bool { steps += n; return true },
+			cancelled: func() bool { return false },
+		}
+		wide.run()
+	}
+	b.ReportMetric(b.Elapsed().Seconds()*1000*anytime.StepsPerUnit/float64(steps), "ms/unit")
 }
