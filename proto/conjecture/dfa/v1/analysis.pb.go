@@ -148,7 +148,7 @@ const (
 	Presentation_PRESENTATION_SHORTLEX Presentation = 1
 	// Uniform symbols, with every 16th word from the shortlex list. Words repeat.
 	Presentation_PRESENTATION_RANDOM Presentation = 2
-	// Likewise, but along the model's transitions; for an acceptor, with stray symbols.
+	// Likewise, but along the model's transitions; for an acceptor, with a few symbols put in or left out.
 	Presentation_PRESENTATION_WALKS Presentation = 3
 )
 

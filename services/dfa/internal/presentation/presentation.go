@@ -21,7 +21,7 @@ type Kind int
 const (
 	Shortlex Kind = iota // each word once, by length and then lexicographic
 	Random               // uniform symbols; for a Moore or Mealy machine, the same as Walks
-	Walks                // along the machine's transitions; for an acceptor, with stray symbols
+	Walks                // along the machine's transitions; for an acceptor, with a few slips
 )
 
 // DefaultMeanLength is the mean length of random words where users set none.
@@ -47,7 +47,7 @@ func Words(ctx context.Context, a *automaton.Automaton, options Options) iter.Se
 	return func(yield func([]automaton.Symbol) bool) {
 		w := walker{guide: domain, rng: rand.New(rand.NewPCG(options.Seed, 0)), meanLength: cmp.Or(options.MeanLength, DefaultMeanLength)}
 		if options.Kind == Walks && a.Kind == automaton.Acceptor {
-			w.guide, w.strays = a.Trim(), len(a.Alphabet) > 0
+			w.guide, w.slips = a.Trim(), len(a.Alphabet) > 0
 		}
 		offer := func(word []automaton.Symbol) bool {
 			return ctx.Err() == nil && (a.Kind != automaton.Acceptor && a.Run(word) == automaton.None || yield(word))
@@ -106,10 +106,10 @@ type walker struct {
 	guide      *automaton.Automaton
 	rng        *rand.Rand
 	meanLength int
-	// strays puts a uniform symbol into a walk about once, so that a sparse
-	// acceptor gets negatives close to its positives.
-	strays bool
-	word   []automaton.Symbol
+	// slips makes a walk put in a stray symbol, or leave one out, about once, so
+	// that a sparse acceptor gets negatives close to its positives.
+	slips bool
+	word  []automaton.Symbol
 }
 
 // walk follows uniform transitions until it stops by chance or at a dead end.
@@ -118,14 +118,19 @@ func (w *walker) walk() []automaton.Symbol {
 	for q := automaton.State(0); w.rng.IntN(w.meanLength+1) > 0; {
 		out := w.guide.Out(q)
 		switch {
-		case w.strays && w.rng.IntN(w.meanLength+1) == 0:
+		case w.slip():
 			w.word = append(w.word, w.rng.Int32N(int32(len(w.guide.Alphabet))))
 		case len(out) == 0:
 			return w.word
 		default:
 			e := out[w.rng.IntN(len(out))]
-			q, w.word = e.To, append(w.word, e.Symbol)
+			if q = e.To; !w.slip() {
+				w.word = append(w.word, e.Symbol)
+			}
 		}
 	}
 	return w.word
 }
+
+// slip decides on one of the two kinds of slip.
+func (w *walker) slip() bool { return w.slips && w.rng.IntN(2*(w.meanLength+1)) == 0 }
