@@ -14,6 +14,7 @@ package search
 
 import (
 	"math"
+	"runtime"
 	"slices"
 
 	"github.com/conjecture-lab/conjecture/internal/parallel"
@@ -177,6 +178,7 @@ func (b *beam) expandAll(choices []*choice) bool {
 				}
 			}
 			b.chunks[i] = into
+			runtime.Gosched() // or each worker of each search would make other streams wait its 10 ms
 		})
 		if !b.spend(b.gather(b.chunks[:chunks])) || b.cancelled() {
 			return false
