@@ -126,6 +126,9 @@ func sqliteCode(err error) int {
 }
 
 func classifySQLite(err error) fault.Kind {
+	if failure, ok := errors.AsType[*sqlite.Error](err); ok && failure.Code() == sqlitelib.SQLITE_IOERR_SHMSIZE {
+		return fault.Exhausted // no room even for the index of the log
+	}
 	switch sqliteCode(err) {
 	case sqlitelib.SQLITE_FULL:
 		return fault.Exhausted
