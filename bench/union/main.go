@@ -43,6 +43,7 @@ type kind struct {
 var kinds = []kind{
 	{"words", func(g generator, _ []string) string { return g.sentence() }, generator.field},
 	{"one word apart", generator.relative, generator.field},
+	{"numbered words", generator.numbered, generator.field},
 	{"no separators", func(g generator, _ []string) string { return g.identifier() }, func(g generator) string { return g.draw(letters, 1, 8) }},
 	{"long values", func(g generator, _ []string) string { return g.sentence() }, func(g generator) string { return g.draw(letters+"0123456789 ", 1, 60) }},
 }
@@ -88,6 +89,15 @@ func (g generator) relative(earlier []string) string {
 		words[i] = g.word()
 	}
 	return strings.Join(words, " ")
+}
+
+// numbered is relative with words that differ in their digits alone.
+func (g generator) numbered(earlier []string) string {
+	g.vocabulary = nil
+	for i := range 50 {
+		g.vocabulary = append(g.vocabulary, "w"+strconv.Itoa(i))
+	}
+	return g.relative(earlier)
 }
 
 func (g generator) identifier() string {

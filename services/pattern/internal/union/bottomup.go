@@ -33,6 +33,8 @@ const (
 	mergeWork = 1 << 30
 	// gapCost is what a gap adds to a description, in bytes.
 	gapCost = 2
+	// digitMeaning is a digit's share of the meaning of any other byte.
+	digitMeaning = 0.2
 	// offenceCost puts a merge that takes in a negative behind all others.
 	offenceCost = 1 << 20
 )
@@ -84,7 +86,7 @@ type cluster struct {
 	final     bool   // the pattern is of the class, and not just a sketch
 	example   string // one of its lines
 	lines     int
-	size      float64 // the bytes of its constants
+	size      size
 	signature signature
 
 	// The best merge known. Until it is worked out, only the score is set, to an estimate.
@@ -95,14 +97,27 @@ type cluster struct {
 }
 
 func newCluster(p pattern.Pattern, example string, lines int) *cluster {
-	return &cluster{pattern: p, example: example, lines: lines, size: size(p), signature: sign(p), score: math.NaN()}
+	return &cluster{pattern: p, example: example, lines: lines, size: sizeOf(p), signature: sign(p), score: math.NaN()}
 }
 
-func size(p pattern.Pattern) (bytes float64) {
+// size measures a pattern's constants.
+type size struct {
+	bytes float64
+	// meaning counts a digit as less, since a number that happens not to vary tells a reader little.
+	meaning float64
+}
+
+func sizeOf(p pattern.Pattern) (s size) {
 	for i := range p.Gaps() + 1 {
-		bytes += float64(len(p.Constant(i)))
+		for _, b := range []byte(p.Constant(i)) {
+			if s.bytes++; '0' <= b && b <= '9' {
+				s.meaning += digitMeaning
+			} else {
+				s.meaning++
+			}
+		}
 	}
-	return bytes
+	return s
 }
 
 func (p *pool) index() *index.Index {
@@ -211,8 +226,8 @@ func (p *pool) likeliest(c *cluster) []candidate {
 			continue
 		}
 		shared := c.signature.shared(&other.signature)
-		kept := min(c.size*shared/c.signature.count, other.size*shared/other.signature.count)
-		score := mergeScore(kept, kept-c.excess(kept)-other.excess(kept), c, other)
+		kept := min(c.size.bytes*shared/c.signature.count, other.size.bytes*shared/other.signature.count)
+		score := mergeScore(min(kept, c.size.meaning, other.size.meaning), kept-c.excess(kept)-other.excess(kept), c, other)
 		if len(best) == partners && score <= best[partners-1].score {
 			continue
 		}
@@ -228,17 +243,17 @@ func (p *pool) likeliest(c *cluster) []candidate {
 
 // excess is what the description of a cluster's lines grows by, if only so many
 // bytes stay constant, less what its pattern then saves.
-func (c *cluster) excess(kept float64) float64 { return float64(c.lines-1) * max(c.size-kept, 0) }
+func (c *cluster) excess(kept float64) float64 { return float64(c.lines-1) * max(c.size.bytes-kept, 0) }
 
 // mergeScore is a merge's gain if it has one, and otherwise the shares of their
-// constants that the clusters lose, negated.
-func mergeScore(kept, gain float64, clusters ...*cluster) float64 {
+// meaning that the clusters lose if only so much is kept, negated.
+func mergeScore(meaning, gain float64, clusters ...*cluster) float64 {
 	if gain > 0 {
 		return gain
 	}
 	loss := 0.0
 	for _, c := range clusters {
-		loss += float64(bits.Len(uint(c.lines))) * max(c.size+1-kept, 0) / (c.size + 1)
+		loss += float64(bits.Len(uint(c.lines))) * max(c.size.meaning+1-meaning, 0) / (c.size.meaning + 1)
 	}
 	return -loss
 }
@@ -249,7 +264,8 @@ func (p *pool) workOut(c *cluster) {
 	c.score = math.Inf(-1)
 	for _, partner := range p.likeliest(c) {
 		merged := p.merger.Generalise(c.pattern, partner.pattern)
-		kept := size(merged)
+		size := sizeOf(merged)
+		kept := size.bytes
 		gain := kept - gapCost*float64(merged.Gaps()) - c.excess(kept) - partner.excess(kept)
 		involved := []*cluster{c, partner.cluster}
 		for _, other := range p.clusters {
@@ -258,7 +274,7 @@ func (p *pool) workOut(c *cluster) {
 				involved = append(involved, other)
 			}
 		}
-		score := mergeScore(kept, gain, involved...)
+		score := mergeScore(size.meaning, gain, involved...)
 		if p.offences(merged) > 0 {
 			score -= offenceCost
 		}

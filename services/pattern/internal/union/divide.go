@@ -24,6 +24,8 @@ const (
 	exactWork = 1 << 26
 
 	firstCore = 64
+	// fewValues is the most that a variable takes if it may be a choice among constants.
+	fewValues = 16
 	// worthSample is how many lines a division is judged on.
 	worthSample = 32
 )
@@ -35,11 +37,59 @@ type division struct {
 	impossible bool // the search was complete
 }
 
-// divide looks for at most room refinements of p that cover the lines.
+// divide looks for at most room proper instances of p that cover the lines.
 func (s *search) divide(p pattern.Pattern, lines []string, room int, work int64) *division {
 	if p.Gaps() == 0 {
 		return &division{impossible: true}
 	}
+	best := s.divideByRefinements(p, lines, room, work)
+	if pieces := s.divideByValue(p, lines, min(room, fewValues)); pieces != nil {
+		if worth := s.worth(p, lines, pieces); best.pieces == nil || worth >= best.worth {
+			return &division{pieces: pieces, worth: worth}
+		}
+	}
+	return best
+}
+
+// divideByValue spells out the gap that takes the fewest values, if those are few enough.
+func (s *search) divideByValue(p pattern.Pattern, lines []string, most int) (pieces []pattern.Pattern) {
+	values := make([][]string, p.Gaps())
+	var spans []pattern.Span
+	for open := p.Gaps(); len(lines) > 0 && open > 0 && s.meter.Spend(lookUpCost(lines[0])); lines = lines[1:] {
+		spans, _ = p.Match(lines[0], spans[:0])
+		for gap, span := range spans {
+			if value := lines[0][span.Start:span.End]; len(values[gap]) <= most && !slices.Contains(values[gap], value) {
+				if values[gap] = append(values[gap], value); len(values[gap]) > most {
+					open--
+				}
+			}
+		}
+	}
+	chosen := 0
+	for gap := range values {
+		if len(values[gap]) < len(values[chosen]) {
+			chosen = gap
+		}
+	}
+	if len(values[chosen]) > most {
+		return nil
+	}
+	for _, value := range values[chosen] {
+		b := pattern.Builder{Unit: s.Unit}
+		for gap := range p.Gaps() {
+			if b.Constant(p.Constant(gap)); gap == chosen {
+				b.Constant(value)
+			} else {
+				b.Gap(p.Gap(gap))
+			}
+		}
+		b.Constant(p.Constant(p.Gaps()))
+		pieces = append(pieces, b.Pattern())
+	}
+	return pieces
+}
+
+func (s *search) divideByRefinements(p pattern.Pattern, lines []string, room int, work int64) *division {
 	var core []string
 	var pieces []pattern.Pattern
 	for missed := lines; missed != nil; missed = s.unmatched(lines, pieces) {
