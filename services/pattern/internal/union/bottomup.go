@@ -33,8 +33,8 @@ const (
 	mergeWork = 1 << 30
 	// gapCost is what a gap adds to a description, in bytes.
 	gapCost = 2
-	// digitMeaning is a digit's share of the meaning of any other byte.
-	digitMeaning = 0.2
+	// wordBonus makes lines that share their words merge before lines that share an id.
+	wordBonus = 4
 	// offenceCost puts a merge that takes in a negative behind all others.
 	offenceCost = 1 << 20
 )
@@ -44,19 +44,13 @@ func (s *search) bottomUp() []pattern.Pattern {
 	if s.K == 1 {
 		return []pattern.Pattern{s.Class.Root(s.Unit)}
 	}
-	pool := &pool{search: s, merger: minl.New(minl.Erasing, s.Unit, s.meter)}
-	for _, p := range s.Start {
-		pool.clusters = append(pool.clusters, newCluster(p, "", 0))
-		pool.clusters[len(pool.clusters)-1].final = true
-	}
+	pool := s.newPool()
 	open, work := s.lines, int64(mergeWork)
 	for round := 0; work > 0; round++ {
 		if open = pool.take(open); len(open) == 0 && len(pool.clusters) <= s.K {
 			break
 		}
-		for _, line := range minl.Spread(open, min(max(samplePerPattern*s.K, minSample), maxSample)) {
-			pool.clusters = append(pool.clusters, newCluster(pattern.Literal(s.Unit, line), line, 1))
-		}
+		pool.addSample(open)
 		target := s.K
 		if round < patientRounds && len(open) > 0 {
 			target = max(target, minSample)
@@ -81,13 +75,38 @@ type pool struct {
 	clusters []*cluster
 }
 
+// newPool decides whether to read the lines as prose, and returns the first clusters.
+// If their bytes alone lead to about K clusters, K bears that reading out.
+func (s *search) newPool() *pool {
+	p := &pool{search: s, merger: minl.New(minl.Erasing, s.Unit, s.meter)}
+	prose := s.isProse()
+	if prose && s.Start == nil {
+		p.addSample(s.lines)
+		p.mergeDown(len(p.clusters), s.meter.Allow(mergeWork))
+		if n := len(p.clusters); 10*n >= 9*s.K && 4*n <= 5*s.K {
+			return p
+		}
+	}
+	s.prose, p.clusters = prose, nil
+	for _, start := range s.Start {
+		c := s.newCluster(start, "", 0)
+		c.final, p.clusters = true, append(p.clusters, c)
+	}
+	return p
+}
+
+func (p *pool) addSample(lines []string) {
+	for _, line := range minl.Spread(lines, p.sampleSize()) {
+		p.clusters = append(p.clusters, p.newCluster(pattern.Literal(p.Unit, line), line, 1))
+	}
+}
+
 type cluster struct {
-	pattern   pattern.Pattern
-	final     bool   // the pattern is of the class, and not just a sketch
-	example   string // one of its lines
-	lines     int
-	size      size
-	signature signature
+	pattern pattern.Pattern
+	final   bool   // the pattern is of the class, and not just a sketch
+	example string // one of its lines
+	lines   int
+	profile
 
 	// The best merge known. Until it is worked out, only the score is set, to an estimate.
 	score   float64
@@ -96,28 +115,10 @@ type cluster struct {
 	gone    bool
 }
 
-func newCluster(p pattern.Pattern, example string, lines int) *cluster {
-	return &cluster{pattern: p, example: example, lines: lines, size: sizeOf(p), signature: sign(p), score: math.NaN()}
-}
+func (s *search) sampleSize() int { return min(max(samplePerPattern*s.K, minSample), maxSample) }
 
-// size measures a pattern's constants.
-type size struct {
-	bytes float64
-	// meaning counts a digit as less, since a number that happens not to vary tells a reader little.
-	meaning float64
-}
-
-func sizeOf(p pattern.Pattern) (s size) {
-	for i := range p.Gaps() + 1 {
-		for _, b := range []byte(p.Constant(i)) {
-			if s.bytes++; '0' <= b && b <= '9' {
-				s.meaning += digitMeaning
-			} else {
-				s.meaning++
-			}
-		}
-	}
-	return s
+func (s *search) newCluster(p pattern.Pattern, example string, lines int) *cluster {
+	return &cluster{pattern: p, example: example, lines: lines, profile: s.profileOf(p), score: math.NaN()}
 }
 
 func (p *pool) index() *index.Index {
@@ -162,7 +163,7 @@ func (p *pool) take(lines []string) []string {
 // giveUp keeps the largest clusters, and one for all other lines.
 func (p *pool) giveUp() {
 	slices.SortStableFunc(p.clusters, func(a, b *cluster) int { return cmp.Compare(b.lines, a.lines) })
-	p.clusters = append(p.clusters[:min(len(p.clusters), p.K-1)], newCluster(minl.Erasing.Root(p.Unit), "", 0))
+	p.clusters = append(p.clusters[:min(len(p.clusters), p.K-1)], p.newCluster(minl.Erasing.Root(p.Unit), "", 0))
 }
 
 // finish learns each cluster's pattern afresh from its lines, unless that takes
@@ -225,9 +226,8 @@ func (p *pool) likeliest(c *cluster) []candidate {
 		if other == c {
 			continue
 		}
-		shared := c.signature.shared(&other.signature)
-		kept := min(c.size.bytes*shared/c.signature.count, other.size.bytes*shared/other.signature.count)
-		score := mergeScore(min(kept, c.size.meaning, other.size.meaning), kept-c.excess(kept)-other.excess(kept), c, other)
+		kept := c.bytes.shared(&other.bytes)
+		score := mergeScore(kept-c.excess(kept)-other.excess(kept), kept, c.words.shared(&other.words), c, other)
 		if len(best) == partners && score <= best[partners-1].score {
 			continue
 		}
@@ -243,17 +243,19 @@ func (p *pool) likeliest(c *cluster) []candidate {
 
 // excess is what the description of a cluster's lines grows by, if only so many
 // bytes stay constant, less what its pattern then saves.
-func (c *cluster) excess(kept float64) float64 { return float64(c.lines-1) * max(c.size.bytes-kept, 0) }
+func (c *cluster) excess(kept float64) float64 { return float64(c.lines-1) * max(c.bytes.size-kept, 0) }
 
-// mergeScore is a merge's gain if it has one, and otherwise the shares of their
-// meaning that the clusters lose if only so much is kept, negated.
-func mergeScore(meaning, gain float64, clusters ...*cluster) float64 {
+// mergeScore ranks a merge that keeps so many bytes constant, and so many of them
+// in words. It is positive if the merge has a gain, and otherwise the shares of
+// their meaning that the clusters lose, negated.
+func mergeScore(gain, bytes, words float64, clusters ...*cluster) float64 {
 	if gain > 0 {
-		return gain
+		return gain + wordBonus*words
 	}
 	loss := 0.0
 	for _, c := range clusters {
-		loss += float64(bits.Len(uint(c.lines))) * max(c.size.meaning+1-meaning, 0) / (c.size.meaning + 1)
+		share := max(c.meaning()-meaning(bytes, words), 0) / (c.meaning() + numberMeaning)
+		loss += float64(bits.Len(uint(c.lines))) * share
 	}
 	return -loss
 }
@@ -264,8 +266,8 @@ func (p *pool) workOut(c *cluster) {
 	c.score = math.Inf(-1)
 	for _, partner := range p.likeliest(c) {
 		merged := p.merger.Generalise(c.pattern, partner.pattern)
-		size := sizeOf(merged)
-		kept := size.bytes
+		profile := p.profileOf(merged)
+		kept := profile.bytes.size
 		gain := kept - gapCost*float64(merged.Gaps()) - c.excess(kept) - partner.excess(kept)
 		involved := []*cluster{c, partner.cluster}
 		for _, other := range p.clusters {
@@ -274,7 +276,7 @@ func (p *pool) workOut(c *cluster) {
 				involved = append(involved, other)
 			}
 		}
-		score := mergeScore(size.meaning, gain, involved...)
+		score := mergeScore(gain, kept, profile.words.size, involved...)
 		if p.offences(merged) > 0 {
 			score -= offenceCost
 		}
@@ -286,7 +288,7 @@ func (p *pool) workOut(c *cluster) {
 
 // merge puts a cluster's best merge in the place of all its instances.
 func (p *pool) merge(c *cluster) {
-	merged := newCluster(c.merged, c.example, 0)
+	merged := p.newCluster(c.merged, c.example, 0)
 	p.clusters = slices.DeleteFunc(p.clusters, func(other *cluster) bool {
 		p.meter.Spend(minl.MatchCost(other.example))
 		if other.gone = other == c || other == c.partner || other.pattern.InstanceOf(c.merged); other.gone {

@@ -216,7 +216,7 @@ func (s *search) rarest(candidates []*minl.Refinement, open minl.Set) (rarest in
 	return rarest
 }
 
-// worth ranks a division by the constants that a line gains, for each member
+// worth ranks a division by the meaning that a line gains, for each member
 // that it adds. Dividing a member that matches a negative comes first.
 func (s *search) worth(p pattern.Pattern, lines []string, pieces []pattern.Pattern) float64 {
 	switch {
@@ -226,17 +226,18 @@ func (s *search) worth(p pattern.Pattern, lines []string, pieces []pattern.Patte
 		return s.minl.Random.Float64()
 	}
 	sample := minl.Spread(lines, worthSample)
-	gained, size := 0, len(sample)
+	gained, size, before := 0.0, len(sample), s.profileOf(p)
 	for _, piece := range pieces {
 		own := slices.DeleteFunc(slices.Clone(sample), func(line string) bool { return !piece.Matches(line) })
-		// A piece's first line does not count: alone, it would gain all its values.
-		if len(own) > 1 {
+		// A piece's first line hardly counts: alone, it would gain all its values.
+		if len(own) > 0 {
 			q, _ := s.minl.Tighten(piece, own)
-			gained += (len(own) - 1) * (q.ConstantSymbols() - p.ConstantSymbols())
+			after := s.profileOf(q)
+			gained += (float64(len(own)) - 0.9) * (after.meaning() - before.meaning())
 		}
 		sample = slices.DeleteFunc(sample, piece.Matches)
 	}
-	return weight(len(lines)) * float64(gained) / float64(size*max(len(pieces)-1, 1))
+	return weight(len(lines)) * gained / float64(size*max(len(pieces)-1, 1))
 }
 
 // weight is how much a pattern of so many lines matters to a reader.

@@ -76,6 +76,7 @@ type search struct {
 	Options
 	lines    []string
 	alphabet []string
+	prose    bool // see isProse
 	meter    *effort.Meter
 	minl     *minl.Learner
 }

@@ -1,0 +1,94 @@
+package union
+
+import (
+	"math/bits"
+	"slices"
+	"strings"
+
+	"github.com/conjecture-lab/conjecture/services/pattern/internal/minl"
+	"github.com/conjecture-lab/conjecture/services/pattern/internal/pattern"
+)
+
+const (
+	signatureLog  = 9
+	signatureBits = 1 << signatureLog
+	// signedBytes keeps the signature of a long line from filling up.
+	signedBytes = 384
+	// numberMeaning is what a byte outside words means, beside one within.
+	// A number that happens not to vary tells a reader little.
+	numberMeaning = 0.05
+)
+
+// profile measures a pattern's constants: all their bytes and, in prose, those of its words.
+type profile struct{ bytes, words signature }
+
+// words returns the runs of letters that touch no digit.
+func words(text string) []string {
+	return slices.DeleteFunc(strings.FieldsFunc(text, isSeparator), func(run string) bool { return strings.ContainsAny(run, "0123456789") })
+}
+
+// isProse reports whether the words of a line are what tells its template, as
+// in a log: the lines' sequences of words recur, and there are enough for K patterns.
+func (s *search) isProse() bool {
+	const recurrence = 3
+	sample, sequences := minl.Spread(s.lines, s.sampleSize()), map[string]bool{}
+	for _, line := range sample {
+		sequences[strings.Join(words(line), " ")] = true
+	}
+	return s.K <= 2*len(sequences) && recurrence*len(sequences) <= len(sample)
+}
+
+func (s *search) profileOf(p pattern.Pattern) (f profile) {
+	for i := range p.Gaps() + 1 {
+		if f.bytes.add(p.Constant(i)); s.prose {
+			for _, word := range words(p.Constant(i)) {
+				f.words.add(word)
+			}
+		}
+	}
+	f.bytes.seal()
+	f.words.seal()
+	return f
+}
+
+func isSeparator(r rune) bool {
+	return r < 0x80 && !('0' <= r && r <= '9' || 'a' <= r|0x20 && r|0x20 <= 'z')
+}
+
+// meaning is how much constants of so many bytes, and so many of them in words, tell a reader.
+func meaning(bytes, words float64) float64 { return words + numberMeaning*(bytes-words) }
+
+func (f *profile) meaning() float64 { return meaning(f.bytes.size, f.words.size) }
+
+// signature has a bit for the hash of each trigram in some texts.
+type signature struct {
+	bits  [signatureBits / 64]uint64
+	size  float64 // the bytes of the texts
+	count float64 // of the bits, but at least 1
+}
+
+func (s *signature) add(text string) {
+	for i := 0; i+3 <= len(text) && int(s.size)+i < signedBytes; i++ {
+		trigram := uint32(text[i])<<16 | uint32(text[i+1])<<8 | uint32(text[i+2])
+		bit := trigram * 0x9E3779B1 >> (32 - signatureLog)
+		s.bits[bit/64] |= 1 << (bit % 64)
+	}
+	s.size += float64(len(text))
+}
+
+func (s *signature) seal() { s.count = max(s.overlap(s), 1) }
+
+func (s *signature) overlap(t *signature) float64 {
+	n := 0
+	for i, word := range &s.bits {
+		n += bits.OnesCount64(word & t.bits[i])
+	}
+	return float64(n)
+}
+
+// shared estimates the bytes that the texts have in common, from the common bits beyond those of chance.
+func (s *signature) shared(t *signature) float64 {
+	chance := s.count * t.count / signatureBits
+	trigrams := max(s.overlap(t)-chance, 0) / (1 - max(s.count, t.count)/signatureBits)
+	return trigrams * min(s.size/s.count, t.size/t.count)
+}
