@@ -49,6 +49,9 @@ const (
 	coreLines = 32
 	coreBytes = 1 << 20
 
+	// Generalise reads this many symbols at each end of a long pattern.
+	sketchEnd = 512
+
 	// Sweeps take quadratic time on long, repetitive lines. Those of one core may
 	// spend workPerSymbol on each of its symbols, and then up to maxLoan, about
 	// half a second, from a reserve that is shared by all calls of a Learner.
@@ -167,6 +170,9 @@ func (l *Learner) Generalise(p, q pattern.Pattern) pattern.Pattern {
 		words[i] = l.alphabet.encode(nil, p.Constant(0))
 		for gap := range p.Gaps() {
 			words[i] = l.alphabet.encode(append(words[i], symbol(-1-i)), p.Constant(gap+1))
+		}
+		if n := len(words[i]); n > 2*sketchEnd {
+			words[i] = slices.Concat(words[i][:sketchEnd], []symbol{symbol(-1 - i)}, words[i][n-sketchEnd:])
 		}
 	}
 	defer l.allow(words)()

@@ -8,7 +8,11 @@ import (
 	"slices"
 )
 
-const hashBase = 0x9E3779B97F4A7C15
+const (
+	hashBase = 0x9E3779B97F4A7C15
+	// A table of more than cachedGrams outgrows the cache, and a step then costs more.
+	cachedGrams, uncachedCost = 1 << 17, 4
+)
 
 // index returns where a word first occurs in a text, or -1.
 func index(text, word []symbol) int {
@@ -70,8 +74,12 @@ func (l *Learner) common(texts [][]symbol, length int, keep func(symbol) bool) [
 	}
 	shift := bits.LeadingZeros64(uint64(2 * (len(first) - length + 1)))
 	l.grams = append(l.grams[:0], make([]gram, 1<<(64-shift))...)
+	cost := 1
+	if len(l.grams) > cachedGrams {
+		cost = uncachedCost
+	}
 	for n, text := range texts {
-		if !l.meter.Spend(len(text)) || !countGrams(l.grams, shift, text, length, int32(n)) {
+		if !l.meter.Spend(cost*len(text)) || !countGrams(l.grams, shift, text, length, int32(n)) {
 			return nil
 		}
 	}
@@ -115,13 +123,16 @@ func countGrams(table []gram, shift int, text []symbol, length int, n int32) (fo
 }
 
 // longestCommon returns a longest common substring of the texts, the first of
-// which is a shortest, or nil if it would have fewer symbols than least.
+// which is a shortest, or nil if it would have fewer symbols than least. In
+// long texts it settles for half the length; the steps that follow add the rest.
 func (l *Learner) longestCommon(texts [][]symbol, least int) []symbol {
 	best := l.common(texts, least, nil)
 	for tooLong := len(texts[0]) + 1; best != nil && len(best)+1 < tooLong; {
 		length := min(2*len(best)+1, (len(best)+tooLong)/2)
 		if word := l.common(texts, length, nil); word != nil {
 			best = word
+		} else if len(texts[0]) >= longWindow {
+			break
 		} else {
 			tooLong = length
 		}

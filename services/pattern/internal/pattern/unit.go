@@ -58,6 +58,9 @@ func (u Unit) previous(text string, to int) (start, end int) {
 
 // skip passes over n symbols, or as many as there are, and returns how many were lacking.
 func (u Unit) skip(text string, from, n int) (to, lacking int) {
+	for ; u == Char && n >= 8 && from+8 <= len(text) && isASCII(text[from:from+8]); n -= 8 {
+		from += 8
+	}
 	for ; n > 0 && from < len(text); n-- {
 		if u == Char && text[from] < utf8.RuneSelf {
 			from++
@@ -69,6 +72,11 @@ func (u Unit) skip(text string, from, n int) (to, lacking int) {
 		}
 	}
 	return from, n
+}
+
+// isASCII tests eight bytes at once.
+func isASCII(text string) bool {
+	return (text[0]|text[1]|text[2]|text[3]|text[4]|text[5]|text[6]|text[7])&utf8.RuneSelf == 0
 }
 
 // Symbols yields the symbols of a text.

@@ -108,11 +108,10 @@ type cluster struct {
 	lines   int
 	profile
 
-	// The best merge known. Until it is worked out, only the score is set, to an estimate.
-	score   float64
-	partner *cluster
-	merged  pattern.Pattern
-	gone    bool
+	// score is that of the first merge. Without any it is an estimate, or NaN.
+	score  float64
+	merges []candidate // worked out, the best first
+	gone   bool
 }
 
 func (s *search) sampleSize() int { return min(max(samplePerPattern*s.K, minSample), maxSample) }
@@ -202,19 +201,27 @@ func (p *pool) mergeDown(target int, allowance effort.Allowance) {
 		switch {
 		case best.score <= 0 && len(p.clusters) <= target:
 			return
-		case best.partner == nil:
+		case len(best.merges) == 0:
 			p.workOut(best)
-		case best.partner.gone:
-			best.partner, best.score = nil, math.NaN()
+		case best.merges[0].gone:
+			best.setMerges(best.merges[1:])
 		default:
 			p.merge(best)
 		}
 	}
 }
 
+// candidate is a partner for a merge.
 type candidate struct {
 	*cluster
-	score float64
+	score  float64
+	merged pattern.Pattern // once it is worked out
+}
+
+func (c *cluster) setMerges(merges []candidate) {
+	if c.merges, c.score = merges, math.NaN(); len(merges) > 0 {
+		c.score = merges[0].score
+	}
 }
 
 // likeliest returns a cluster's best partners by estimate, the best first.
@@ -235,7 +242,7 @@ func (p *pool) likeliest(c *cluster) []candidate {
 		for at > 0 && best[at-1].score < score {
 			at--
 		}
-		best = slices.Insert(best, at, candidate{other, score})
+		best = slices.Insert(best, at, candidate{cluster: other, score: score})
 		best = best[:min(len(best), partners)]
 	}
 	return best
@@ -260,18 +267,20 @@ func mergeScore(gain, bytes, words float64, clusters ...*cluster) float64 {
 	return -loss
 }
 
-// workOut finds a cluster's best merge. A merge also answers for the clusters
+// workOut finds a cluster's best merges. A merge also answers for the clusters
 // that it would swallow, lest one pattern that says nothing take the place of all.
 func (p *pool) workOut(c *cluster) {
-	c.score = math.Inf(-1)
-	for _, partner := range p.likeliest(c) {
+	merges := p.likeliest(c)
+	for i, partner := range merges {
 		merged := p.merger.Generalise(c.pattern, partner.pattern)
 		profile := p.profileOf(merged)
 		kept := profile.bytes.size
 		gain := kept - gapCost*float64(merged.Gaps()) - c.excess(kept) - partner.excess(kept)
 		involved := []*cluster{c, partner.cluster}
+		p.meter.Spend(len(p.clusters))
 		for _, other := range p.clusters {
-			if p.meter.Spend(minl.MatchCost(other.example)); other != c && other != partner.cluster && merged.Matches(other.example) {
+			if other != c && other != partner.cluster && other.bytes.mayHold(&profile.bytes) &&
+				p.meter.Spend(2*minl.MatchCost(other.example)) && merged.Matches(other.example) {
 				gain -= max(other.excess(kept)-kept, 0)
 				involved = append(involved, other)
 			}
@@ -280,21 +289,23 @@ func (p *pool) workOut(c *cluster) {
 		if p.offences(merged) > 0 {
 			score -= offenceCost
 		}
-		if score > c.score {
-			c.score, c.partner, c.merged = score, partner.cluster, merged
-		}
+		merges[i].score, merges[i].merged = score, merged
 	}
+	slices.SortStableFunc(merges, func(a, b candidate) int { return cmp.Compare(b.score, a.score) })
+	c.setMerges(merges)
 }
 
 // merge puts a cluster's best merge in the place of all its instances.
 func (p *pool) merge(c *cluster) {
-	merged := p.newCluster(c.merged, c.example, 0)
+	best := c.merges[0]
+	merged := p.newCluster(best.merged, c.example, 0)
 	p.clusters = slices.DeleteFunc(p.clusters, func(other *cluster) bool {
-		p.meter.Spend(minl.MatchCost(other.example))
-		if other.gone = other == c || other == c.partner || other.pattern.InstanceOf(c.merged); other.gone {
+		if other.gone = other == c || other == best.cluster ||
+			other.bytes.mayHold(&merged.bytes) && other.pattern.InstanceOf(best.merged); other.gone {
 			merged.lines += other.lines
 		}
 		return other.gone
 	})
+	p.meter.Spend(len(p.clusters))
 	p.clusters = append(p.clusters, merged)
 }

@@ -28,14 +28,17 @@ func words(text string) []string {
 }
 
 // isProse reports whether the words of a line are what tells its template, as
-// in a log: the lines' sequences of words recur, and there are enough for K patterns.
+// in a log: words are a good part of the text, their sequences recur, and there
+// are enough of those for K patterns.
 func (s *search) isProse() bool {
-	const recurrence = 3
+	const recurrence, bytesPerWordByte = 3, 4
 	sample, sequences := minl.Spread(s.lines, s.sampleSize()), map[string]bool{}
+	bytes, wordBytes := 0, 0
 	for _, line := range sample {
-		sequences[strings.Join(words(line), " ")] = true
+		sequence := strings.Join(words(line), " ")
+		sequences[sequence], bytes, wordBytes = true, bytes+len(line), wordBytes+len(sequence)
 	}
-	return s.K <= 2*len(sequences) && recurrence*len(sequences) <= len(sample)
+	return bytes <= bytesPerWordByte*wordBytes && s.K <= 2*len(sequences) && recurrence*len(sequences) <= len(sample)
 }
 
 func (s *search) profileOf(p pattern.Pattern) (f profile) {
@@ -84,6 +87,11 @@ func (s *signature) overlap(t *signature) float64 {
 		n += bits.OnesCount64(word & t.bits[i])
 	}
 	return float64(n)
+}
+
+// mayHold is false only if the texts lack one of another signature's trigrams.
+func (s *signature) mayHold(t *signature) bool {
+	return s.size > signedBytes || t.count == 1 || s.overlap(t) == t.count
 }
 
 // shared estimates the bytes that the texts have in common, from the common bits beyond those of chance.
