@@ -33,22 +33,32 @@ func needed(context float64) float64 {
 // firmContext is the number of words that make a frame unlikely to be shared by chance.
 const firmContext = 2
 
-// context counts the words outside a member's holes. A letter of a script without spaces is half a word, and so is a mark in a name.
-func (l *learner) context(m member) (words float64) {
+// frame counts the words and the marks outside a template's holes. A letter of a script without spaces is half a word.
+func (l *learner) frame(t template, holes []span) (words, marks float64) {
 	const enough = 64
-	t := l.templates[m.template]
-	holes := m.holes
-	for i := 0; i < len(t.symbols) && words < enough; i++ {
+	symbols := t.symbols
+	for i := 0; i < len(symbols) && words < enough; i++ {
 		for len(holes) > 0 && holes[0].end <= i {
 			holes = holes[1:]
 		}
-		switch s := l.tokens[t.symbols[i]].sort; {
+		switch s := l.tokens[symbols[i]].sort; {
 		case len(holes) > 0 && holes[0].start <= i:
 		case s == wordSort:
 			words++
-		case s == letterSort || s == markSort && t.split:
+		case s == letterSort:
 			words += 0.5
+		case s == markSort:
+			marks++
 		}
+	}
+	return words, marks
+}
+
+// context is the size of a frame in words. In a name, or in a row of a table, a mark is half a word.
+func (l *learner) context(t template, holes []span) float64 {
+	words, marks := l.frame(t, holes)
+	if t.split || words == 0 && len(holes) > 1 {
+		return words + marks/2
 	}
 	return words
 }
@@ -67,7 +77,11 @@ func (l *learner) weight(t template, hole span) float64 {
 		return max(first.weight, phraseWeight)
 	case len(filling) == 1 && first.sort == wordSort:
 		return first.weight
-	case enclosed && !l.isMessage(filling) && !l.hasMark(filling, "="):
+	case len(filling) == 1 && first.text == "-" && !t.split && l.standsAlone(t.symbols, hole): // stands for a missing value
+		return 0
+	case enclosed && !l.isMessage(filling) && !l.hasPunctuation(filling, "="):
+		return phraseWeight
+	case first.sort == wordSort && l.at(t.symbols, hole.start-1).text == "=" && l.closing(t.symbols, hole.start+1) == hole.end-1: // an object, as it prints itself
 		return phraseWeight
 	case first.sort == spaceSort || last.sort == spaceSort || first.sort == markSort || last.sort == markSort:
 		return unfit
@@ -77,13 +91,19 @@ func (l *learner) weight(t template, hole span) float64 {
 		return l.wordsWeight(filling)
 	case !t.split && slices.ContainsFunc(filling, func(s symbol) bool { return classAt(l.tokens[s].text, 0)&delimiter != 0 }):
 		return unfit
+	case !t.split && !l.has(filling, wordSort):
+		return nameWeight
 	case !t.split && slices.ContainsFunc(filling, func(s symbol) bool { return l.tokens[s].weight == ordinaryWeight }):
 		return ordinaryWeight
 	}
 	return phraseWeight
 }
 
-func (x *lexicon) hasMark(symbols []symbol, marks string) bool {
+func (x *lexicon) standsAlone(symbols []symbol, place span) bool {
+	return x.at(symbols, place.start-1).isSpace() && x.at(symbols, place.end).isSpace()
+}
+
+func (x *lexicon) hasPunctuation(symbols []symbol, marks string) bool {
 	return slices.ContainsFunc(symbols, func(s symbol) bool {
 		return x.tokens[s].sort == markSort && strings.Contains(marks, x.tokens[s].text)
 	})
@@ -97,23 +117,24 @@ func (l *learner) lettersWeight(filling []symbol) float64 {
 	return lettersWeight
 }
 
-// wordsWeight weighs several words: a proper name, such as New Delhi or Rio de Janeiro, or words of which none is ordinary.
+// wordsWeight weighs several words: a proper name, such as New Delhi or St. Louis, or a phrase that begins and ends with unknown words.
 func (l *learner) wordsWeight(filling []symbol) float64 {
-	if l.has(filling, markSort) || l.has(filling, gapSort) {
-		return unfit
-	}
+	const longestAbbreviation = 3
 	words, ordinary := 0, 0
-	for _, s := range filling {
-		if each := &l.tokens[s]; each.sort == wordSort {
+	for i, s := range filling {
+		switch each := &l.tokens[s]; {
+		case each.sort == wordSort:
 			if words++; each.weight < phraseWeight {
 				ordinary++
 			}
+		case each.sort != spaceSort && (each.text != "." || len(l.at(filling, i-1).text) > longestAbbreviation):
+			return unfit
 		}
 	}
-	switch {
-	case isCapitalised(l.at(filling, 0).text) && isCapitalised(l.at(filling, len(filling)-1).text) && ordinary < words:
+	switch first, last := l.at(filling, 0), l.at(filling, len(filling)-1); {
+	case isCapitalised(first.text) && isCapitalised(last.text) && ordinary < words:
 		return nameWeight
-	case ordinary == 0:
+	case min(first.weight, last.weight) >= phraseWeight && ordinary <= 1:
 		return phraseWeight
 	}
 	return unfit
@@ -126,6 +147,8 @@ func (l *learner) leaning(t template, hole span) float64 {
 		before = l.at(t.symbols, hole.start-2)
 	}
 	switch {
+	case l.isReported(t.symbols, hole.start):
+		return 0.1
 	case after.text == "=": // a key
 		return 0.25
 	case before.text == "=":
@@ -134,14 +157,29 @@ func (l *learner) leaning(t template, hole span) float64 {
 		return 0.5
 	case before.text == ":" || before.role&naming != 0 || l.closing(t.symbols, hole.start-1) == hole.end:
 		return 1.5
+	case after.sort == letterSort: // a clause ends with its outcome, so this is not one
+		return nameWeight / lettersWeight
+	case hole.end == len(t.symbols) && before.sort == wordSort && before.weight > ordinaryWeight && l.has(t.symbols[:hole.start], gapSort):
+		return 0.6 // may be the outcome, in a language that the vocabulary does not know
 	}
 	return 1
+}
+
+// leastLeaning is the least at which a variable takes in the words that other lines have in its place.
+const leastLeaning = 0.5
+
+// admits reports whether a variable may stand for a filling. A weak frame holds
+// only names, and no frame holds a phrase as long as itself.
+func (l *learner) admits(filling []symbol, weight, leaning, context float64) bool {
+	words := float64(len(filling)+1) / 2
+	return weight != unfit && (context >= firmContext || weight*leaning >= phraseWeight) &&
+		(weight >= nameWeight || words < context || !l.has(filling, spaceSort))
 }
 
 // variable returns the members that a variable in one hole would stand for, or nil if the evidence is too weak.
 func (l *learner) variable(members []member, hole int) []member {
 	first := members[0]
-	context := l.context(first)
+	context := l.context(l.templates[first.template], first.holes)
 	leaning := l.leaning(l.templates[first.template], first.holes[hole])
 	var (
 		kept     []member
@@ -154,9 +192,7 @@ func (l *learner) variable(members []member, hole int) []member {
 	for _, m := range members {
 		filling := l.filling(m, hole)
 		weight := l.weight(l.templates[m.template], m.holes[hole])
-		// A weak frame holds only names, and no frame holds a phrase as long as itself.
-		if weight == unfit || context < firmContext && weight*leaning < phraseWeight ||
-			weight < nameWeight && l.has(filling, spaceSort) && float64(len(filling)+1)/2 >= context {
+		if !l.admits(filling, weight, leaning, context) {
 			continue
 		}
 		kept = append(kept, m)
@@ -169,7 +205,7 @@ func (l *learner) variable(members []member, hole int) []member {
 			valued = valued || filling[0].isGap() || sameStem(stems, l.tokens[filling[0]].text)
 		}
 	}
-	if len(fillings) == 1 && len(first.holes) > 1 || evidence*leaning >= needed(context) || valued && context >= firmContext && leaning >= 0.5 {
+	if len(fillings) == 1 && len(first.holes) > 1 || evidence*leaning >= needed(context) || valued && context >= firmContext && leaning >= leastLeaning {
 		return kept
 	}
 	if !valued || context < 1 {
@@ -190,30 +226,44 @@ func sameStem(stems map[string]bool, word string) bool {
 	return seen
 }
 
-// isOptional reports whether a filling can be a part that other lines of the event lack: nothing,
-// a remark in brackets, or a phrase with a value in the middle of the line.
+// isOptional reports whether a filling can be a part that other lines of the event
+// lack: nothing, a remark in brackets, or an aside in the middle of the line.
 func (l *learner) isOptional(t template, hole span) bool {
 	filling := t.symbols[hole.start:hole.end]
 	if len(filling) == 0 {
-		return l.at(t.symbols, hole.start-1).sort != spaceSort
+		return !l.at(t.symbols, hole.start-1).isSpace()
 	}
 	opening := hole.start
-	if l.at(filling, 0).sort == spaceSort {
+	if l.at(filling, 0).isSpace() {
 		opening++
 	}
 	inner := l.has(t.symbols[hole.end:min(hole.end+longestHole, len(t.symbols))], wordSort)
+	afterValue := l.has(t.symbols[max(hole.start-longestEnclosed, 0):hole.start], gapSort)
 	if l.closing(t.symbols, opening) == hole.end-1 {
-		opener := l.at(t.symbols, opening).text
-		return closingQuote(opener) == "" && (inner || l.has(t.symbols[:hole.start], gapSort) && (opener != "[" || l.has(filling, gapSort)))
+		opener := l.at(t.symbols, opening)
+		return !opener.isQuote && (inner || afterValue && (opener.text != "[" || l.has(filling, gapSort)))
 	}
-	return opening > hole.start && inner && l.at(t.symbols, hole.end).sort == spaceSort &&
-		l.isMessage(filling) && !l.has(filling, markSort) && !l.at(filling, len(filling)-1).isSpace()
+	next := l.at(t.symbols, hole.end)
+	return inner && (next.isSpace() || next.text == ",") && l.isAside(filling, afterValue)
+}
+
+// isAside reports whether a filling is a phrase with a value, as " after 3 tries" is, or
+// one that says how a thing was done to a value, as " from cache" does.
+func (l *learner) isAside(filling []symbol, afterValue bool) bool {
+	if l.at(filling, 0).text == "," {
+		filling = filling[1:]
+	}
+	if len(filling) < 2 || !l.at(filling, 0).isSpace() || l.at(filling, len(filling)-1).isSpace() ||
+		slices.ContainsFunc(filling, func(s symbol) bool { return l.tokens[s].sort == markSort && l.tokens[s].text != "=" }) {
+		return false
+	}
+	return l.isMessage(filling) || afterValue && len(filling) > 2 && l.at(filling, 1).role&linking != 0
 }
 
 // optionalPart returns the members if one of them lacks the part that the others have.
 func (l *learner) optionalPart(members []member) []member {
 	lacking := slices.ContainsFunc(members, func(m member) bool { return len(l.filling(m, 0)) == 0 })
-	if !lacking || l.context(members[0]) < firmContext {
+	if !lacking || l.context(l.templates[members[0].template], members[0].holes) < firmContext {
 		return nil
 	}
 	return members

@@ -120,35 +120,31 @@ const longestHole = 8
 
 // around finds the templates that differ in one place, where each has a filling that passes a test.
 func (l *learner) around(fits func(t template, hole span) bool) []family {
+	const mostStarts = 256 // reached only by very long lines that repeat themselves
 	heads, tails := l.sharedEnds()
 	var (
 		sightings []sighting
-		suffixes  []uint64
+		suffixes  []uint64 // the hash of the symbols from each place on
+		ends      []int
 	)
 	for i, t := range l.templates {
-		n := len(t.symbols)
-		if n-tails[i]-heads[i] > longestEnclosed || l.cancelled() {
+		// Another template must have all that precedes a hole, and one all that follows it.
+		n, leastEnd := len(t.symbols), len(t.symbols)-tails[i]
+		leastStart := max(leastEnd-longestEnclosed, heads[i]-mostStarts, 0)
+		if leastStart > heads[i] || l.cancelled() {
 			continue
 		}
 		suffixes = slices.Grow(suffixes[:0], n+1)[:n+1]
 		suffixes[n] = 1
-		for end := n - 1; end >= n-tails[i]; end-- {
+		for end := n - 1; end >= leastEnd; end-- {
 			suffixes[end] = mix(suffixes[end+1], t.symbols[end])
 		}
-		var prefix uint64
-		for start := 0; start <= heads[i]; start++ {
-			try := func(end int) {
-				if hole := (span{start, end}); end >= n-tails[i] && fits(t, hole) {
+		prefix := hashWithout(t.symbols[:leastStart], nil)
+		for start := leastStart; start <= heads[i]; start++ {
+			ends = l.holeEnds(ends[:0], t.symbols, start)
+			for _, end := range ends {
+				if hole := (span{start, end}); end >= leastEnd && fits(t, hole) {
 					sightings = append(sightings, sighting{mix(prefix, holeSymbol) + suffixes[end], member{i, []span{hole}}})
-				}
-			}
-			for end := max(start, n-tails[i]); end <= min(start+longestHole, n); end++ {
-				try(end)
-			}
-			for opening := start - 1; opening <= start+1; opening++ {
-				// The hole is what the brackets hold, or the brackets with any space before them.
-				if end := l.closing(t.symbols, opening) + min(opening-start+1, 1); end > start+longestHole {
-					try(end)
 				}
 			}
 			if start < n {
@@ -157,6 +153,24 @@ func (l *learner) around(fits func(t template, hole span) bool) []family {
 		}
 	}
 	return l.families(sightings)
+}
+
+// holeEnds appends the places at which a hole may end. A long one is what
+// brackets hold, or the brackets themselves with any space before them.
+func (x *lexicon) holeEnds(ends []int, symbols []symbol, start int) []int {
+	for end := start; end <= min(start+longestHole, len(symbols)); end++ {
+		ends = append(ends, end)
+	}
+	long := [...]int{x.closing(symbols, start-1), x.closing(symbols, start) + 1, 0}
+	if x.at(symbols, start).isSpace() {
+		long[2] = x.closing(symbols, start+1) + 1
+	}
+	for _, end := range long {
+		if end > start+longestHole {
+			ends = append(ends, end)
+		}
+	}
+	return ends
 }
 
 // sharedEnds returns how many of each template's first symbols, and how many of its last, some other template has too.
@@ -227,8 +241,8 @@ func (l *learner) anchored() []family {
 			if holes == nil || l.cancelled() {
 				break
 			}
-			if m := (member{i, holes}); len(holes) > 1 && l.context(m) >= float64(len(holes)) {
-				sightings = append(sightings, sighting{hashWithout(t.symbols, holes), m})
+			if words, marks := l.frame(t, holes); len(holes) > 1 && words+marks >= float64(len(holes)) {
+				sightings = append(sightings, sighting{hashWithout(t.symbols, holes), member{i, holes}})
 			}
 		}
 	}

@@ -7,56 +7,25 @@ import "slices"
 // longestEnclosed is the most symbols between two brackets that can be one value.
 const longestEnclosed = 64
 
-func closerOf(mark string) string {
-	switch mark {
-	case "(":
-		return ")"
-	case "[":
-		return "]"
-	case "{":
-		return "}"
-	case "<":
-		return ">"
-	case "（":
-		return "）"
-	case "【":
-		return "】"
-	}
-	return closingQuote(mark)
-}
-
-func closingQuote(mark string) string {
-	switch mark {
-	case `"`, "'":
-		return mark
-	case "`":
-		return "`"
-	case "“":
-		return "”"
-	case "‘":
-		return "’"
-	case "«":
-		return "»"
-	case "「":
-		return "」"
-	}
-	return ""
-}
+// brackets gives the mark that closes each bracket, and quotes each quote.
+var (
+	brackets = map[string]string{"(": ")", "[": "]", "{": "}", "<": ">", "（": "）", "【": "】"}
+	quotes   = map[string]string{`"`: `"`, "'": "'", "`": "`", "“": "”", "‘": "’", "«": "»", "「": "」"}
+)
 
 // closing returns the place of the bracket or quote that closes the one at a place, or -1.
 func (x *lexicon) closing(symbols []symbol, opening int) int {
-	if x.at(symbols, opening).sort != markSort {
+	closer := x.at(symbols, opening).closer
+	if closer == gap {
 		return -1
 	}
-	opener := x.at(symbols, opening).text
-	closer := closerOf(opener)
-	before := x.at(symbols, opening-1)
-	if closer == "" || closer == opener && (before.sort == wordSort || before.sort == gapSort || x.quotesBefore(symbols, opening)%2 == 1) {
+	opener, before := symbols[opening], x.at(symbols, opening-1)
+	if closer == opener && (before.sort == wordSort || before.sort == gapSort || quotesBefore(symbols, opening)%2 == 1) {
 		return -1
 	}
 	depth := 1
 	for i := opening + 1; i < min(len(symbols), opening+longestEnclosed); i++ {
-		switch x.tokens[symbols[i]].text {
+		switch symbols[i] {
 		case closer:
 			if depth--; depth == 0 {
 				return i
@@ -69,8 +38,8 @@ func (x *lexicon) closing(symbols []symbol, opening int) int {
 }
 
 // quotesBefore counts the earlier symbols like the one at a place, as far back as a line of ordinary length goes.
-func (x *lexicon) quotesBefore(symbols []symbol, at int) (n int) {
-	const reach = 512
+func quotesBefore(symbols []symbol, at int) (n int) {
+	const reach = 256
 	for _, s := range symbols[max(at-reach, 0):at] {
 		if s == symbols[at] {
 			n++
@@ -95,10 +64,10 @@ func (x *lexicon) valuePlaces(t template) (places []span) {
 			}
 		case each.text == "=" && x.at(symbols, i-1).sort == wordSort && x.quantityEnd(symbols, i+1) == i+1:
 			place = x.setting(symbols, i+1)
-		case closingQuote(each.text) != "":
+		case each.isQuote:
 			place = x.quotation(symbols, i)
 		}
-		if place.end > i {
+		if place.end > i && (symbols[i].isGap() || !x.isReported(symbols, place.start)) {
 			places = append(places, place)
 		}
 		i = max(i+1, place.end)
@@ -165,10 +134,25 @@ func (x *lexicon) setting(symbols []symbol, start int) span {
 // quotation returns the place of what a quote opens, unless that is a message with values of its own.
 func (x *lexicon) quotation(symbols []symbol, opening int) span {
 	end := x.closing(symbols, opening)
-	if end < 0 || x.isMessage(symbols[opening+1:end]) || x.at(symbols, end+1).text == ":" && x.at(symbols, opening).text == `"` {
+	if end < 0 || x.isMessage(symbols[opening+1:end]) && !symbols[opening+1].isGap() || x.at(symbols, end+1).text == ":" && x.at(symbols, opening).text == `"` {
 		return span{} // a quoted key names the next value
 	}
 	return span{opening + 1, end}
+}
+
+// isReported reports whether a place follows the key of a record's message, as in msg="..." or "event": "...".
+func (x *lexicon) isReported(symbols []symbol, start int) bool {
+	const longestLink = len(`": "`)
+	keyed := false
+	for i := start - 1; i >= start-1-longestLink; i-- {
+		switch each := x.at(symbols, i); {
+		case each.sort == wordSort:
+			return keyed && each.role&reporting != 0
+		case each.text == "=" || each.text == `"`:
+			keyed = true
+		}
+	}
+	return false
 }
 
 // isMessage reports whether symbols have words, spaces and gaps.

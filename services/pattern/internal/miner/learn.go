@@ -119,7 +119,7 @@ func (l *learner) allows(t template) bool {
 
 // lexSamples makes the first templates. Where the prior would match a negative example, it is set aside.
 func (l *learner) lexSamples() {
-	lexer := lexer{lexicon: l.lexicon}
+	lexer := lexer{lexicon: l.lexicon, fileNames: l.mostlyFileNames()}
 	var set templateSet
 	places := make([]int, len(l.samples))
 	for i, s := range l.samples {
@@ -149,6 +149,17 @@ func (l *learner) lexSamples() {
 		}
 	}
 	l.templates = allowed.list
+}
+
+// mostlyFileNames reports whether nine in ten skeletons end with an extension.
+func (l *learner) mostlyFileNames() bool {
+	files := 0
+	for _, s := range l.samples {
+		if hasExtension(s.witness) {
+			files++
+		}
+	}
+	return 10*files >= 9*len(l.samples)
 }
 
 func (l *learner) patterns(templates []template) []pattern.Pattern {

@@ -20,15 +20,16 @@ type piece struct {
 
 type lexer struct {
 	*lexicon
-	line    string
-	pieces  []piece
-	symbols []symbol
+	fileNames bool // the lines are names, even those that have spaces
+	line      string
+	pieces    []piece
+	symbols   []symbol
 }
 
 // lex returns a witness's template, which is valid until the next call.
 func (l *lexer) lex(witness string) template {
 	l.line = witness
-	split := !strings.ContainsAny(witness, " \t=,;:|")
+	split := l.fileNames || !strings.ContainsAny(witness, " \t=,;:|")
 	if !split {
 		l.cut(l.field)
 		l.joinTimes()
@@ -161,7 +162,8 @@ func (l *lexer) part(start int) (end int) {
 	word := l.line[start:end]
 	value := markIn(word)
 	switch {
-	case looksRandom(word) || len(word) > 2 && only(word, hexLetter) && followsValue(l.pieces) && l.line[start-1] == '-':
+	case roleOf(word)&calendar != 0 && isCapitalised(word) && hasDigit(l.line[max(start-len(numberMark), 0):min(end+2, len(l.line))]),
+		looksRandom(word), len(word) > 2 && only(word, hexLetter) && followsValue(l.pieces) && l.line[start-1] == '-':
 		value = span{0, len(word)}
 	case value.start == value.end && hasDigit(word) && !isName(word):
 		value, _ = slotAt(word, nextDigit(word, 0))

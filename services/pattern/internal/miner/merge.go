@@ -18,6 +18,7 @@ func (l *learner) merge() {
 			changed = l.join(l.anchored(), l.variables) || l.spreadNames() || l.join(l.around(l.isOptional), l.optionalPart)
 		}
 	}
+	l.absorb()
 }
 
 // variables returns the members for which every hole is a variable.

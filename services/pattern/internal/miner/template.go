@@ -1,6 +1,7 @@
 package miner
 
 import (
+	"cmp"
 	"encoding/binary"
 	"slices"
 	"strings"
@@ -30,10 +31,12 @@ const (
 )
 
 type token struct {
-	text   string
-	sort   sort
-	role   role
-	weight float64 // of a word
+	text    string
+	sort    sort
+	role    role
+	weight  float64 // of a word
+	closer  symbol  // of a bracket or quote; otherwise a gap
+	isQuote bool
 }
 
 func (t *token) isSpace() bool { return t.sort == spaceSort }
@@ -62,11 +65,23 @@ func (x *lexicon) intern(text string, s sort) symbol {
 		}
 		number = symbol(len(x.tokens))
 		x.tokens, x.numbers[text] = append(x.tokens, t), number
+		if s == markSort {
+			x.pair(number)
+		}
 	}
 	if short {
 		x.single[text[0]] = number
 	}
 	return number
+}
+
+// pair records what a new mark opens, if anything.
+func (x *lexicon) pair(mark symbol) {
+	text := x.tokens[mark].text
+	if closer := cmp.Or(brackets[text], quotes[text]); closer != "" {
+		number := x.intern(closer, markSort)
+		x.tokens[mark].closer, x.tokens[mark].isQuote = number, quotes[text] != ""
+	}
 }
 
 // at returns the token at a place among symbols. Outside them, it is an empty space.

@@ -59,6 +59,14 @@ func separatorIn(field string) span {
 	return span{}
 }
 
+// hasExtension reports whether a line ends as a file's name does.
+func hasExtension(line string) bool {
+	const longest = 5
+	dot := strings.LastIndexByte(line, '.')
+	end, seen := skip(line, dot+1, alnum)
+	return dot > 0 && classes[line[dot-1]] != space && end == len(line) && end-dot-1 <= longest && seen&letter != 0 && roleOf(line[dot+1:])&domain == 0
+}
+
 func isAbsolute(path string) bool { return path[0] == '/' || strings.HasPrefix(path[1:], `:\`) }
 
 // continuesPath reports whether a value can be what follows a space in a path.

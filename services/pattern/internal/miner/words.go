@@ -12,17 +12,19 @@ import (
 )
 
 // role is a set of things that a word is known to be.
-type role uint8
+type role uint16
 
 const (
-	common   role = 1 << iota // says what happened, rather than to whom
-	unit                      // may follow a number
-	literal                   // is a value in itself
-	calendar                  // a month or a day of the week
-	zone                      // may follow a time of day
-	domain                    // ends a host's name
-	naming                    // is often followed by a name
-	account                   // names a user on most systems
+	common    role = 1 << iota // says what happened, rather than to whom
+	unit                       // may follow a number
+	literal                    // is a value in itself
+	calendar                   // a month or a day of the week
+	zone                       // may follow a time of day
+	domain                     // ends a host's name
+	naming                     // is often followed by a name
+	account                    // names a user on most systems
+	linking                    // starts a phrase that says how, when or where
+	reporting                  // is the key of a record's message
 )
 
 type wordList struct {
@@ -67,10 +69,12 @@ var vocabulary = sync.OnceValue(func() *wordList {
 		calendar: `jan feb mar apr may jun jul aug sep sept oct nov dec january february march april june july august
 			september october november december mon tue wed thu fri sat sun monday tuesday wednesday thursday friday
 			saturday sunday`,
-		zone:    `am pm utc gmt est edt cst cdt mst mdt pst pdt cet cest bst ist jst`,
-		domain:  `com net org edu gov mil int io info biz local localdomain lan internal cn de uk fr jp ru br nl au ca`,
-		account: `root admin`,
-		naming:  `user username host hostname`,
+		zone:      `am pm utc gmt est edt cst cdt mst mdt pst pdt cet cest bst ist jst`,
+		domain:    `com net org edu gov mil int io info biz local localdomain lan internal cn de uk fr jp ru br nl au ca`,
+		account:   `root admin`,
+		linking:   `after as at by during for from in on through to using via with`,
+		reporting: `event message msg`,
+		naming:    `user username host hostname`,
 	} {
 		for word := range strings.FieldsSeq(words) {
 			v.roles[word] |= r
