@@ -151,11 +151,20 @@ func (t *tree) cost(a *automaton.Automaton) float64 {
 }
 
 // errorBits returns the bits that say which votes are wrong, and what they say
-// instead. The rate is the stated one or, at the price of naming it, a lower one,
-// so the first errors in a sample that is otherwise clean cost most.
+// instead. The rate is the stated one or, at a price, the one observed. A lower
+// rate is cheap to name, so the first errors in a sample that is otherwise clean
+// cost most. A higher one contradicts the user, and is dear and bounded.
 func (t *tree) errorBits(wrong float64) float64 {
-	lower := min(t.rate, wrong/max(t.total, 1))
-	return min(t.bitsAt(t.rate, wrong, t.total), t.bitsAt(lower, wrong, t.total)+math.Log2(1+t.rate*t.total)/2)
+	const (
+		contradictionBits = 20
+		mostFactor        = 4
+		mostObserved      = 0.25
+	)
+	observed, price := wrong/max(t.total, 1), math.Log2(1+t.rate*t.total)/2
+	if observed > t.rate {
+		observed, price = min(observed, mostFactor*t.rate, mostObserved), price+contradictionBits
+	}
+	return min(t.bitsAt(t.rate, wrong, t.total), price+t.bitsAt(observed, wrong, t.total))
 }
 
 // bitsAt returns the information in some wrong votes among others, at a rate of noise.

@@ -52,9 +52,9 @@ func Alergia(ctx context.Context, examples *sample.Snapshot) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	a, err := t.alergia(ctx, temperaments[0])
-	if err != nil {
-		return Result{}, err
+	a := t.alergia(ctx, temperaments[0])
+	if a == nil {
+		return Result{}, ctx.Err()
 	}
 	return Result{Automaton: t.withFrequencies(a)}, nil
 }
@@ -79,8 +79,9 @@ type merger struct {
 	ahead []merge.Meeting
 }
 
-// alergia returns a trim automaton that counts the weights of words.
-func (t *tree) alergia(ctx context.Context, how temperament) (*automaton.Automaton, error) {
+// alergia returns a trim automaton that counts the weights of words, or nil if
+// the context ends.
+func (t *tree) alergia(ctx context.Context, how temperament) *automaton.Automaton {
 	m := &merger{Hypothesis: t.hypothesis.Clone(), temperament: how, prior: t.prior, counts: make([]counts, len(t.nodes))}
 	m.laterReds = make([][]merge.Red, len(t.alphabet)+1)
 	for i, n := range t.nodes {
@@ -88,13 +89,13 @@ func (t *tree) alergia(ctx context.Context, how temperament) (*automaton.Automat
 	}
 	for round := m.busiestBlues(); len(round) > 0; round = m.busiestBlues() {
 		for _, b := range round {
-			if err := ctx.Err(); err != nil {
-				return nil, err
+			if ctx.Err() != nil {
+				return nil
 			}
 			m.decide(b)
 		}
 	}
-	return m.automaton(), nil
+	return m.automaton()
 }
 
 // busiestBlues returns the blue nodes with over half the visits of the busiest,

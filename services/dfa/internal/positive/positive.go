@@ -12,6 +12,7 @@ package positive
 import (
 	"cmp"
 	"context"
+	"math"
 	"slices"
 
 	"github.com/conjecture-lab/conjecture/internal/parallel"
@@ -29,8 +30,8 @@ type Result struct {
 	K         int // the window's length if the language is k-testable by construction, else 0
 }
 
-// Learn returns the minimal automaton of Alergia's language or of a k-testable
-// one, whichever is more probable given the sample.
+// Learn returns the minimal automaton of a k-testable language, of Alergia's, or of
+// one that the sample lists, whichever is most probable given the sample.
 //
 // No learner identifies every regular language from positives, and this one is
 // only certain to converge on the language of all words.
@@ -42,18 +43,15 @@ func Learn(ctx context.Context, examples *sample.Snapshot) (Result, error) {
 	if t.holdsAllShortWords() {
 		return Result{t.withFrequencies(t.newWindows().automaton()), 1}, nil
 	}
-	runs := 1
-	if len(t.nodes) <= fewNodes {
-		runs = len(temperaments)
-	}
-	candidates := make([]candidate, 1+runs)
-	parallel.For(parallel.Workers(), len(candidates), func(_, i int) {
-		if i == 0 {
-			candidates[i] = t.testable(ctx, 0)
-		} else if a, err := t.alergia(ctx, temperaments[i-1]); err == nil {
-			candidates[i] = t.rate(a, 0)
+	learners := []func() candidate{func() candidate { return t.testable(ctx, 0) }}
+	for i, how := range temperaments {
+		if i == 0 || len(t.nodes) <= fewNodes {
+			learners = append(learners, func() candidate { return t.rate(t.alergia(ctx, how), 0) })
 		}
-	})
+	}
+	learners = append(learners, func() candidate { return t.rate(t.listed(), 0) })
+	candidates := make([]candidate, len(learners))
+	parallel.For(parallel.Workers(), len(learners), func(_, i int) { candidates[i] = learners[i]() })
 	if err := ctx.Err(); err != nil {
 		return Result{}, err
 	}
@@ -69,8 +67,11 @@ type candidate struct {
 	logPosterior float64
 }
 
-// rate takes a trim automaton that counts the weights of words.
+// rate takes a trim automaton that counts the weights of words, or nil.
 func (t *tree) rate(a *automaton.Automaton, k int) candidate {
+	if a == nil {
+		return candidate{logPosterior: math.Inf(-1)}
+	}
 	minimal := a.Minimise()
 	minimal.EdgeCounts, minimal.StopCounts = make([]uint64, len(minimal.Edges)), make([]uint64, minimal.States())
 	// States are numbered breadth first, so each has its image before its turn,

@@ -108,44 +108,6 @@ func (p prior) logWalks(a *automaton.Automaton) (sum float64) {
 	return sum
 }
 
-// logListing is the probability of the words as a list of the language up to some
-// length, with gaps. Read as walks, such a list would argue for a finite language.
-// The longest words have their own share of gaps, as a list may end among them.
-func logListing(a *automaton.Automaton, lengths []length) float64 {
-	const (
-		mostSteps = 1 << 22 // a few milliseconds' worth
-		mostWords = 1 << 40 // a list of so large a language is nearly all gaps
-	)
-	if len(lengths)*len(a.Edges) > mostSteps {
-		return math.Inf(-1)
-	}
-	paths, next := make([]float64, a.States()), make([]float64, a.States())
-	paths[0] = 1
-	var words, listed [2]float64 // of lesser length, and of the greatest
-	for i, l := range lengths {
-		part := (i + 1) / len(lengths)
-		listed[part] += float64(l.words)
-		for q, count := range paths {
-			if count > mostWords {
-				return math.Inf(-1)
-			}
-			words[part] += count * float64(a.Labels[q])
-			for _, e := range a.Out(automaton.State(q)) {
-				next[e.To] += count
-			}
-		}
-		paths, next = next, paths
-		clear(next)
-	}
-	// Walks pay for the choice of symbols and accepting states in their likelihood.
-	sum := -float64(a.States())*math.Ln2 - float64(len(a.Edges))*math.Log(float64(len(a.Alphabet)+1))
-	for part, all := range words {
-		n := int64(listed[part])
-		sum += logRising(1, n) - logRising(all-listed[part]+1, n+1)
-	}
-	return sum
-}
-
 // wiringCost is what it takes to say where each transition leads, in any
 // numbering of the states.
 func wiringCost(a *automaton.Automaton) float64 {

@@ -121,6 +121,12 @@ func (t *tree) holdsAllShortWords() bool {
 // withFrequencies returns an automaton that accepts every positive, with counts
 // of what they do in it, repeats included.
 func (t *tree) withFrequencies(a *automaton.Automaton) *automaton.Automaton {
+	return t.count(a, func(n node) uint64 { return n.repeats })
+}
+
+// count returns an automaton with the frequencies of the positives, each taken so
+// many times, or nil if it rejects one.
+func (t *tree) count(a *automaton.Automaton, times func(node) uint64) *automaton.Automaton {
 	counted := *a
 	counted.EdgeCounts, counted.StopCounts = make([]uint64, len(a.Edges)), make([]uint64, a.States())
 	type visit struct {
@@ -132,15 +138,21 @@ func (t *tree) withFrequencies(a *automaton.Automaton) *automaton.Automaton {
 	for i := merge.Root + 1; int(i) < len(t.nodes); i++ {
 		if n := t.nodes[i]; n.visits > 0 {
 			edge := a.Find(visits[n.parent].state, n.symbol)
+			if edge == automaton.None {
+				return nil
+			}
 			visits[i] = visit{edge: edge, state: a.Edges[edge].To}
 		}
 	}
 	for i := merge.Node(len(t.nodes) - 1); i >= merge.Root; i-- {
 		n, v := t.nodes[i], visits[i]
-		counted.StopCounts[v.state] += n.repeats
+		if n.stops > 0 && a.Labels[v.state] != automaton.Accept {
+			return nil
+		}
+		counted.StopCounts[v.state] += times(n)
 		if i != merge.Root && n.visits > 0 {
-			counted.EdgeCounts[v.edge] += v.count + n.repeats
-			visits[n.parent].count += v.count + n.repeats
+			counted.EdgeCounts[v.edge] += v.count + times(n)
+			visits[n.parent].count += v.count + times(n)
 		}
 	}
 	return &counted

@@ -1,0 +1,154 @@
+package exact
+
+import (
+	"context"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/conjecture-lab/conjecture/services/dfa/internal/anytime"
+	"github.com/conjecture-lab/conjecture/services/dfa/internal/automaton"
+	"github.com/conjecture-lab/conjecture/services/dfa/internal/automaton/automatontest"
+	"github.com/conjecture-lab/conjecture/services/dfa/internal/sample"
+	"github.com/conjecture-lab/conjecture/services/dfa/internal/sample/sampletest"
+	"github.com/conjecture-lab/conjecture/services/dfa/internal/search"
+)
+
+func learn(t *testing.T, store *sample.Store, budget anytime.Budget) Result {
+	t.Helper()
+	r, err := Learn(t.Context(), store.Snapshot(), anytime.Options{Budget: budget}, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if store.Checker(r.Automaton).Refuting(0) != automaton.None {
+		t.Fatalf("%s disagrees with the sample", automatontest.Format(r.Automaton))
+	}
+	return r
+}
+
+// fits reports whether some labelling makes a table of transitions agree with a
+// sample. The table has a row for each state, and None for a missing transition.
+func fits(examples []sample.Example, kind automaton.Kind, table []automaton.State, symbols int32) bool {
+	labels := slices.Repeat([]automaton.Label{automaton.None}, len(table))
+	for _, example := range examples {
+		for length, label := range example.Labels() {
+			q, holder := automaton.State(0), int32(0)
+			for _, symbol := range example.Word[:length] {
+				if q != automaton.None {
+					holder = q*symbols + symbol
+					q = table[holder]
+				}
+			}
+			if kind != automaton.Mealy {
+				holder = q
+			}
+			switch {
+			case q == automaton.None && (kind != automaton.Acceptor || label == automaton.Accept):
+				return false
+			case q == automaton.None:
+			case labels[holder] == automaton.None:
+				labels[holder] = label
+			case labels[holder] != label:
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// bruteForce tries every table of one state, of two, and so on.
+func bruteForce(snapshot *sample.Snapshot) int {
+	var examples []sample.Example
+	for i := range snapshot.Len() {
+		examples = append(examples, snapshot.At(i))
+	}
+	symbols := len(snapshot.Alphabet())
+	for states := 1; ; states++ {
+		table := slices.Repeat([]automaton.State{automaton.None}, states*symbols)
+		for carry := 0; carry < len(table); {
+			if fits(examples, snapshot.Kind(), table, int32(symbols)) {
+				return states
+			}
+			for carry = 0; carry < len(table) && int(table[carry]) == states-1; carry++ {
+				table[carry] = automaton.None
+			}
+			if carry < len(table) {
+				table[carry]++
+			}
+		}
+	}
+}
+
+func TestAgreesWithBruteForce(t *testing.T) {
+	rounds, improved := 300, 0
+	if testing.Short() {
+		rounds = 90
+	}
+	for seed := range rounds {
+		rng := automatontest.Rand(seed)
+		shape := automatontest.Shape{Kind: automaton.Kind(seed % 3), States: 4, Symbols: 2, Outputs: 3}
+		if seed%2 == 0 {
+			shape.States, shape.Symbols = 3, 3
+		}
+		if shape.Kind == automaton.Acceptor {
+			shape.Missing = 0.2
+		}
+		store := sampletest.Label(automatontest.Random(rng, shape), sampletest.Uniform(rng, shape.Symbols, 5, 1+rng.IntN(25)))
+		r := learn(t, store, anytime.Budget{})
+		if want := bruteForce(store.Snapshot()); r.Automaton.States() != want || r.LowerBound != want {
+			t.Fatalf("seed %d: %d states and a bound of %d, want %d", seed, r.Automaton.States(), r.LowerBound, want)
+		}
+		if first, _ := search.Auto(t.Context(), store.Snapshot(), nil); first.Automaton.States() > r.LowerBound {
+			improved++
+		}
+	}
+	if improved < rounds/20 {
+		t.Errorf("only %d samples needed more than the default learner", improved)
+	}
+}
+
+func TestASinkIsNotCounted(t *testing.T) {
+	target := automatontest.Parse("[0a1 1b0; F=0]")
+	r := learn(t, sampletest.Label(target, slices.Collect(automatontest.Words(2, 6))), anytime.Budget{})
+	if !r.Automaton.Equal(target) || r.LowerBound != 2 {
+		t.Errorf("got %s and a bound of %d", automatontest.Format(r.Automaton), r.LowerBound)
+	}
+}
+
+func TestNoExamplesGiveTheEmptyLanguage(t *testing.T) {
+	r := learn(t, sample.New(automaton.Acceptor, false), anytime.Budget{})
+	if got := automatontest.Format(r.Automaton); got != "[; F=]" || !r.Minimum() {
+		t.Errorf("got %s and a bound of %d", got, r.LowerBound)
+	}
+}
+
+func sparse(rng *rand.Rand, states int) (*automaton.Automaton, *sample.Store) {
+	target := automatontest.Random(rng, automatontest.Shape{States: states, Symbols: 2}).Minimise()
+	return target, sampletest.Label(target, sampletest.Uniform(rng, 2, 14, 8*states))
+}
+
+func TestAShortBudgetGivesTrueAndReproducibleBounds(t *testing.T) {
+	target, store := sparse(automatontest.Rand(1), 40)
+	r := learn(t, store, anytime.Budget{Work: 30})
+	if r.Minimum() || r.LowerBound < 5 || r.LowerBound > target.States() {
+		t.Errorf("%d states and a bound of %d, for a target of %d", r.Automaton.States(), r.LowerBound, target.States())
+	}
+	if again := learn(t, store, anytime.Budget{Work: 30}); !again.Automaton.Equal(r.Automaton) || again.LowerBound != r.LowerBound {
+		t.Error("a second run differs")
+	}
+}
+
+func TestCancellingKeepsTheLastBounds(t *testing.T) {
+	_, store := sparse(automatontest.Rand(1), 40)
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	var last Result
+	r, err := Learn(ctx, store.Snapshot(), anytime.Options{}, func(better Result) {
+		if last = better; better.LowerBound == 6 {
+			cancel()
+		}
+	})
+	if err != nil || r != last || r.LowerBound != 6 {
+		t.Errorf("got a bound of %d and %v", r.LowerBound, err)
+	}
+}

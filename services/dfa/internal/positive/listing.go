@@ -1,0 +1,122 @@
+package positive
+
+// Some samples are no walks but lists: all words of a language up to some length,
+// as a generator or a grammar would write them. A word that is missing from a list
+// is a negative example. Read as walks, a list would argue for a finite language,
+// so it has a learner and a likelihood of its own.
+
+import (
+	"math"
+	"slices"
+
+	"github.com/conjecture-lab/conjecture/services/dfa/internal/automaton"
+	"github.com/conjecture-lab/conjecture/services/dfa/internal/merge"
+)
+
+// A sample that needs more states, or has longer words, is not taken for a list.
+const mostListedStates, mostListedLength = 64, 1000
+
+// listed is Trakhtenbrot and Barzdin's algorithm: two prefixes are one state if the
+// list goes on from both alike, as far as it reaches. It does not read the longest
+// words, among which the list may end. The result counts the weights of words, and
+// is nil if the sample turns out to be no list.
+func (t *tree) listed() *automaton.Automaton {
+	if t.weighted || len(t.lengths) > mostListedLength {
+		return nil
+	}
+	nearest, complete := t.nearestStops(), len(t.lengths)-2 // the length up to which no word is missing
+	d := automaton.Draft{Alphabet: t.alphabet}
+	reds, depths := []merge.Node{merge.Root}, []int{0}
+	for q := 0; q < len(reds); q++ {
+		d.Labels = append(d.Labels, automaton.Label(min(t.nodes[reds[q]].stops, 1)))
+		for child := range t.hypothesis.Children(reds[q]) {
+			reach := complete - (depths[q] + 1)
+			to := slices.IndexFunc(reds, func(red merge.Node) bool { return t.goOnAlike(red, child.Node, reach, nearest) })
+			if to < 0 {
+				to, reds, depths = len(reds), append(reds, child.Node), append(depths, depths[q]+1)
+			}
+			if len(reds) > mostListedStates {
+				return nil
+			}
+			d.Transitions = append(d.Transitions, automaton.Transition{From: automaton.State(q), Symbol: child.Symbol, To: automaton.State(to)})
+		}
+	}
+	return t.count(d.Build().Trim(), func(n node) uint64 { return uint64(n.stops) })
+}
+
+// nearestStops returns, by node, the fewest symbols that lead on to a positive word.
+func (t *tree) nearestStops() []int32 {
+	nearest := slices.Repeat([]int32{math.MaxInt32 - 1}, len(t.nodes))
+	for i := merge.Node(len(t.nodes) - 1); i >= merge.Root; i-- {
+		if t.nodes[i].stops > 0 {
+			nearest[i] = 0
+		}
+		parent := t.nodes[i].parent
+		nearest[parent] = min(nearest[parent], nearest[i]+1)
+	}
+	nearest[0] = math.MaxInt32 // no node
+	return nearest
+}
+
+// goOnAlike reports whether the same words of at most some length lead from two
+// nodes, of which either may be none, to positive words.
+func (t *tree) goOnAlike(u, v merge.Node, length int, nearest []int32) bool {
+	if int(min(nearest[u], nearest[v])) > length {
+		return true
+	}
+	if nearest[u] != nearest[v] {
+		return false
+	}
+	for child := range t.hypothesis.Children(u) {
+		if t.hypothesis.Child(v, child.Symbol).Node == 0 && int(nearest[child.Node]) < length {
+			return false
+		}
+	}
+	for child := range t.hypothesis.Children(v) {
+		if !t.goOnAlike(t.hypothesis.Child(u, child.Symbol).Node, child.Node, length-1, nearest) {
+			return false
+		}
+	}
+	return true
+}
+
+// logListing is the probability of the words as a list of an automaton's language,
+// with gaps. The longest words have their own share of gaps or, if there are no
+// others, are taken to be cut off somewhere.
+func logListing(a *automaton.Automaton, lengths []length) float64 {
+	const (
+		mostSteps = 1 << 22 // a few milliseconds' worth
+		mostWords = 1 << 40 // a list of so large a language is nearly all gaps
+	)
+	if len(lengths)*len(a.Edges) > mostSteps {
+		return math.Inf(-1)
+	}
+	paths, next := make([]float64, a.States()), make([]float64, a.States())
+	paths[0] = 1
+	var words, listed [2]float64 // of lesser length, and of the greatest
+	for i, l := range lengths {
+		part := (i + 1) / len(lengths)
+		listed[part] += float64(l.words)
+		for q, count := range paths {
+			if count > mostWords {
+				return math.Inf(-1)
+			}
+			words[part] += count * float64(a.Labels[q])
+			for _, e := range a.Out(automaton.State(q)) {
+				next[e.To] += count
+			}
+		}
+		paths, next = next, paths
+		clear(next)
+	}
+	// Walks pay for the choice of symbols and accepting states in their likelihood.
+	sum := -float64(a.States())*math.Ln2 - float64(len(a.Edges))*math.Log(float64(len(a.Alphabet)+1))
+	if listed[0] == words[0] && listed[0] > 0 {
+		return sum - math.Log((words[0]+1)*(words[1]+1))
+	}
+	for part, all := range words {
+		n := int64(listed[part])
+		sum += logRising(1, n) - logRising(all-listed[part]+1, n+1)
+	}
+	return sum
+}
