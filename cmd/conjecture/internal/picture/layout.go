@@ -99,6 +99,14 @@ func depths(d dot.Diagram) map[int]int {
 	return depth
 }
 
+func columnsCrossed(d dot.Diagram) (n int) {
+	depth := depths(d)
+	for _, e := range d.Edges {
+		n += 2 * max(depth[e.From]-depth[e.To], 1)
+	}
+	return n
+}
+
 func (l *layout) add(column int, width, height float64) *box {
 	for len(l.columns) <= column {
 		l.columns = append(l.columns, nil)

@@ -61,4 +61,11 @@ func TestRefusesAPicturePastItsLimit(t *testing.T) {
 	if err := WriteSVG(io.Discard, randomModel(0, MaxStates+2, "a")); err == nil || !strings.Contains(err.Error(), "too many to draw") {
 		t.Errorf("got %v", err)
 	}
+	chain := randomModel(0, MaxStates, "next", "reset")
+	for q := range chain.States {
+		chain.Targets[2*q], chain.Targets[2*q+1] = (q+1)%chain.States, 0
+	}
+	if err := WriteSVG(io.Discard, chain); err == nil || !strings.Contains(err.Error(), "long edges") {
+		t.Errorf("got %v", err)
+	}
 }

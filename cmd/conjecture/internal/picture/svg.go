@@ -19,6 +19,8 @@ import (
 const (
 	MaxStates = 1000
 	MaxEdges  = 5000
+	// maxColumns bounds the columns that all edges cross, and with it the work.
+	maxColumns = 50_000
 )
 
 // The picture's measures, in pixels. The font is monospaced so that the width
@@ -47,6 +49,9 @@ func WriteSVG(w io.Writer, m *dfav1.Model) error {
 	if len(d.States) > MaxStates || len(d.Edges) > MaxEdges {
 		return fault.Limitf("%d states and %d edges are too many to draw (the limits are %d and %d): write .dot or .json",
 			len(d.States), len(d.Edges), MaxStates, MaxEdges)
+	}
+	if columnsCrossed(d) > maxColumns {
+		return fault.Limitf("the automaton has too many long edges to draw: write .dot or .json")
 	}
 	l := arrange(d)
 	c := canvas{bufio.NewWriter(w)}

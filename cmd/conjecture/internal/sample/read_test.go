@@ -185,6 +185,13 @@ func TestBadFilesNameThePlaceAndTheCause(t *testing.T) {
 	}
 }
 
+func TestATableWithoutAHeaderMayStartWithALongWord(t *testing.T) {
+	examples, err := readAll(t, strings.Repeat("ab", 50_000)+",1\nb,0\n", csvFile)
+	if err != nil || len(examples) != 2 || len(examples[0].Symbols) != 100_000 {
+		t.Errorf("got %d examples, %v", len(examples), err)
+	}
+}
+
 func TestIndexKnowsEachExamplesLine(t *testing.T) {
 	var index text.Index
 	if _, err := readAll(t, "title\n\nword,label\nab,1\n\n\"b\",0\nba,1\n", Options{Ext: ".csv", Index: &index}); err != nil {

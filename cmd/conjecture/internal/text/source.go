@@ -15,8 +15,9 @@ import (
 )
 
 const (
-	headBytes   = 64 << 10  // enough to tell a format by
-	bufferBytes = 256 << 10 // makes the cost of a read vanish, and stays in the cache
+	headBytes    = 64 << 10  // enough to tell a format by
+	maxHeadBytes = 8 << 20   // holds the longest word that a server takes by default
+	bufferBytes  = 256 << 10 // makes the cost of a read vanish, and stays in the cache
 
 	// MaxLineBytes is far above a server's limit on a word, and only keeps a
 	// file without line ends from filling the memory.
@@ -43,20 +44,34 @@ type Source struct {
 // since no more may have been written yet.
 func NewSource(name string, r io.Reader, follow bool) (*Source, error) {
 	s := &Source{Name: name, r: r}
-	buffer := make([]byte, headBytes)
-	for enough := false; !enough; {
-		n, err := r.Read(buffer[len(s.head):])
-		s.head, s.whole = buffer[:len(s.head)+n], err == io.EOF
-		if err != nil && !s.whole {
-			return nil, err
-		}
-		enough = s.whole || len(s.head) == headBytes || follow && bytes.ContainsRune(bytes.TrimLeft(s.head, "\r\n"), '\n')
+	if err := s.readHead(follow); err != nil {
+		return nil, err
 	}
 	first := bytes.IndexByte(s.head, '\r')
-	s.onlyCR = first >= 0 && first < headBytes-1 && bytes.IndexByte(s.head, '\n') < 0
+	s.onlyCR = first >= 0 && (s.whole || first < len(s.head)-1) && bytes.IndexByte(s.head, '\n') < 0
 	s.unifyLineEnds(s.head)
 	s.unread = s.head
 	return s, nil
+}
+
+// readHead reads headBytes, and more only to finish the first line.
+func (s *Source) readHead(follow bool) error {
+	buffer := make([]byte, headBytes)
+	for {
+		n, err := s.r.Read(buffer[len(s.head):])
+		if s.head, s.whole = buffer[:len(s.head)+n], err == io.EOF; s.whole {
+			return nil
+		}
+		if err != nil || follow && bytes.IndexByte(bytes.TrimLeft(s.head, "\r\n"), '\n') >= 0 {
+			return err
+		}
+		if len(s.head) == len(buffer) {
+			if bytes.ContainsAny(s.head, "\r\n") || len(buffer) >= maxHeadBytes {
+				return nil
+			}
+			buffer = append(buffer, make([]byte, len(buffer))...)
+		}
+	}
 }
 
 // Head returns the first lines, without one that is cut off.
