@@ -55,11 +55,17 @@ func (l *learner) contest() contest {
 	return c
 }
 
-func (l *learner) result(c contest, exact bool) *Result {
+// counts returns the number of lines that each pattern wins.
+func (l *learner) counts(c contest) []uint64 {
 	counts := make([]uint64, len(c.patterns))
 	for i, s := range l.samples {
 		counts[c.winners[i]] += s.count
 	}
+	return counts
+}
+
+func (l *learner) result(c contest, exact bool) *Result {
+	counts := l.counts(c)
 	order := slices.DeleteFunc(c.learned.Ranking(), func(i int) bool { return counts[i] == 0 })
 	for pin := len(l.templates); pin < len(c.patterns); pin++ {
 		order = append(order, pin)

@@ -1,6 +1,8 @@
-// Meeting a cap. Each round joins the pairs of templates that lose the least
-// share of their constants, which takes O(log n) rounds. Among few templates all
-// pairs are weighed; among many, only those that are close in sorted order.
+// Meeting a cap. Joining two templates moves some of their constants into the
+// values of each of their lines. Each round joins the pairs that move the fewest
+// bytes, so frequent events keep their patterns longest, and there are O(log n)
+// rounds. Among few templates all pairs are weighed; among many, only those that
+// are close in sorted order.
 
 package miner
 
@@ -16,67 +18,101 @@ const (
 	longestToWeave = 64      // the most symbols of a template that are aligned one by one
 )
 
+// weighed is a template with the number of its lines.
+type weighed struct {
+	template
+	lines uint64
+}
+
 type pairing struct {
 	i, j int
-	loss float64
+	loss uint64
 }
 
 // limitTo joins templates until there are at most so many.
 func (l *learner) limitTo(most int) error {
-	for len(l.templates) > most && !l.cancelled() {
-		if most == 0 {
-			return fault.Invalidf("the pinned patterns fill the cap of %d, and some lines match none of them", l.options.Cap)
-		}
-		if !l.joinClosest(len(l.templates) - most) {
+	if len(l.templates) <= most {
+		return nil
+	}
+	if most == 0 {
+		return fault.Invalidf("the pinned patterns fill the cap of %d, and some lines match none of them", l.options.Cap)
+	}
+	list := make([]weighed, len(l.templates))
+	for i, count := range l.counts(l.contest())[:len(list)] {
+		list[i] = weighed{l.templates[i], count}
+	}
+	for len(list) > most && !l.cancelled() {
+		before := len(list)
+		if list = l.joinClosest(list, before-most); len(list) == before && !l.stopped {
 			return fault.Invalidf("found no %d patterns of this class that match every line and no negative example; the fewest were %d",
-				l.options.Cap, len(l.templates)+len(l.options.Pinned))
+				l.options.Cap, before+len(l.options.Pinned))
 		}
+	}
+	l.templates = l.templates[:0]
+	for _, each := range list {
+		l.templates = append(l.templates, each.template)
 	}
 	return nil
 }
 
-// joinClosest removes some of an excess of templates, and reports whether it could remove any.
-func (l *learner) joinClosest(excess int) bool {
-	n := len(l.templates)
-	var pairs []pairing
-	for i, reach := 0, max(pairBudget/n, 1); i < n && !l.cancelled(); i++ {
-		for j := i + 1; j < min(i+1+reach, n); j++ {
-			a, b := l.templates[i].symbols, l.templates[j].symbols
-			kept := l.constantBytes(l.weave(a, b))
-			pairs = append(pairs, pairing{i, j, 1 - float64(2*kept)/float64(1+l.constantBytes(a)+l.constantBytes(b))})
+// pairings returns the pairs that a round weighs, the closest first.
+func (l *learner) pairings(list []weighed) (pairs []pairing) {
+	reach := max(pairBudget/len(list), 1)
+	for i, a := range list {
+		for j := i + 1; j < min(i+1+reach, len(list)) && !l.cancelled(); j++ {
+			b := list[j]
+			kept := l.constantBytes(l.weave(a.symbols, b.symbols))
+			loss := a.lines*uint64(l.constantBytes(a.symbols)-kept) + b.lines*uint64(l.constantBytes(b.symbols)-kept)
+			pairs = append(pairs, pairing{i, j, loss})
 		}
 	}
 	slices.SortStableFunc(pairs, func(a, b pairing) int { return cmp.Compare(a.loss, b.loss) })
-	// A round takes few pairs, since the second choice of a template can be far worse than a first choice of the next round.
-	quota := (min(excess, n/2) + 1) / 2
-	taken, gone := make([]bool, n), make([]bool, n)
-	joined := 0
-	for rank, p := range pairs {
-		if joined == quota || joined > 0 && rank >= excess+quota {
+	return pairs
+}
+
+// joinClosest removes some of an excess of templates, if it can.
+func (l *learner) joinClosest(list []weighed, excess int) []weighed {
+	// A round takes few pairs, since a template's second choice
+	// can be far worse than its first of the next round.
+	quota := (min(excess, len(list)/2) + 1) / 2
+	taken, gone := make([]bool, len(list)), make([]bool, len(list))
+	for _, p := range l.pairings(list) {
+		if quota == 0 || l.cancelled() {
 			break
 		}
 		if taken[p.i] || taken[p.j] {
 			continue
 		}
-		a, b := l.templates[p.i], l.templates[p.j]
-		t := template{l.weave(a.symbols, b.symbols), a.split && b.split}
-		if l.options.NonErasing && l.gapFor(t.symbols) == optional && l.gapFor(a.symbols, b.symbols) == optional || !l.allows(t) {
+		if t, ok := l.joinPair(list[p.i].template, list[p.j].template); ok {
+			list[p.i] = weighed{t, list[p.i].lines + list[p.j].lines}
+			taken[p.i], taken[p.j], gone[p.j] = true, true, true
+			quota--
+		}
+	}
+	var (
+		distinct templateSet
+		next     []weighed
+	)
+	for i, each := range list {
+		if gone[i] {
 			continue
 		}
-		if l.gapFor(t.symbols) == optional && l.gapFor(a.symbols, b.symbols) == gap {
-			t.symbols = []symbol{gap}
-		}
-		l.templates[p.i], taken[p.i], taken[p.j], gone[p.j] = t, true, true, true
-		joined++
-	}
-	var next templateSet
-	for i, t := range l.templates {
-		if !gone[i] {
-			next.add(t)
+		if place := distinct.add(each.template); place < len(next) {
+			next[place].lines += each.lines
+		} else {
+			next = append(next, each)
 		}
 	}
-	l.templates = next.list
-	return joined > 0 || l.cancelled()
+	return next
+}
+
+// joinPair returns a template of the wanted class for the lines of two, unless it would match a negative example.
+func (l *learner) joinPair(a, b template) (t template, ok bool) {
+	t = template{l.weave(a.symbols, b.symbols), a.split && b.split}
+	if l.gapFor(t.symbols) == optional {
+		t.symbols = []symbol{l.gapFor(a.symbols, b.symbols)}
+	}
+	return t, (!l.options.NonErasing || l.gapFor(t.symbols) == gap) && l.allows(t)
 }
 
 func (x *lexicon) constantBytes(symbols []symbol) (n int) {

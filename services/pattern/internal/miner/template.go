@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/binary"
 	"slices"
-	"strings"
 
 	"github.com/conjecture-lab/conjecture/services/pattern/internal/pattern"
 )
@@ -148,39 +147,44 @@ func (x *lexicon) render(t template, o *Options) pattern.Pattern {
 	if o.NonErasing {
 		symbols = x.withoutOptional(symbols)
 	}
-	if o.Unit == pattern.Token {
+	if symbols = x.withoutDigitEdges(symbols); o.Unit == pattern.Token {
 		symbols = x.wholeFields(symbols)
 	}
 	b := pattern.Builder{Unit: o.Unit}
-	var text []byte
-	afterGap := false
-	flush := func(beforeGap bool) {
-		// A digit beside a gap could be taken for part of a witness's mark.
-		const digits = "0123456789"
-		constant := string(text)
-		if afterGap {
-			constant = strings.TrimLeft(constant, digits)
-		}
-		if beforeGap {
-			constant = strings.TrimRight(constant, digits)
-		}
-		b.Constant(constant)
-		text, afterGap = text[:0], true
-	}
+	var text []byte // since the last gap
 	for _, s := range symbols {
-		switch {
-		case !s.isGap():
-			text = append(text, x.tokens[s].text...)
-		case s == optional || o.Erasing:
-			flush(true)
+		if text = append(text, x.tokens[s].text...); !s.isGap() {
+			continue
+		}
+		b.Constant(string(text))
+		if text = text[:0]; s == optional || o.Erasing {
 			b.Gap(0)
-		default:
-			flush(true)
+		} else {
 			b.Gap(1)
 		}
 	}
-	flush(false)
+	b.Constant(string(text))
 	return b.Pattern()
+}
+
+// withoutDigitEdges makes each gap take in the tokens that touch it with a
+// digit, since such a digit could match part of a witness's mark.
+func (x *lexicon) withoutDigitEdges(symbols []symbol) []symbol {
+	out := make([]symbol, 0, len(symbols))
+	for _, s := range symbols {
+		if x.at(out, len(out)-1).sort == gapSort && classAt(x.tokens[s].text, 0) == digit {
+			s = gap
+		}
+		for s.isGap() {
+			before := x.at(out, len(out)-1).text
+			if classAt(before, len(before)-1) != digit {
+				break
+			}
+			out, s = out[:len(out)-1], gap
+		}
+		out = push(out, s)
+	}
+	return out
 }
 
 // withoutOptional makes each optional gap take in the nearest token that is not a space.
