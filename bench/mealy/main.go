@@ -32,7 +32,7 @@ var (
 	seed      = flag.Uint64("seed", 1, "seed of the walks")
 	shortest  = flag.Int("shortest", 5, "least length of a walk")
 	longest   = flag.Int("longest", 30, "greatest length of a walk")
-	most      = flag.Int("most", 409_600, "give up past this many walks")
+	most      = flag.Int("most", 204_800, "give up past this many walks")
 	timed     = flag.Int("timed", 10_000, "also time both learners on this many walks; 0 for none")
 	rounds    = flag.Int("rounds", 3, "runs of each timing, of which the median counts")
 )
@@ -95,7 +95,7 @@ func run(ctx context.Context, scratch string) error {
 // randomWalks returns walks from the initial state, as lines of JSON. Nearly any
 // input closes a TLS connection, so that millions of uniform walks miss the end of
 // the handshake. Each step is therefore drawn, at even odds, from all transitions
-// or from those that keep out of a sink. A walk ends one step into a sink.
+// or from those that keep out of a sink.
 func randomWalks(m *dfav1.Model, n int) (walks [][]byte) {
 	out, onward, canLeave := make([][]int, m.States), make([][]int, m.States), make([]bool, m.States)
 	for i, source := range m.Sources {
@@ -118,9 +118,6 @@ func randomWalks(m *dfav1.Model, n int) (walks [][]byte) {
 			i := choices[rng.IntN(len(choices))]
 			walk["symbols"] = append(walk["symbols"], m.Alphabet[m.Symbols[i]])
 			walk["outputs"] = append(walk["outputs"], m.OutputAlphabet[m.Outputs[i]])
-			if !canLeave[q] {
-				break
-			}
 			q = m.Targets[i]
 		}
 		line, _ := json.Marshal(walk) // lists of strings cannot fail

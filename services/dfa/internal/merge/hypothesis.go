@@ -54,6 +54,7 @@ type Evidence struct {
 type Hypothesis struct {
 	sample *sample.Snapshot
 	table
+	labels  int
 	maxReds *atomic.Int32
 
 	reds       []red
@@ -75,6 +76,9 @@ type Mark struct{ writes, decisions int }
 
 // Sample returns the examples that the hypothesis accounts for.
 func (h *Hypothesis) Sample() *sample.Snapshot { return h.sample }
+
+// Labels counts the labels of the prefix tree, if it has Options.Weights.
+func (h *Hypothesis) Labels() int { return h.labels }
 
 // Reds counts the red nodes.
 func (h *Hypothesis) Reds() int { return len(h.reds) }

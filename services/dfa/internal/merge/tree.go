@@ -40,6 +40,7 @@ func New(ctx context.Context, examples *sample.Snapshot, options Options) (*Hypo
 	}
 	if h.weights {
 		h.weigh()
+		h.labels = int(h.Weight(Root))
 	}
 	h.addRed(red{node: Root})
 	h.Commit()
@@ -127,7 +128,7 @@ func (h *Hypothesis) growSparse(example *sample.Example, path []Node) {
 
 // weigh counts the labels below each node of a fresh tree, children first.
 func (h *Hypothesis) weigh() {
-	for n := Node(h.Nodes() - 1); n > Root; n-- {
+	for n := Node(h.Nodes() - 1); n >= Root; n-- {
 		weight := min(h.Label(n)+1, 1)
 		for child := range h.Children(n) {
 			weight += h.Weight(child.Node)

@@ -1,6 +1,7 @@
 package sample
 
 import (
+	"slices"
 	"unsafe"
 
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/automaton"
@@ -38,6 +39,9 @@ func (p *prefixes) add(word []automaton.Symbol, outputs []automaton.Label, recor
 	}
 	if known, length := p.clash(word, outputs); known != nil {
 		return known, length
+	}
+	if len(*p)+len(word) > cap(*p) {
+		*p = slices.Grow(*p, len(*p)+len(word)) // append would grow by a quarter, and copy five times as much
 	}
 	for node, length := int32(0), 0; ; length++ {
 		if known := &(*p)[node]; known.output == automaton.None {

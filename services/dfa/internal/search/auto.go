@@ -79,6 +79,11 @@ func Auto(ctx context.Context, examples *sample.Snapshot, order merge.Order) (Re
 // at least as many states as it has red nodes, a dead one aside. It is stopped
 // as soon as that shows it to lose.
 func race(ctx context.Context, h *merge.Hypothesis, order merge.Order) (Result, error) {
+	if a, err := settled(ctx, h, order); err != nil {
+		return Result{}, err
+	} else if a != nil {
+		return assess(h.Sample(), a, ByRPNI), nil
+	}
 	var (
 		rpni, edsm       *automaton.Automaton
 		rpniErr, edsmErr error
