@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -199,14 +200,22 @@ func (a *app) dfaOrderCommand() *cobra.Command {
 	var flags learnerFlags
 	var symbols uint32
 	cmd := &cobra.Command{
-		Use:   "order",
+		Use:   "order [NAME]",
 		Short: "Say what a merge order guarantees",
 		Long: `Say whether a merge order is in Numai and Kobayashi's class O_R, which of its two
 conditions fails, and whether the RPNI learners are sure to converge under it.`,
-		Example: `  conjecture dfa order --order lex
+		Example: `  conjecture dfa order lex
   conjecture dfa order --order hash --order-front "a b" --algorithm rpni-quotient --json`,
-		Args: takes(),
-		RunE: func(cmd *cobra.Command, _ []string) error {
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) > 0 {
+				if cmd.Flags().Changed("order") {
+					return usageError(cmd, errors.New("give NAME or --order, not both"))
+				}
+				if err := cmd.Flags().Set("order", args[0]); err != nil {
+					return err
+				}
+			}
 			verdicts, err := a.judgeOrder(cmd.Context(), flags, symbols)
 			if err != nil {
 				return err

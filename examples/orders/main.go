@@ -40,7 +40,7 @@ type experiment struct {
 func main() {
 	var e experiment
 	flag.Uint64Var(&e.seeds, "seeds", 10, "random presentations of each language")
-	flag.Uint64Var(&e.limit, "limit", 2000, "examples after which a run is given up")
+	flag.Uint64Var(&e.limit, "limit", 500, "examples after which a run is given up")
 	flag.IntVar(&e.rounds, "rounds", 8, "rounds of each failing presentation")
 	flag.StringVar(&e.directory, "out", "orders-results", "the directory to write to")
 	flag.Parse()

@@ -140,6 +140,9 @@ func TestDeterminiseHasALimitThatCompareMayNotNeed(t *testing.T) {
 	if word, _, err := automaton.Distinguish(t.Context(), a, Parse("[0b1; F=1]"), 1000); err != nil || !slices.Equal(word, []string{"b"}) {
 		t.Errorf("got %v, %v", word, err)
 	}
+	if _, differ, err := automaton.Distinguish(t.Context(), a, a, 1000); differ || err != nil {
+		t.Errorf("a machine differs from itself: %v", err)
+	}
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
 	if _, err := a.Determinise(ctx, 1000); !errors.Is(err, context.Canceled) {

@@ -50,6 +50,9 @@ func Distinguish(ctx context.Context, a, b *Automaton, limit int) (word []string
 		return nil, false, fault.Invalidf("cannot compare %s with %s", a.Kind.Phrase(), b.Kind.Phrase())
 	}
 	a, b = a.Widen(b.Alphabet, b.Outputs), b.Widen(a.Alphabet, a.Outputs)
+	if a.Equal(b) {
+		return nil, false, nil // however large their subset construction would be
+	}
 	c := comparison{left: newDeterministicView(a, limit), right: newDeterministicView(b, limit)}
 	differ = c.visit(statePair{parent: None})
 	for i := 0; i < len(c.pairs) && !differ; i++ {

@@ -18,7 +18,26 @@ const empty tree = 0
 type forest struct {
 	nodes  []node
 	frozen tree // the nodes below this one are the prefix trees'; they never change
-	work   int
+	clock
+}
+
+// checkEvery is the work between a clock's checks: under a millisecond.
+const checkEvery = 1 << 14
+
+// clock counts work, and makes a check once in a while. On long words a single
+// try can take seconds, so inner loops ask it too. Once it has stopped, they
+// leave their work unfinished, and only its error is of any use.
+type clock struct {
+	work, next int
+	check      func() error
+	err        error
+}
+
+func (c *clock) stopped() bool {
+	if c.work >= c.next && c.err == nil {
+		c.next, c.err = c.work+checkEvery, c.check()
+	}
+	return c.err != nil
 }
 
 type node struct {

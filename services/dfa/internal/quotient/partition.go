@@ -83,7 +83,9 @@ func (p *partition) promote(w tree) {
 	s := &p.states[q]
 	s.block, p.blocks = int32(len(p.blocks)), append(p.blocks, q)
 	for _, t := range s.arrivals {
-		s.forbidden = p.union(s.forbidden, t, p.positives.height)
+		if !p.stopped() {
+			s.forbidden = p.union(s.forbidden, t, p.positives.height)
+		}
 	}
 }
 
@@ -178,8 +180,7 @@ func (p *partition) arrive(t tree, q int32) (negative int32) {
 
 // record notes one arrival, if it is new, and tests it against the state's tails.
 func (p *partition) record(t tree, q int32) (negative int32) {
-	p.work++
-	if t == empty {
+	if p.work++; t == empty || p.stopped() {
 		return automaton.None
 	}
 	reached, s := &p.reached[t-p.negatives.root], &p.states[q]
@@ -201,7 +202,7 @@ func (p *partition) record(t tree, q int32) (negative int32) {
 
 func (p *partition) commit() {
 	for _, a := range p.trial.arrivals {
-		if s := &p.states[a.state]; s.block != automaton.None {
+		if s := &p.states[a.state]; s.block != automaton.None && !p.stopped() {
 			s.forbidden = p.union(s.forbidden, a.prefix, p.positives.height)
 		}
 	}

@@ -22,12 +22,8 @@ import (
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/sample"
 )
 
-const (
-	// checkEvery is the work between looks at the context: under a millisecond.
-	checkEvery = 1 << 14
-	// Estimates of memory, with the slack of growing slices.
-	nodeBytes, arrivalBytes = 64, 12
-)
+// Estimates of memory, with the slack of growing slices.
+const nodeBytes, arrivalBytes = 64, 12
 
 // Options configure Learn. The zero value is shortlex with the least block.
 type Options struct {
@@ -61,38 +57,34 @@ type learner struct {
 	rng       *rand.Rand
 	others    []int32 // the blocks, which Random shuffles as it goes
 	preferred []int32
-	nextCheck int
 }
 
 // Learn runs Algorithm 1 on an acceptor's sample without contradictions.
 func Learn(ctx context.Context, examples *sample.Snapshot, options Options) (Result, error) {
 	l := &learner{partition: partition{forest: newForest()}, Options: options, rng: rand.New(rand.NewPCG(options.Seed, 0))}
+	l.check = func() error { return l.obstacle(ctx) }
 	bound := options.Order.Bind(examples.Alphabet())
-	if err := l.plant(ctx, examples, bound); err != nil {
-		return Result{}, err
-	}
-	sorted, err := l.sortPrefixes(ctx, bound)
-	if err != nil {
-		return Result{}, err
-	}
-	for _, w := range sorted {
-		if err := l.takeUp(ctx, w); err != nil {
-			return Result{}, err
+	l.plant(examples, bound)
+	for _, w := range l.sortPrefixes(bound) {
+		if l.stopped() {
+			break
 		}
+		l.takeUp(w)
+	}
+	if l.err != nil {
+		return Result{}, l.err
 	}
 	l.Automaton = l.automaton(examples.Alphabet())
 	return l.Result, nil
 }
 
 // plant builds the prefix trees: first the negatives', then the positives'.
-func (l *learner) plant(ctx context.Context, examples *sample.Snapshot, bound *order.Bound) error {
+func (l *learner) plant(examples *sample.Snapshot, bound *order.Bound) {
 	for _, label := range []automaton.Label{automaton.Reject, automaton.Accept} {
 		for example := range examples.All() {
-			l.work += 1 + len(example.Word)
-			if err := l.check(ctx); err != nil {
-				return err
-			}
-			switch {
+			switch l.work += 1 + len(example.Word); {
+			case l.stopped():
+				return
 			case example.Label != label:
 			case label == automaton.Accept:
 				l.addPositive(example, bound)
@@ -102,7 +94,6 @@ func (l *learner) plant(ctx context.Context, examples *sample.Snapshot, bound *o
 		}
 	}
 	l.reached = make([][]int32, len(l.nodes)-len(l.prefixes))
-	return nil
 }
 
 func (l *learner) addPositive(example *sample.Example, bound *order.Bound) {
@@ -117,47 +108,40 @@ func (l *learner) addPositive(example *sample.Example, bound *order.Bound) {
 	}
 }
 
-func (l *learner) sortPrefixes(ctx context.Context, bound *order.Bound) (sorted []tree, err error) {
-	sorted = make([]tree, len(l.prefixes))
+func (l *learner) sortPrefixes(bound *order.Bound) []tree {
+	sorted := make([]tree, len(l.prefixes))
 	for i := range sorted {
 		sorted[i] = l.positives.root + tree(i)
 	}
 	slices.SortFunc(sorted, func(u, v tree) int {
-		if err != nil {
+		if l.work++; l.stopped() {
 			return 0 // lets the sort end at once
 		}
-		l.work++
-		err = l.check(ctx)
 		return bound.CompareKeys(l.prefix(u).key, l.prefix(v).key)
 	})
-	return sorted, err
+	return sorted
 }
 
-func (l *learner) check(ctx context.Context) error {
-	if l.work < l.nextCheck {
-		return nil
-	}
-	l.nextCheck = l.work + checkEvery
-	if l.MaxBytes > 0 && int64(len(l.nodes))*nodeBytes+int64(l.size)*arrivalBytes > l.MaxBytes {
+// obstacle says why the learner must not go on, if there is a reason.
+func (l *learner) obstacle(ctx context.Context) error {
+	if l.MaxBytes > 0 && int64(len(l.nodes))*nodeBytes+int64(l.size+len(l.trial.arrivals))*arrivalBytes > l.MaxBytes {
 		return fault.Limitf("rpni-quotient needs more than %d MiB for this sample (--max-stream-memory); rpni needs far less", l.MaxBytes>>20)
 	}
 	return ctx.Err()
 }
 
 // takeUp is one round of Algorithm 1.
-func (l *learner) takeUp(ctx context.Context, w tree) error {
-	l.attach(l.prefix(w).parent)
-	l.findPreferred(w)
-	if merged, err := l.mergeIntoAny(ctx, w, l.preferred, nil); merged || err != nil {
-		return err
+func (l *learner) takeUp(w tree) {
+	if l.attach(l.prefix(w).parent); l.stopped() {
+		return
 	}
-	if merged, err := l.mergeIntoAny(ctx, w, l.others, l.preferred); merged || err != nil {
-		return err
+	l.findPreferred(w)
+	if l.mergeIntoAny(w, l.preferred, nil) || l.mergeIntoAny(w, l.others, l.preferred) || l.stopped() {
+		return
 	}
 	l.promote(w)
 	l.others = append(l.others, l.prefix(w).state)
 	l.note(merge.Promoted, w, automaton.None, automaton.None)
-	return nil
 }
 
 // findPreferred lists, least first, the blocks that are successors of the block
@@ -177,8 +161,8 @@ func (l *learner) findPreferred(w tree) {
 }
 
 // mergeIntoAny merges w into the first of the blocks that admits it.
-func (l *learner) mergeIntoAny(ctx context.Context, w tree, blocks, skip []int32) (merged bool, err error) {
-	for i := range blocks {
+func (l *learner) mergeIntoAny(w tree, blocks, skip []int32) (merged bool) {
+	for i := 0; i < len(blocks) && !l.stopped(); i++ {
 		if l.Random {
 			j := i + l.rng.IntN(len(blocks)-i)
 			blocks[i], blocks[j] = blocks[j], blocks[i]
@@ -186,17 +170,14 @@ func (l *learner) mergeIntoAny(ctx context.Context, w tree, blocks, skip []int32
 		if slices.Contains(skip, blocks[i]) {
 			continue
 		}
-		if err := l.check(ctx); err != nil {
-			return false, err
-		}
 		negative := l.merge(w, blocks[i])
 		if negative == automaton.None {
 			l.note(merge.Merged, w, blocks[i], automaton.None)
-			return true, nil
+			return true
 		}
 		l.note(merge.Rejected, w, blocks[i], negative)
 	}
-	return false, nil
+	return false
 }
 
 func (l *learner) note(outcome merge.Outcome, w tree, block, negative int32) {

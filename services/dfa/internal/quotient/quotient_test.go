@@ -164,6 +164,28 @@ func TestLimitsAndCancellation(t *testing.T) {
 	}
 }
 
+// The second try here follows a loop 50,000 times, and compares a long tail each time.
+func TestCancellationEndsASingleLongTry(t *testing.T) {
+	examples := parseSample(strings.Repeat("a", 100_000), strings.Repeat("a", 99_999))
+	ctx := &countdown{Context: t.Context(), left: 200}
+	if _, err := Learn(ctx, examples, Options{}); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v with %d checks left", err, ctx.left)
+	}
+}
+
+// countdown is a context that ends once it has been asked so often.
+type countdown struct {
+	context.Context
+	left int
+}
+
+func (c *countdown) Err() error {
+	if c.left--; c.left < 0 {
+		return context.Canceled
+	}
+	return nil
+}
+
 func TestLongWords(t *testing.T) {
 	for kind := order.Shortlex; kind <= order.SwappedLengths; kind++ {
 		store := newStore(2)
