@@ -10,8 +10,8 @@ import (
 )
 
 const (
-	// shareWork is the least work, in nodes, that pays for waking other cores.
-	shareWork = 20_000
+	// shareWork is the least work, in nodes, that pays for sharing it.
+	shareWork = 4000
 	// cloneBytes bounds the memory of all clones after the first.
 	cloneBytes = 64 << 20
 	// tryWork is about how many nodes a merge visits before it is rejected.
@@ -22,6 +22,7 @@ type crew struct {
 	h       *Hypothesis
 	watch   *watch
 	members []*scorer
+	team    *parallel.Team
 }
 
 type scorer struct {
@@ -59,7 +60,7 @@ func (c *crew) score(prospects []*prospect, inFull bool) error {
 		}
 	}
 	decisions := c.h.decisions
-	parallel.For(len(members), len(prospects), func(worker, i int) {
+	c.team.For(len(members), len(prospects), func(worker, i int) {
 		if s := members[worker]; s.err == nil {
 			s.catchUp(decisions)
 			s.score(prospects[i], inFull)

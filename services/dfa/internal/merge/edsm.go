@@ -81,11 +81,19 @@ type edsm struct {
 }
 
 // EDSM finishes a hypothesis that has Options.Weights, and commits it.
-func EDSM(ctx context.Context, h *Hypothesis) error {
+func EDSM(ctx context.Context, h *Hypothesis) (err error) {
 	h.Commit()
 	e := &edsm{h: h, fringe: fringe{h: h, byNode: map[Node]*prospect{}}, watch: newWatch(h)}
 	e.crew = newCrew(ctx, h, e.watch, parallel.Workers())
-	for e.admit(h.blues); len(h.blues) > 0; h.Commit() {
+	parallel.InTeam(len(e.crew.members), func(team *parallel.Team) {
+		e.crew.team = team
+		err = e.run()
+	})
+	return err
+}
+
+func (e *edsm) run() error {
+	for e.admit(e.h.blues); len(e.h.blues) > 0; e.h.Commit() {
 		d, err := e.choose()
 		if err != nil {
 			return err
