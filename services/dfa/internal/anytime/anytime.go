@@ -8,13 +8,11 @@ package anytime
 import (
 	"context"
 	"time"
-
-	"github.com/conjecture-lab/conjecture/services/dfa/internal/automaton"
 )
 
 // StepsPerUnit is the number of steps in a unit of work. A step is about as
-// costly as folding one node into another, which makes a unit one to
-// two milliseconds of one core.
+// costly as folding one node into another, which makes a unit one to two
+// milliseconds of one core.
 const StepsPerUnit = 200_000
 
 // DefaultWork applies when a budget sets no limit: some 25 s on two cores.
@@ -37,12 +35,11 @@ type Progress struct {
 	Stage    string  // what the learner is doing, for people to read
 }
 
-// Options configure a run. The callbacks may be nil. They are called one at a
-// time, in the goroutine that called the learner, and should return quickly.
+// Options configure a run. Progress may be nil. It is called in the goroutine
+// that called the learner, and should return quickly.
 type Options struct {
 	Budget   Budget
 	Seed     uint64
-	Better   func(*automaton.Automaton) // each automaton that beats all before it
 	Progress func(Progress)
 }
 
@@ -80,13 +77,6 @@ func (m *Meter) Spend(steps uint64, stage string) {
 	}
 	m.reported = time.Now()
 	m.options.Progress(Progress{Work: m.Work(), Fraction: m.Fraction(), Stage: stage})
-}
-
-// Improve announces an automaton that beats all before it.
-func (m *Meter) Improve(a *automaton.Automaton) {
-	if m.options.Better != nil {
-		m.options.Better(a)
-	}
 }
 
 // Work returns the units spent.

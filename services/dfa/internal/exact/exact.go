@@ -106,6 +106,7 @@ func (p *proof) search() {
 		return
 	}
 	// It fails only when the context has ended, which the meter will tell.
-	_, _ = search.Search(p.ctx, p.solver.h.Sample(), nil, anytime.Options{Budget: share, Seed: p.options.Seed, Better: p.offer}, nil)
+	_, _ = search.Search(p.ctx, p.solver.h.Sample(), nil, anytime.Options{Budget: share, Seed: p.options.Seed},
+		func(r search.Result) { p.offer(r.Automaton) })
 	p.meter.Spend(share.Work*anytime.StepsPerUnit, "searching for a smaller automaton")
 }

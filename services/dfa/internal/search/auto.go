@@ -12,6 +12,7 @@ import (
 	"context"
 	"errors"
 	"math"
+	"slices"
 	"sync/atomic"
 
 	"github.com/conjecture-lab/conjecture/internal/parallel"
@@ -28,7 +29,7 @@ type Learner int
 const (
 	ByRPNI Learner = iota
 	ByEDSM
-	ByWalks // one greedy pass on walk evidence
+	ByWalks // pruning, or one greedy pass on walk evidence
 	BySearch
 )
 
@@ -54,16 +55,20 @@ func assess(examples *sample.Snapshot, a *automaton.Automaton, learner Learner) 
 }
 
 // Auto runs RPNI under an order and EDSM, and takes EDSM's automaton only if it
-// has fewer states. If that is not convincing and the words look like traces, it
-// also merges on walk evidence, and takes the automaton that it trusts more.
+// has fewer states. If the words look like traces, it also prunes that automaton
+// and, unless the result is convincing, merges on walk evidence. Of those it takes
+// the automaton that it trusts most.
 func Auto(ctx context.Context, examples *sample.Snapshot, order merge.Order) (Result, error) {
 	h, err := merge.New(ctx, examples, merge.Options{Weights: true})
 	if err != nil {
 		return Result{}, err
 	}
 	byLabels, err := race(ctx, h, order)
-	if err != nil || !needsWalks(examples, byLabels) {
+	if err != nil || !mayBeWalks(examples, byLabels) {
 		return byLabels, err
+	}
+	if byLabels = prune(examples, byLabels); byLabels.Trust.Accuracy >= convincing {
+		return byLabels, nil
 	}
 	_, byWalks, err := walkGreedily(ctx, examples)
 	if err != nil {
@@ -118,9 +123,33 @@ func race(ctx context.Context, h *merge.Hypothesis, order merge.Order) (Result, 
 	return Result{}, err
 }
 
-// needsWalks reports whether walk evidence might do better than labels did.
-func needsWalks(examples *sample.Snapshot, byLabels Result) bool {
-	return byLabels.Trust.Accuracy < convincing && looksLikeWalks(examples) && !coversKernel(examples, byLabels.Automaton)
+// mayBeWalks reports whether walk evidence suits a sample, and can be heard
+// without losing the guarantee of RPNI.
+func mayBeWalks(examples *sample.Snapshot, byLabels Result) bool {
+	return looksLikeWalks(examples) && (byLabels.Learner != ByRPNI || !coversKernel(examples, byLabels.Automaton))
+}
+
+// prune drops the transitions that no positive word uses, if that earns more
+// trust. Label evidence sends them wherever the negative words allow.
+func prune(examples *sample.Snapshot, r Result) Result {
+	a, used := r.Automaton, trust.PositiveSteps(examples, r.Automaton)
+	if !slices.Contains(used, 0) {
+		return r
+	}
+	pruned := &automaton.Automaton{Alphabet: a.Alphabet, Labels: a.Labels, First: []int32{0}}
+	for q := range a.States() {
+		for i := a.First[q]; i < a.First[q+1]; i++ {
+			if used[i] > 0 {
+				pruned.Edges = append(pruned.Edges, a.Edges[i])
+			}
+		}
+		pruned.First = append(pruned.First, int32(len(pruned.Edges)))
+	}
+	learner := ByWalks
+	if r.Learner == BySearch {
+		learner = BySearch
+	}
+	return choose(r, assess(examples, pruned.Minimise(), learner))
 }
 
 // walkGreedily makes one pass on walk evidence, and returns that evidence too. The

@@ -117,6 +117,17 @@ func TestAutoLearnsFromTracesWhereLabelsFail(t *testing.T) {
 	}
 }
 
+func TestManyTracesGiveExactlyTheTarget(t *testing.T) {
+	for seed := range seeds(5) {
+		rng := at.Rand(seed)
+		target := st.Software(rng, 6, at.Alphabet(8))
+		got := must(Auto(t.Context(), st.Label(target, st.Traces(rng, target, 8000)).Snapshot(), nil))
+		if !at.Equivalent(got.Automaton, target) {
+			t.Errorf("seed %d: got %s for %s", seed, at.Format(got.Automaton), at.Format(target))
+		}
+	}
+}
+
 func TestOnlyTracesLookLikeWalks(t *testing.T) {
 	rng := at.Rand(1)
 	target := st.Software(rng, 10, at.Alphabet(4))

@@ -6,6 +6,7 @@ package search
 // equally likely targets, it has the least expected error.
 
 import (
+	"context"
 	"math/rand/v2"
 	"slices"
 
@@ -61,11 +62,14 @@ func (p *panel) add(a *automaton.Automaton, cost, least float64) {
 }
 
 // favourite returns the member of a cost that agrees most with all members, or nil.
-func (p *panel) favourite(examples *sample.Snapshot, cost float64) (best *automaton.Automaton) {
+func (p *panel) favourite(ctx context.Context, examples *sample.Snapshot, cost float64) (best *automaton.Automaton) {
 	if p.words == nil {
 		p.words = probe(examples)
 	}
 	for i := range p.members {
+		if ctx.Err() != nil {
+			return nil
+		}
 		m := &p.members[i]
 		for _, word := range p.words[len(m.answers):] {
 			m.answers = append(m.answers, m.automaton.Run(word))

@@ -24,8 +24,7 @@ const (
 // Search starts from Auto's result and improves on it until the budget is spent,
 // the context ends, or further work seems pointless. It then returns the best
 // result, and fails only if it has none. A budget of work neither counts nor
-// limits Auto's. Each better result goes to better, which may be nil, and its
-// automaton to the options' callback.
+// limits Auto's. Each better result goes to better, which may be nil.
 func Search(ctx context.Context, examples *sample.Snapshot, order merge.Order, options anytime.Options,
 	better func(Result)) (Result, error) {
 	limited, meter, cancel := anytime.Start(ctx, options)
@@ -40,17 +39,21 @@ func Search(ctx context.Context, examples *sample.Snapshot, order merge.Order, o
 		return interrupted(ctx, first, scratch)
 	}
 	s := &search{ctx: limited, meter: meter, rng: rand.New(rand.NewPCG(options.Seed, 0)), better: better}
-	s.add(newLabelEvidence(tree), first)
-	if needsWalks(examples, first) {
+	if s.walks = mayBeWalks(examples, first); s.walks {
+		first = prune(examples, first)
+	}
+	s.add(newLabelEvidence(tree), first, certainAccuracy)
+	if s.walks && first.Trust.Accuracy < convincing {
 		if e, byWalks, _ := walkGreedily(limited, examples); byWalks.Automaton != nil {
-			s.add(e, byWalks)
+			// Past this accuracy a lower cost only buys states that model frequencies.
+			s.add(e, byWalks, convincing)
 		}
 	}
 	s.publish()
 	for l := s.next(); l != nil && !meter.Done(); l = s.next() {
 		l.Round()
-		// Auto's result wins its ties, which keeps RPNI's guarantee.
-		if l.result.Learner == BySearch && l.result.Trust.Level >= trust.Fair {
+		// RPNI's result wins its ties, which keeps its guarantee.
+		if l.result.Learner != ByRPNI && l.result.Trust.Level >= trust.Fair {
 			l.Polish()
 		}
 	}
@@ -77,6 +80,7 @@ type search struct {
 	meter  *anytime.Meter
 	rng    *rand.Rand
 	better func(Result)
+	walks  bool    // the words may be random walks
 	lines  []*line // label evidence first
 	best   Result
 }
@@ -85,12 +89,16 @@ type search struct {
 type line struct {
 	*Track
 	result Result
+	enough float64 // an estimated accuracy that settles the line
 }
 
-func (s *search) add(e Evidence, first Result) {
-	l := &line{result: first}
+func (s *search) add(e Evidence, first Result, enough float64) {
+	l := &line{result: first, enough: enough}
 	l.Track = NewTrack(s.ctx, s.meter, s.rng, e, first.Automaton, func(a *automaton.Automaton) {
-		l.result = assess(e.Hypothesis().Sample(), a, BySearch)
+		examples := e.Hypothesis().Sample()
+		if l.result = assess(examples, a, BySearch); s.walks {
+			l.result = prune(examples, l.result)
+		}
 		s.publish()
 	})
 	s.lines = append(s.lines, l)
@@ -106,7 +114,7 @@ func (s *search) publish() {
 		return
 	}
 	s.best = best
-	if s.meter.Improve(best.Automaton); s.better != nil {
+	if s.better != nil {
 		s.better(best)
 	}
 }
@@ -133,7 +141,7 @@ func (s *search) next() (next *line) {
 // settled reports whether further rounds are unlikely to improve the line's result.
 func (l *line) settled() bool {
 	switch r := l.result; {
-	case r.Automaton.States() == 1 || r.Trust.Accuracy >= certainAccuracy:
+	case r.Automaton.States() == 1 || r.Trust.Accuracy >= l.enough:
 		return true
 	case r.Trust.Level == trust.Strong:
 		return l.Vain() >= strongRounds

@@ -174,7 +174,7 @@ func TestThePanelPrefersTheAutomatonThatOthersResemble(t *testing.T) {
 	for range 5 {
 		p.add(at.Parse("[0a1 0b0 1a2 1b1 2a0 2b2; F=2]"), 5, 3) // too costly to vote
 	}
-	if got := p.favourite(st.Label(target, st.Uniform(at.Rand(1), 2, 10, 50)).Snapshot(), 3); got != target {
+	if got := p.favourite(t.Context(), st.Label(target, st.Uniform(at.Rand(1), 2, 10, 50)).Snapshot(), 3); got != target {
 		t.Errorf("got %s", at.Format(got))
 	}
 }

@@ -22,6 +22,7 @@ const (
 	// Lengths of random walks vary by more than this share of their mean. Those
 	// of words drawn uniformly vary far less, for most words are long.
 	walkSpread = 0.3
+	fewSymbols = 4
 	// Fewer words than this say too little of how they arose.
 	fewestWalks = 30
 )
@@ -64,7 +65,11 @@ func looksLikeWalks(examples *sample.Snapshot) bool {
 			context = (context*symbols + int(symbol)) % contexts
 		}
 	}
-	return saved > significantBits+leastSaving*float64(read) || spread(lengths) > walkSpread
+	if saved > significantBits+leastSaving*float64(read) {
+		return true
+	}
+	// Contexts can miss the structure of few words, or of words over few symbols.
+	return (stride == 1 || symbols <= fewSymbols) && spread(lengths) > walkSpread
 }
 
 // spread returns the standard deviation of some numbers, as a share of their mean.

@@ -146,7 +146,7 @@ func (t *Track) spend(steps uint64, stage string) {
 // patience, and then chooses among those that tie with it.
 func (t *Track) Polish() {
 	t.repair(t.best, polishRepairs, 0)
-	if a := t.panel.favourite(t.walkers[0].Hypothesis().Sample(), t.cost); a != nil && !a.Equal(t.best) {
+	if a := t.panel.favourite(t.ctx, t.walkers[0].Hypothesis().Sample(), t.cost); a != nil && !a.Equal(t.best) {
 		t.best = a
 		t.better(a)
 	}

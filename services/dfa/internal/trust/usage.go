@@ -94,6 +94,12 @@ func measure(examples *sample.Snapshot, a *automaton.Automaton) usage {
 	return u
 }
 
+// PositiveSteps counts, by transition of a deterministic acceptor, the distinct
+// prefixes of positive examples that end with it.
+func PositiveSteps(examples *sample.Snapshot, a *automaton.Automaton) []int {
+	return measure(examples, a).steps
+}
+
 // pathStep is a prefix of the current example.
 type pathStep struct {
 	state    automaton.State // None once a transition is missing
