@@ -31,10 +31,11 @@ type entry struct {
 	label   label
 	outputs [][]byte
 	// Outputs that are yet to be cut, and the name of their column.
-	outputCell, outputColumn string
+	outputCell   []byte
+	outputColumn string
 }
 
-func (e *entry) hasOutputs() bool { return len(e.outputs) > 0 || e.outputCell != "" }
+func (e *entry) hasOutputs() bool { return len(e.outputs) > 0 || len(e.outputCell) > 0 }
 
 type cutter struct {
 	split   string // empty until it is chosen
@@ -55,8 +56,9 @@ func (r *reader) add(e *entry) error {
 	}
 	kept := *e
 	kept.text, kept.symbols, kept.outputs = bytes.Clone(e.text), cloneAll(e.symbols), cloneAll(e.outputs)
+	kept.outputCell = bytes.Clone(e.outputCell)
 	c.held = append(c.held, kept)
-	if c.bytes += len(e.text) + 1; c.bytes < heldBytes {
+	if c.bytes += len(e.text) + len(e.outputCell) + 1; c.bytes < heldBytes {
 		return nil
 	}
 	return r.release()
@@ -67,14 +69,6 @@ func cloneAll(names [][]byte) (clones [][]byte) {
 		clones = append(clones, bytes.Clone(name))
 	}
 	return clones
-}
-
-func asBytes(names []string) [][]byte {
-	converted := make([][]byte, len(names))
-	for i, name := range names {
-		converted[i] = []byte(name)
-	}
-	return converted
 }
 
 // release chooses how to cut words, and adds those that were held back.
@@ -126,12 +120,11 @@ func (r *reader) appendEntry(e *entry) error {
 	for i := 0; err == nil && i < len(e.symbols); i++ {
 		err = r.symbol(e.symbols[i])
 	}
-	outputs := e.outputs
-	if e.outputCell != "" {
-		outputs = asBytes(r.cutOutputs(e.outputCell, e.outputColumn, split))
+	for i := 0; err == nil && i < len(e.outputs); i++ {
+		err = r.output(e.outputs[i])
 	}
-	for i := 0; err == nil && i < len(outputs); i++ {
-		err = r.output(outputs[i])
+	if err == nil && len(e.outputCell) > 0 {
+		err = r.cutOutputs(e.outputCell, e.outputColumn, split)
 	}
 	return err
 }
@@ -151,8 +144,12 @@ func (r *reader) symbolsOf(word []byte, split string, attributes bool) error {
 	case SplitChars, "":
 		return r.characters(word)
 	}
+	return eachAt(word, split, r.symbol)
+}
+
+func eachAt(word []byte, split string, each func(name []byte) error) error {
 	for _, name := range cutAt(string(word), split) {
-		if err := r.symbol([]byte(name)); err != nil {
+		if err := each([]byte(name)); err != nil {
 			return err
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"github.com/conjecture-lab/conjecture/cmd/conjecture/internal/text"
 	dfav1 "github.com/conjecture-lab/conjecture/proto/conjecture/dfa/v1"
@@ -293,6 +294,30 @@ func FuzzRead(f *testing.F) {
 		again, err := readAll(t, written(t, JSONL, options.Machine, examples), Options{Format: JSONL, Machine: options.Machine})
 		if err != nil || show(again) != show(examples) {
 			t.Errorf("got %q, %v after %q", show(again), err, show(examples))
+		}
+	})
+}
+
+func FuzzFlatObjectsAgreeWithPackageJSON(f *testing.F) {
+	for _, seed := range []string{`{"a":["x", 10,true] , "b":[],"c":"y"}`, `{"a":[1,]}`, `{"a":[,]}`, `{"a":1,}`, `{"a":01}`, `{"a":[1 2]}`, `{"a":1.5}`} {
+		f.Add([]byte(seed))
+	}
+	f.Fuzz(func(t *testing.T, line []byte) {
+		var flat, general object
+		// The one pass lets raw control characters and other bytes into a string.
+		lenient := bytes.ContainsFunc(line, func(r rune) bool { return r < ' ' || r == '\\' || r == utf8.RuneError })
+		if lenient || !flat.parseFlat(line) {
+			return
+		}
+		byName := func(o *object) string {
+			members := map[string]string{}
+			for _, m := range o.members {
+				members[string(m.name)] = fmt.Sprint(m.value)
+			}
+			return fmt.Sprint(members)
+		}
+		if !general.parseAny(line) || byName(&flat) != byName(&general) {
+			t.Errorf("%s: one pass gives %s, package json %s", line, byName(&flat), byName(&general))
 		}
 	})
 }

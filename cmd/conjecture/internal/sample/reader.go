@@ -90,12 +90,11 @@ func (r *reader) output(name []byte) error {
 	if r.Labels == Ignored {
 		return nil
 	}
-	if err := checkName("output", name); err != nil {
-		return err
+	if r.outputs++; r.packer.KnownOutput(name) {
+		return nil
 	}
-	r.outputs++
-	r.packer.OutputBytes(name)
-	return nil
+	r.packer.Output(string(name))
+	return checkName("output", name)
 }
 
 func checkName(what string, name []byte) error {

@@ -1,6 +1,7 @@
 package sample
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"slices"
@@ -237,7 +238,7 @@ func (r *reader) fillEntry(e *entry, row text.Row, l layout) (err error) {
 	}
 	switch {
 	case l.output != absent:
-		e.outputCell, e.outputColumn = row.Cell(l.output), l.header.Cell(l.output)
+		e.outputCell, e.outputColumn = append(e.outputCell[:0], row.Cell(l.output)...), l.header.Cell(l.output)
 	case l.label != absent && r.moore():
 		e.outputs = append(e.outputs, []byte(nameInCell(row.Cell(l.label))))
 	case l.label != absent:
@@ -247,21 +248,29 @@ func (r *reader) fillEntry(e *entry, row text.Row, l layout) (err error) {
 	return err
 }
 
-// cutOutputs cuts a cell of outputs, beside a word that has just been cut at
+// cutOutputs appends a cell of outputs to a word that has just been cut at
 // split. A Moore machine's "output" is one class. Without spaces, "xyy" is
 // three outputs only beside three characters.
-func (r *reader) cutOutputs(cell, column, split string) []string {
+func (r *reader) cutOutputs(cell []byte, column, split string) (err error) {
 	switch {
-	case r.moore() && !text.SameName(column, "outputs"):
-		return []string{nameInCell(cell)}
+	case r.moore() && !strings.EqualFold(column, "outputs"):
+		return r.output([]byte(nameInCell(string(cell))))
 	case split == "" || split == SplitChars:
 		split = SplitSpaces
-		extra := utf8.RuneCountInString(cell) - r.length
-		if !strings.ContainsAny(cell, ` "`) && (extra == 0 || extra == 1 && r.moore()) {
+		extra := utf8.RuneCount(cell) - r.length
+		if !bytes.ContainsAny(cell, ` "`) && (extra == 0 || extra == 1 && r.moore()) {
 			split = SplitChars
 		}
 	}
-	return cutAt(cell, split)
+	if split != SplitSpaces {
+		return eachAt(cell, split, r.output)
+	}
+	for cell = trim(cell); err == nil && len(cell) > 0; {
+		var name []byte
+		name, cell = nextToken(cell)
+		err = r.output(name)
+	}
+	return err
 }
 
 // nameInCell reads a cell that holds one name, which quote may have written.

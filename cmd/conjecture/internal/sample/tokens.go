@@ -2,6 +2,7 @@ package sample
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"strconv"
@@ -37,8 +38,14 @@ func nextName(s []byte, atSlash bool) (name, rest []byte) {
 			return name, rest
 		}
 	}
-	for i, c := range s {
-		if c <= '/' && (isSpace(c) || atSlash && c == '/') {
+	i := 0
+	for ; i+8 <= len(s); i += 8 { // a long name is passed over quickly
+		if x := binary.LittleEndian.Uint64(s[i:]); (x-ones*('/'+1))&^x&highs != 0 {
+			break
+		}
+	}
+	for ; i < len(s); i++ {
+		if c := s[i]; c <= '/' && (isSpace(c) || atSlash && c == '/') {
 			return s[:i], s[i:]
 		}
 	}

@@ -72,15 +72,15 @@ func (p *Packer) Output(name string) {
 	p.batch.Outputs = append(p.batch.Outputs, p.intern(&p.outputs, &p.batch.OutputAlphabet, name))
 }
 
-// OutputBytes is Output, and does not allocate for a name that the batch has already.
-func (p *Packer) OutputBytes(name []byte) {
+// KnownOutput is Output for a name that the batch has already, and reports
+// whether it has. It does not allocate.
+func (p *Packer) KnownOutput(name []byte) bool {
 	number, known := p.outputs[string(name)]
-	if !known {
-		p.Output(string(name))
-		return
+	if known {
+		p.outputLength++
+		p.batch.Outputs = append(p.batch.Outputs, number)
 	}
-	p.outputLength++
-	p.batch.Outputs = append(p.batch.Outputs, number)
+	return known
 }
 
 // Label says whether the open word is accepted.
