@@ -55,21 +55,18 @@ func (t *table) follow(edge Node) Node {
 	return edge
 }
 
-func (t *table) sparseChildren(n Node, yield func(Child) bool) {
-	var stack [34]Node // a search tree is no deeper than a symbol has bits
-	stack[0] = t.cells[n*stride+firstCell]
-	for top := 0; top >= 0; top-- {
-		edge := stack[top]
-		if edge == 0 {
-			continue
-		}
+// siblings yields a search tree, which is no deeper than a symbol has bits.
+func (t *table) siblings(edge Node, yield func(Child) bool) bool {
+	for ; edge != 0; edge = t.cells[edge*stride+siblingCells+1] {
 		cells := t.cells[edge*stride:][:stride]
-		stack[top], stack[top+1] = cells[siblingCells+1], cells[siblingCells]
-		top += 2
 		if !yield(Child{cells[symbolCell] >> 1, t.follow(edge), edge}) {
-			return
+			return false
+		}
+		if cells[siblingCells] != 0 && !t.siblings(cells[siblingCells], yield) {
+			return false
 		}
 	}
+	return true
 }
 
 // Meeting is a step of a fold: From, of the blue node's tree, becomes one with Into.

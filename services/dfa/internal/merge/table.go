@@ -149,7 +149,7 @@ func (t *table) Child(n Node, symbol automaton.Symbol) Child {
 func (t *table) Children(n Node) iter.Seq[Child] {
 	return func(yield func(Child) bool) {
 		if !t.binary {
-			t.sparseChildren(n, yield)
+			t.siblings(t.cells[n*stride+firstCell], yield)
 			return
 		}
 		for symbol := range automaton.Symbol(2) {

@@ -50,6 +50,25 @@ type ranking struct {
 	rank   []int32 // by number
 }
 
+// appendRanks decodes a text whose numbers were stored plus an offset. A number
+// below the offset is None.
+func (r ranking) appendRanks(ranks []int32, text []byte, offset int32) []int32 {
+	ranks = slices.Grow(ranks, len(text))
+	for i := 0; i < len(text); i++ {
+		number := int32(text[i])
+		if number >= oneByteSymbols {
+			var rest []byte
+			number, rest = nextNumber(text[i:])
+			i = len(text) - len(rest) - 1
+		}
+		if number -= offset; number != automaton.None {
+			number = r.rank[number]
+		}
+		ranks = append(ranks, number)
+	}
+	return ranks
+}
+
 func rankNames(all []string, used []int32) ranking {
 	order := slices.Clone(used)
 	slices.SortFunc(order, func(a, b int32) int { return automaton.CompareNames(all[a], all[b]) })

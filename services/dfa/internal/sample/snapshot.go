@@ -2,7 +2,6 @@ package sample
 
 import (
 	"iter"
-	"slices"
 	"sync"
 
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/automaton"
@@ -137,12 +136,7 @@ func (s *Snapshot) decode(index int, into *Example) {
 	record := s.records.at(index)
 	word, outputs := s.records.split(record, s.kind)
 	into.Label, into.Index, into.Count = record.label, index, s.count(index)
-	into.Word = slices.Grow(into.Word[:0], len(word))
-	for rank := s.symbols().rank; len(word) > 0; {
-		var symbol automaton.Symbol
-		symbol, word = nextNumber(word)
-		into.Word = append(into.Word, rank[symbol])
-	}
+	into.Word = s.symbols().appendRanks(into.Word[:0], word, 0)
 	if s.kind != automaton.Acceptor {
 		s.decodeOutputs(outputs, into)
 	}
@@ -160,14 +154,7 @@ func (s *Snapshot) decodeOutputs(text []byte, into *Example) {
 			outputs = append(outputs, automaton.None)
 		}
 	}
-	for rank := s.outputs().rank; len(text) > 0; {
-		var output automaton.Label
-		output, text = nextNumber(text)
-		if output--; output != automaton.None {
-			output = rank[output]
-		}
-		outputs = append(outputs, output)
-	}
+	outputs = s.outputs().appendRanks(outputs, text, 1)
 	into.Label, into.Outputs = automaton.None, outputs
 	if last := len(outputs) - 1; !into.mealy && last >= 0 {
 		into.Label, into.Outputs = outputs[last], outputs[:last]
