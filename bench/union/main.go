@@ -45,6 +45,7 @@ var kinds = []kind{
 	{"one word apart", generator.relative, generator.field},
 	{"numbered words", generator.numbered, generator.field},
 	{"no separators", func(g generator, _ []string) string { return g.identifier() }, func(g generator) string { return g.draw(letters, 1, 8) }},
+	{"few values", func(g generator, _ []string) string { return g.sentence() }, func(g generator) string { return g.vocabulary[g.IntN(5)] }},
 	{"long values", func(g generator, _ []string) string { return g.sentence() }, func(g generator) string { return g.draw(letters+"0123456789 ", 1, 60) }},
 }
 

@@ -10,6 +10,7 @@ package union
 
 import (
 	"cmp"
+	"context"
 	"math"
 	"math/bits"
 	"slices"
@@ -33,18 +34,16 @@ const (
 	mergeWork = 1 << 30
 	// gapCost is what a gap adds to a description, in bytes.
 	gapCost = 2
-	// wordBonus makes lines that share their words merge before lines that share an id.
-	wordBonus = 4
 	// offenceCost puts a merge that takes in a negative behind all others.
 	offenceCost = 1 << 20
 )
 
 // bottomUp returns at most K patterns of the class that cover the lines.
-func (s *search) bottomUp() []pattern.Pattern {
+func (s *search) bottomUp(ctx context.Context) []pattern.Pattern {
 	if s.K == 1 {
 		return []pattern.Pattern{s.Class.Root(s.Unit)}
 	}
-	pool := s.newPool()
+	pool := s.newPool(ctx)
 	open, work := s.lines, int64(mergeWork)
 	for round := 0; work > 0; round++ {
 		if open = pool.take(open); len(open) == 0 && len(pool.clusters) <= s.K {
@@ -73,26 +72,6 @@ type pool struct {
 	*search
 	merger   *minl.Learner
 	clusters []*cluster
-}
-
-// newPool decides whether to read the lines as prose, and returns the first clusters.
-// If their bytes alone lead to about K clusters, K bears that reading out.
-func (s *search) newPool() *pool {
-	p := &pool{search: s, merger: minl.New(minl.Erasing, s.Unit, s.meter)}
-	prose := s.isProse()
-	if prose && s.Start == nil {
-		p.addSample(s.lines)
-		p.mergeDown(len(p.clusters), s.meter.Allow(mergeWork))
-		if n := len(p.clusters); 10*n >= 9*s.K && 4*n <= 5*s.K {
-			return p
-		}
-	}
-	s.prose, p.clusters = prose, nil
-	for _, start := range s.Start {
-		c := s.newCluster(start, "", 0)
-		c.final, p.clusters = true, append(p.clusters, c)
-	}
-	return p
 }
 
 func (p *pool) addSample(lines []string) {
@@ -257,7 +236,7 @@ func (c *cluster) excess(kept float64) float64 { return float64(c.lines-1) * max
 // their meaning that the clusters lose, negated.
 func mergeScore(gain, bytes, words float64, clusters ...*cluster) float64 {
 	if gain > 0 {
-		return gain + wordBonus*words
+		return gain
 	}
 	loss := 0.0
 	for _, c := range clusters {

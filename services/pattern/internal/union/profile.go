@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/conjecture-lab/conjecture/services/pattern/internal/minl"
 	"github.com/conjecture-lab/conjecture/services/pattern/internal/pattern"
 )
 
@@ -25,20 +24,6 @@ type profile struct{ bytes, words signature }
 // words returns the runs of letters that touch no digit.
 func words(text string) []string {
 	return slices.DeleteFunc(strings.FieldsFunc(text, isSeparator), func(run string) bool { return strings.ContainsAny(run, "0123456789") })
-}
-
-// isProse reports whether the words of a line are what tells its template, as
-// in a log: words are a good part of the text, their sequences recur, and there
-// are enough of those for K patterns.
-func (s *search) isProse() bool {
-	const recurrence, bytesPerWordByte = 3, 4
-	sample, sequences := minl.Spread(s.lines, s.sampleSize()), map[string]bool{}
-	bytes, wordBytes := 0, 0
-	for _, line := range sample {
-		sequence := strings.Join(words(line), " ")
-		sequences[sequence], bytes, wordBytes = true, bytes+len(line), wordBytes+len(sequence)
-	}
-	return bytes <= bytesPerWordByte*wordBytes && s.K <= 2*len(sequences) && recurrence*len(sequences) <= len(sample)
 }
 
 func (s *search) profileOf(p pattern.Pattern) (f profile) {

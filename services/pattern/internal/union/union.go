@@ -76,7 +76,7 @@ type search struct {
 	Options
 	lines    []string
 	alphabet []string
-	prose    bool // see isProse
+	prose    bool // words mean more than numbers; see newPool
 	meter    *effort.Meter
 	minl     *minl.Learner
 }
@@ -98,7 +98,7 @@ func Learn(ctx context.Context, lines []string, options Options) (Result, error)
 	}
 	best := &cover{search: s, exhausted: true}
 	if len(s.lines) > 0 {
-		best = s.newCover(s.bottomUp())
+		best = s.newCover(s.bottomUp(ctx))
 		best.minimise(s.meter.Allow(divisionWork))
 		best, g.Rounds = s.repair(best)
 	}
