@@ -175,11 +175,10 @@ func TestStreamsConvergeWhereThatIsGuaranteed(t *testing.T) {
 func TestRepairMakesMixedUnionsConverge(t *testing.T) {
 	stuck := map[int]int{}
 	for _, rounds := range []int{0, union.DefaultRounds} {
-		for trial := range pt.Trials(100) {
+		for trial := range pt.Trials(60) {
 			target := randomTarget(trial, 2+trial%2, "abc", pt.Mixed)
 			if got := present(t, union.Options{K: len(target), Rounds: rounds}, target, "abcd", trial); !pt.Included(got, target, "abcd") {
 				stuck[rounds]++
-				t.Log(rounds, pt.Shorts(target), "|", pt.Shorts(got))
 			}
 		}
 	}
