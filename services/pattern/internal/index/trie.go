@@ -9,6 +9,7 @@ package index
 import (
 	"cmp"
 	"math"
+	"math/bits"
 	"slices"
 	"strings"
 )
@@ -24,20 +25,35 @@ type trie struct {
 
 // node stands for the patterns whose constants begin with the path to it.
 type node struct {
-	label      string // the bytes after the parent's
-	firsts     string // the first byte of each child's label
-	children   []node
-	afterGap   *trie   // for the patterns in which a gap and a constant follow
-	candidates []int32 // the ranks of the patterns that the tries sort no further
-	best       int32   // the least rank at or beneath the node
-	stop       int32   // if a constant ends here, the node's number among such, from 1
+	label      string    // the bytes after the one that leads here
+	firsts     [4]uint64 // the set of bytes that lead to a child
+	before     [4]uint8  // how many of them the earlier words of the set hold
+	children   []node    // in the order of those bytes
+	afterGap   *trie     // for the patterns in which a gap and a constant follow
+	candidates []int32   // the ranks of the patterns that the tries sort no further
+	best       int32     // the least rank at or beneath the node
+	stop       int32     // if a constant ends here, the node's number among such, from 1
 }
 
 func (n *node) child(first byte) *node {
-	if i := strings.IndexByte(n.firsts, first); i >= 0 {
-		return &n.children[i]
+	word, bit := n.firsts[first/64], uint64(1)<<(first%64)
+	if word&bit == 0 {
+		return nil
 	}
-	return nil
+	return &n.children[int(n.before[first/64])+bits.OnesCount64(word&(bit-1))]
+}
+
+func (n *node) addChild(first byte, child node) {
+	n.firsts[first/64] |= 1 << (first % 64)
+	for later := first/64 + 1; int(later) < len(n.before); later++ {
+		n.before[later]++
+	}
+	n.children = append(n.children, child)
+}
+
+// startsAt reports whether a text has the node's label at an offset. Most that do not, differ at once.
+func (n *node) startsAt(text string, at int) bool {
+	return n.label == "" || at < len(text) && text[at] == n.label[0] && strings.HasPrefix(text[at:], n.label)
 }
 
 // next returns the first offset from a given one at which a constant may start.
@@ -54,7 +70,7 @@ func (t *trie) next(text string, at int) int {
 // walk follows the text from an offset down from a node, and enters each stop
 // on the way that it has not entered before.
 func (s *search) walk(n *node, at int, entered *smallSet) {
-	for n != nil && n.best < s.bound && strings.HasPrefix(s.text[at:], n.label) {
+	for n != nil && n.best < s.bound && n.startsAt(s.text, at) {
 		at += len(n.label)
 		if n.stop > 0 && entered.add(n.stop) {
 			s.enter(n, at)
@@ -62,7 +78,7 @@ func (s *search) walk(n *node, at int, entered *smallSet) {
 		if at == len(s.text) {
 			break
 		}
-		n = n.child(s.text[at])
+		n, at = n.child(s.text[at]), at+1
 	}
 }
 
@@ -123,7 +139,6 @@ func (x *Index) newNode(t *trie, cursors []cursor) node {
 		cursors[i].rest = cursors[i].rest[shared:]
 		n.best = min(n.best, cursors[i].rank)
 	}
-	var firsts []byte
 	for len(cursors) > 0 {
 		head := cursors[0].rest[:min(1, len(cursors[0].rest))]
 		size := 1
@@ -135,12 +150,13 @@ func (x *Index) newNode(t *trie, cursors []cursor) node {
 			t.stops++
 			n.stop = t.stops
 		} else {
-			firsts = append(firsts, head[0])
-			n.children = append(n.children, x.newNode(t, cursors[:size]))
+			for i := range size {
+				cursors[i].rest = cursors[i].rest[1:]
+			}
+			n.addChild(head[0], x.newNode(t, cursors[:size]))
 		}
 		cursors = cursors[size:]
 	}
-	n.firsts = string(firsts)
 	return n
 }
 

@@ -65,7 +65,7 @@ func (l *learner) areValues(t template, offsets []int, values []pattern.Span) bo
 		}
 	}
 	context := l.context(t, holes)
-	return len(holes) > 1 && context >= 1 && !slices.ContainsFunc(holes, func(hole span) bool {
+	return len(holes) > 1 && context >= float64(len(holes)) && !slices.ContainsFunc(holes, func(hole span) bool {
 		weight, leaning := l.weight(t, hole), l.leaning(t, hole)
 		return !l.admits(t.symbols[hole.start:hole.end], weight, leaning, context) || leaning < leastLeaning
 	})

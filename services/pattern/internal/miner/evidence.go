@@ -81,7 +81,7 @@ func (l *learner) weight(t template, hole span) float64 {
 		return 0
 	case enclosed && !l.isMessage(filling) && !l.hasPunctuation(filling, "="):
 		return phraseWeight
-	case first.sort == wordSort && l.at(t.symbols, hole.start-1).text == "=" && l.closing(t.symbols, hole.start+1) == hole.end-1: // an object, as it prints itself
+	case l.isObject(t.symbols, hole):
 		return phraseWeight
 	case first.sort == spaceSort || last.sort == spaceSort || first.sort == markSort || last.sort == markSort:
 		return unfit
@@ -97,6 +97,15 @@ func (l *learner) weight(t template, hole span) float64 {
 		return ordinaryWeight
 	}
 	return phraseWeight
+}
+
+// isObject reports whether a place holds a setting in brackets, such as the [1] or the Point{2} after an equals sign.
+func (x *lexicon) isObject(symbols []symbol, place span) bool {
+	opening := place.start
+	if x.at(symbols, opening).sort == wordSort {
+		opening++
+	}
+	return x.at(symbols, place.start-1).text == "=" && opening < place.end && x.closing(symbols, opening) == place.end-1
 }
 
 func (x *lexicon) standsAlone(symbols []symbol, place span) bool {

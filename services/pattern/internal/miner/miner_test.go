@@ -88,6 +88,7 @@ func TestLinesOfOneEventGiveOnePattern(t *testing.T) {
 		{"used % of the disk", "# KB|# GB", "used <+> of the disk"},
 		{"slot %# is free", "|  ", "slot <+> is free"},
 		{"sync state=% for #", "idle|running", "sync state=<+> for <+>"},
+		{"lock owner=%, depth #", "null|Task{#}|[#]", "lock owner=<+>, depth <+>"},
 		{"table '%' is missing", "orders|line items", "table '<+>' is missing"},
 		{"port # speaks %", "tls1|tls2", "port <+> speaks <+>"},
 		{"DSC#.JPG", "||", "DSC<+>.JPG"},

@@ -93,13 +93,15 @@ func isLocation(text string) bool {
 	switch {
 	case slashes > 1, text[0] == '/' && len(text) > 1, strings.Contains(text, `:\`):
 		return true
+	case strings.IndexByte(text, '@') > 0 && text[len(text)-1] != '@':
+		return true
 	case dots == 0:
 		return false
-	case slashes > 0 || strings.Contains(text, "@") || roleOf(last)&domain != 0 && !isCapitalised(last):
+	case slashes > 0 || roleOf(last)&domain != 0 && !isCapitalised(last):
 		return true
 	}
 	const countryCode = 2
-	return dots > 1 && text == strings.ToLower(text) && (len(last) == countryCode || roleOf(first)&domain != 0)
+	return dots > 1 && text == strings.ToLower(text) && (len(last) == countryCode && !isCommon(last) || roleOf(first)&domain != 0)
 }
 
 // timePart is a set of the things that a date or a time is written with.
