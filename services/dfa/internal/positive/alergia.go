@@ -35,11 +35,14 @@ const (
 // temperament says how readily nodes are merged, in log odds.
 type temperament struct {
 	creditAhead float64 // the most that one successor's likeness counts
-	threshold   float64 // what a merge must exceed
+	threshold   float64 // what the merge of a node with one visit must exceed
+	// caution raises the threshold with the logarithm of the visits. A wrong merge
+	// of a busy node spoils much, and a needless promotion of one costs little.
+	caution float64
 }
 
-// temperaments holds the one that does best alone, a bold one and a cautious one.
-var temperaments = []temperament{{1, 0}, {2, -1}, {1, 2}}
+// temperaments holds the one that does best alone, and two for small samples.
+var temperaments = []temperament{{2, -2, 1.5}, {2, -1, 0}, {1, 0, 0}}
 
 // alwaysTried is how many of the first red nodes are compared with every blue
 // one. The others must be known to take its most frequent step.
@@ -121,9 +124,10 @@ func (m *merger) busiestBlues() (round []merge.Blue) {
 // that the odds favour, or promotes it.
 func (m *merger) decide(b merge.Blue) {
 	best, bestTotal := merge.Red(automaton.None), math.Inf(-1)
+	threshold := m.threshold + m.caution*math.Log(float64(m.counts[b.Node].visits))
 	try := func(r merge.Red) {
 		m.total, m.ahead = 0, m.ahead[:0]
-		if m.compare(m.Node(r), b.Node, horizon) > m.threshold && m.total > bestTotal {
+		if m.compare(m.Node(r), b.Node, horizon) > threshold && m.total > bestTotal {
 			best, bestTotal = r, m.total
 		}
 	}

@@ -20,9 +20,14 @@ import (
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/sample"
 )
 
-// fewNodes is the size of a prefix tree up to which single decisions rest on so
-// little that it pays to merge with each temperament.
-const fewNodes = 1 << 10
+const (
+	// fewNodes is the size of a prefix tree up to which single decisions rest on so
+	// little that it pays to merge with each temperament, and to try every window.
+	fewNodes = 1 << 10
+	// A larger tree is tried as 2-testable if it has more than fewSymbols. With fewer,
+	// merging finds what windows forbid, and they win only by forbidding nothing.
+	fewSymbols = 16
+)
 
 // Result is an acceptor with frequencies, and how it was found.
 type Result struct {
@@ -43,13 +48,7 @@ func Learn(ctx context.Context, examples *sample.Snapshot) (Result, error) {
 	if t.holdsAllShortWords() {
 		return Result{t.withFrequencies(t.newWindows().automaton()), 1}, nil
 	}
-	learners := []func() candidate{func() candidate { return t.testable(ctx, 0) }}
-	for i, how := range temperaments {
-		if i == 0 || len(t.nodes) <= fewNodes {
-			learners = append(learners, func() candidate { return t.rate(t.alergia(ctx, how), 0) })
-		}
-	}
-	learners = append(learners, func() candidate { return t.rate(t.listed(), 0) })
+	learners := t.learners(ctx)
 	candidates := make([]candidate, len(learners))
 	parallel.For(parallel.Workers(), len(learners), func(_, i int) { candidates[i] = learners[i]() })
 	if err := ctx.Err(); err != nil {
@@ -57,6 +56,21 @@ func Learn(ctx context.Context, examples *sample.Snapshot) (Result, error) {
 	}
 	best := likeliest(candidates...)
 	return Result{t.withFrequencies(best.Automaton), best.K}, nil
+}
+
+// learners returns the ways to a candidate that suit the sample, simplest first.
+func (t *tree) learners(ctx context.Context) (learners []func() candidate) {
+	ways := temperaments[:1]
+	if len(t.nodes) <= fewNodes {
+		ways = temperaments
+		learners = append(learners, func() candidate { return t.testable(ctx, 1, MaxK) })
+	} else if len(t.alphabet) > fewSymbols {
+		learners = append(learners, func() candidate { return t.testable(ctx, 1, 2) })
+	}
+	for _, how := range ways {
+		learners = append(learners, func() candidate { return t.rate(t.alergia(ctx, how), 0) })
+	}
+	return append(learners, func() candidate { return t.rate(t.listed(), 0) })
 }
 
 // candidate is a language, as its minimal automaton with the words'

@@ -7,6 +7,7 @@ package positive
 // next, and each k costs one pass over the prefix tree.
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/conjecture-lab/conjecture/internal/fault"
@@ -30,24 +31,24 @@ func KTestable(ctx context.Context, examples *sample.Snapshot, k int) (Result, e
 	if err != nil {
 		return Result{}, err
 	}
-	found := t.testable(ctx, k)
+	found := t.testable(ctx, max(k, 1), cmp.Or(k, MaxK))
 	if err := ctx.Err(); err != nil {
 		return Result{}, err
 	}
 	return Result{t.withFrequencies(found.Automaton), found.K}, nil
 }
 
-// testable returns the language for k or, if that is 0, widens the window until
-// two in a row have brought no gain: a forbidden window need not show in the
-// next shorter one. Its result is void if the context has ended.
-func (t *tree) testable(ctx context.Context, k int) candidate {
+// testable returns the likeliest language for a range of k. It widens the window
+// until two in a row have brought no gain, since a forbidden window need not show
+// in the next shorter one. Its result is void if the context has ended.
+func (t *tree) testable(ctx context.Context, least, most int) candidate {
 	const patience = 2
 	w := t.newWindows()
-	for w.k < k && ctx.Err() == nil {
+	for w.k < least && ctx.Err() == nil {
 		w.widen()
 	}
 	best := t.rate(w.automaton(), w.k)
-	for k == 0 && w.k < min(best.K+patience, MaxK) && ctx.Err() == nil {
+	for w.k < min(best.K+patience, most) && ctx.Err() == nil {
 		w.widen()
 		best = likeliest(best, t.rate(w.automaton(), w.k))
 	}
