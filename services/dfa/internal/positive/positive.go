@@ -24,9 +24,9 @@ const (
 	// fewNodes is the size of a prefix tree up to which single decisions rest on so
 	// little that it pays to merge with each temperament, and to try every window.
 	fewNodes = 1 << 10
-	// A larger tree is tried as 2-testable if it has more than fewSymbols. With fewer,
-	// merging finds what windows forbid, and they win only by forbidding nothing.
-	fewSymbols = 16
+	// largeK is the widest window tried on a larger tree. Merging finds what a wider
+	// one forbids, and otherwise it fits the frequencies while forbidding nothing.
+	largeK = 2
 )
 
 // Result is an acceptor with frequencies, and how it was found.
@@ -60,13 +60,11 @@ func Learn(ctx context.Context, examples *sample.Snapshot) (Result, error) {
 
 // learners returns the ways to a candidate that suit the sample, simplest first.
 func (t *tree) learners(ctx context.Context) (learners []func() candidate) {
-	ways := temperaments[:1]
+	widest, ways := largeK, temperaments[:1]
 	if len(t.nodes) <= fewNodes {
-		ways = temperaments
-		learners = append(learners, func() candidate { return t.testable(ctx, 1, MaxK) })
-	} else if len(t.alphabet) > fewSymbols {
-		learners = append(learners, func() candidate { return t.testable(ctx, 1, 2) })
+		widest, ways = MaxK, temperaments
 	}
+	learners = append(learners, func() candidate { return t.testable(ctx, 1, widest) })
 	for _, how := range ways {
 		learners = append(learners, func() candidate { return t.rate(t.alergia(ctx, how), 0) })
 	}

@@ -223,6 +223,20 @@ func TestStaysOnAllWordsInShortlexOrder(t *testing.T) {
 	}
 }
 
+func TestFindsNoStructureInRandomWords(t *testing.T) {
+	for symbols := 2; symbols <= 10; symbols++ {
+		rng, words := automatontest.Rand(symbols), make([]word, 300)
+		for i := range words {
+			for rng.IntN(10) > 0 {
+				words[i] = append(words[i], rng.Int32N(int32(symbols)))
+			}
+		}
+		if a := must(Learn(t.Context(), positives(automatontest.Alphabet(symbols), words))); a.States() != 1 {
+			t.Errorf("%d symbols: %d states", symbols, a.States())
+		}
+	}
+}
+
 func TestLikelihoodsAddUpToOneAndRankTraces(t *testing.T) {
 	target := automatontest.Parse("[0a1 1b0 1a2; F=2]")
 	scorer := NewScorer(must(Alergia(t.Context(), positives(target.Alphabet, walks(automatontest.Rand(1), target, 200)))))

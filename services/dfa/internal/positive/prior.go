@@ -20,6 +20,11 @@ const (
 	symbolWeight = 1
 )
 
+// largeWiringShare is the part of its wiring that an automaton for a large tree
+// pays for. Merging leaves spare states there, yet its result tells more than one
+// that forbids nothing. At half this share, random words seem to have structure.
+const largeWiringShare = 0.6
+
 type prior struct {
 	goOn    float64   // the weight of going on, against stopWeight
 	symbols []float64 // adds up to symbolWeight
@@ -90,6 +95,9 @@ func (t *tree) logPosterior(a *automaton.Automaton) float64 {
 	likelihood := t.prior.logWalks(a)
 	if !t.weighted {
 		likelihood = max(likelihood, logListing(a, t.lengths))
+	}
+	if len(t.nodes) > fewNodes {
+		return likelihood - largeWiringShare*wiringCost(a)
 	}
 	return likelihood - wiringCost(a)
 }
