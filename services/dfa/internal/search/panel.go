@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	panelSize = 128
+	panelSize = 384
 	// panelSlack is how much more than the least a member may cost and still vote.
 	panelSlack = 1
 	// The new words number at most probeWords, and have at most probeLength symbols.

@@ -21,9 +21,13 @@ const (
 	leastForgotten, mostForgotten = 0.02, 0.3 // share of the states that is left out
 )
 
+const uphillOneIn = 4
+
 // repair improves an automaton until a number of tries, and of steps, have been in vain.
-func (t *Track) repair(a *automaton.Automaton, tries int, effort uint64) {
-	cost := t.walkers[0].Cost(a)
+// It moves on to any result that costs no more than the least so far, and now and
+// then to one that exceeds that by up to slack.
+func (t *Track) repair(a *automaton.Automaton, tries int, effort uint64, slack float64) {
+	least := t.walkers[0].Cost(a)
 	for vain, since := 0, t.steps; (vain < tries || t.steps-since < effort) && !t.meter.Done(); {
 		vain += t.batch
 		for _, r := range t.repairBatch(a) {
@@ -31,11 +35,11 @@ func (t *Track) repair(a *automaton.Automaton, tries int, effort uint64) {
 				continue
 			}
 			t.offer(r.automaton, r.cost)
-			if r.cost < cost {
-				vain, since = 0, t.steps
+			if r.cost < least {
+				least, vain, since = r.cost, 0, t.steps
 			}
-			if r.cost <= cost { // an equal one is a fresh start
-				a, cost = r.automaton, r.cost
+			if r.cost == least || r.cost <= least+slack && t.rng.IntN(uphillOneIn) == 0 {
+				a = r.automaton
 			}
 		}
 	}

@@ -25,7 +25,7 @@ const (
 	hurryFraction = 0.92
 	// Repairs end once minRepairs have been in vain, and have taken patience
 	// times the work of the round's beam. A polish allows for more.
-	minRepairs, polishRepairs = 8, 96
+	minRepairs, polishRepairs = 8, 256
 	patience                  = 0.15
 	// Repairs run side by side, in batches that grow with each round.
 	firstBatch, batchGrowth, maxBatch = 4, 2, 64
@@ -93,10 +93,10 @@ func (t *Track) Round() {
 	price := (t.meter.Fraction() - start) / float64(t.width)
 	if found != nil {
 		t.Offer(found)
-		t.repair(found, minRepairs, effort)
+		t.repair(found, minRepairs, effort, 0)
 	}
 	if t.vain > 0 {
-		t.repair(t.best, minRepairs, effort)
+		t.repair(t.best, minRepairs, effort, 0)
 	}
 	t.width = nextWidth(t.width, price, hurryFraction-t.meter.Fraction())
 	t.batch = min(t.batch+batchGrowth, maxBatch)
@@ -145,7 +145,7 @@ func (t *Track) spend(steps uint64, stage string) {
 // Polish is for a best automaton that is nearly right. It repairs it with more
 // patience, and then chooses among those that tie with it.
 func (t *Track) Polish() {
-	t.repair(t.best, polishRepairs, 0)
+	t.repair(t.best, polishRepairs, 0, panelSlack)
 	if a := t.panel.favourite(t.ctx, t.walkers[0].Hypothesis().Sample(), t.cost); a != nil && !a.Equal(t.best) {
 		t.best = a
 		t.better(a)
