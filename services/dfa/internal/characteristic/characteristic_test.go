@@ -140,7 +140,7 @@ func TestSamplesOfSmallLanguages(t *testing.T) {
 	}{
 		{"[0a1 1a0; F=0]", order.RPNI, "[[] [0] [0 0]]"},
 		{"[0a0; F=]", order.RPNI, "[[] [0]]"},
-		{"[0a0; F=]", order.Quotient, "[]"},
+		{"[0a0; F=]", order.Quotient, "[[]]"},
 		{"[0a0 0b0; F=0]", order.Quotient, "[[] [0] [1]]"},
 	} {
 		words := collect(must(New(t.Context(), Parse(c.target), Options{Learner: c.learner})).Words())

@@ -242,6 +242,7 @@ func (p *plan) sample(ctx context.Context) (*Sample, error) {
 	}
 	s := p.newSample()
 	if p.trivial() && p.Learner == order.Quotient {
+		s.add(p.root, emptySuffix) // no example is needed, but an empty file looks like a mistake
 		return s, nil
 	}
 	for _, v := range p.tested {
