@@ -45,7 +45,7 @@ func (s *search) bottomUp(ctx context.Context) []pattern.Pattern {
 	}
 	pool := s.newPool(ctx)
 	open, work := s.lines, int64(mergeWork)
-	for round := 0; work > 0; round++ {
+	for round := 0; work > 0 && s.meter.Err() == nil; round++ {
 		if open = pool.take(open); len(open) == 0 && len(pool.clusters) <= s.K {
 			break
 		}

@@ -21,6 +21,9 @@ import (
 // lineOverhead is the memory that a distinct line takes beyond its bytes, a running job's included.
 const lineOverhead = 160
 
+// hurry divides the repair's rounds while refutations still come.
+const hurry = 8
+
 // Learner learns from a stream of lines. Options.K counts the pinned patterns too.
 type Learner struct {
 	options   Options
@@ -146,6 +149,9 @@ func (l *Learner) Snapshot(batch bool) *Snapshot {
 	if !batch && l.conjecture != nil && len(l.negatives.lines) == l.conjecture.negatives &&
 		(!l.refuted || len(l.positives.lines) < 2*l.freshLines) {
 		s.options.Start = l.conjecture.learned
+		if l.refuted && len(l.negatives.lines) == 0 {
+			s.options.Rounds /= hurry
+		}
 	}
 	return s
 }

@@ -19,9 +19,11 @@ import (
 const (
 	// DefaultRounds is the usual number of proposals.
 	DefaultRounds = 128
-	// roundWork, about a millisecond, is a proposal's share of the work. Large
+	// roundWork, about half a millisecond, is a proposal's share of the work. Large
 	// problems therefore get fewer proposals, or none.
-	roundWork = 1 << 17
+	roundWork = 1 << 16
+	// fewRounds are not worth starting, unless all were asked for.
+	fewRounds = 4
 	// offenceWork is added if a negative is at stake.
 	offenceWork = 1 << 28
 	// widened is the most lines that one proposal generalises.
@@ -33,7 +35,7 @@ func (s *search) repair(best *cover) (_ *cover, rounds int) {
 	work, offences := int64(s.Rounds)*roundWork, s.offences(best.patterns()...)
 	if offences > 0 {
 		work += offenceWork
-	} else if work < s.meter.Spent() {
+	} else if work < int64(min(s.Rounds, fewRounds))*s.meter.Spent() {
 		return best, 0
 	}
 	allowance := s.meter.Allow(work)

@@ -276,12 +276,33 @@ func TestTemplatesAreRecovered(t *testing.T) {
 	}
 }
 
-func TestCancellation(t *testing.T) {
-	ctx, cancel := context.WithCancel(t.Context())
-	cancel()
-	for _, k := range []int{1, 3} {
-		if _, err := union.Learn(ctx, pt.Words("abc", 4), union.Options{K: k, Rounds: 4}); !errors.Is(err, context.Canceled) {
-			t.Errorf("k = %d: %v", k, err)
+// fuse is a context that ends after it has been checked so many times.
+type fuse struct {
+	context.Context
+	checks int
+}
+
+func (f *fuse) Err() error {
+	if f.checks--; f.checks < 0 {
+		return context.Canceled
+	}
+	return nil
+}
+
+func TestCancellationAtAnyMoment(t *testing.T) {
+	random := pt.Rand(4)
+	for _, lines := range [][]string{pt.RandomWords(random, "abc ", 30, 300), pt.Words("abc", 4)} {
+		for _, k := range []int{1, 5} {
+			options := union.Options{K: k, Rounds: 16, Negatives: []string{"abcabc"}}
+			for checks := 0; ; checks += 1 + checks/3 {
+				ctx := &fuse{t.Context(), checks}
+				if _, err := union.Learn(ctx, lines, options); (ctx.checks < 0) != errors.Is(err, context.Canceled) || ctx.checks < -3 {
+					t.Fatalf("k = %d, ended at check %d: %v, after %d more", k, checks, err, -ctx.checks)
+				}
+				if ctx.checks >= 0 {
+					break
+				}
+			}
 		}
 	}
 }
