@@ -8,6 +8,8 @@ import (
 
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
+
+	"github.com/conjecture-lab/conjecture/internal/fault"
 )
 
 // The exit codes. As with diff and grep, 1 is an answer and not a failure.
@@ -38,6 +40,9 @@ func explain(ctx context.Context, err error) (code int, message string) {
 	}
 	if ctx.Err() != nil {
 		return exitInterrupted, "interrupted"
+	}
+	if f, ok := errors.AsType[*fault.Error](err); ok && f.Kind == fault.Exhausted {
+		return exitLimit, err.Error()
 	}
 	var rpc interface {
 		error

@@ -157,6 +157,7 @@ var badFiles = []struct {
 	{Options{Ext: ".tsv"}, "word\tlabel\n\"a\t1\nb\"\t0\n", "line 2: a cell that starts with"},
 	{csvFile, "x,y\nab,1\n", "--word-column"},
 	{csvFile, "ab,ture\nb,0\n", "--word-column"},
+	{csvFile, "ab,1\nb,0\na,l\nba,1\n", `line 3: "l" is not a label`},
 	{csvFile, "0,1\n1,0\n", "--word-column"},
 	{csvFile, "id,word,ok\n1,ab,1\n", "--label-column"},
 	{csvFile, "word,label\n\"go,on\",1\n\"on,go,go\",0\n", "--split ','"},

@@ -117,17 +117,18 @@ func (r *reader) layoutWithoutHeader(t *text.Table) (l layout, ok bool) {
 		}
 		return l, ok && (l.word != absent || l.trace != absent && l.symbol != absent)
 	}
-	holdsLabels := func(column int) bool {
-		n := count(t.Head, func(row text.Row) bool { return parseLabel(row.Cell(column)) != unlabelled })
-		return len(t.Head) > 0 && parseLabel(t.Head[0].Cell(column)) != unlabelled && n == len(t.Head)
-	}
-	if width != 2 || !r.acceptor() || holdsLabels(0) == holdsLabels(1) {
+	if width != 2 || !r.acceptor() {
 		return l, false
 	}
-	if l.word, l.label = 0, 1; holdsLabels(0) {
+	labels := func(column int) int {
+		return count(t.Head, func(row text.Row) bool { return parseLabel(row.Cell(column)) != unlabelled })
+	}
+	if l.word, l.label = 0, 1; labels(0) > labels(1) {
 		l.word, l.label = 1, 0
 	}
-	return l, true
+	// A mistyped label is reported on its line. In the first row it could be a header.
+	most := 4*labels(l.label) >= 3*len(t.Head) && parseLabel(t.Head[0].Cell(l.label)) != unlabelled
+	return l, most && labels(0) != labels(1)
 }
 
 // findLayout prefers the row that names the most columns, and the first of those.

@@ -12,6 +12,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+
+	"github.com/conjecture-lab/conjecture/internal/fault"
 )
 
 const (
@@ -24,8 +26,7 @@ const (
 	MaxLineBytes = 128 << 20
 )
 
-// ErrTooLong reports a line past MaxLineBytes.
-var ErrTooLong = fmt.Errorf("the line is longer than the limit of %d MiB", MaxLineBytes>>20)
+var errTooLong = fault.Limitf("the line is longer than the limit of %d MiB", MaxLineBytes>>20)
 
 // Source is an input whose beginning can be looked at before it is read.
 type Source struct {
@@ -148,7 +149,7 @@ func (s *Source) Lines(each Each) error {
 		}
 	}
 	if errors.Is(scanner.Err(), bufio.ErrTooLong) {
-		return s.Errorf(line, "%w", ErrTooLong)
+		return s.Errorf(line, "%w", errTooLong)
 	}
 	return scanner.Err()
 }
@@ -173,7 +174,7 @@ func (s *Source) FASTA(each Each) error {
 		case start == 0:
 			return s.Errorf(line, "FASTA starts with a description (>name): name the file's format with --format")
 		case len(sequence) > MaxLineBytes:
-			return s.Errorf(start, "%w", ErrTooLong)
+			return s.Errorf(start, "%w", errTooLong)
 		default:
 			for part := range bytes.FieldsSeq(text) {
 				sequence = append(sequence, part...)
