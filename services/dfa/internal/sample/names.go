@@ -3,6 +3,8 @@ package sample
 import (
 	"slices"
 	"strings"
+	"sync"
+	"unicode/utf8"
 
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/automaton"
 )
@@ -17,10 +19,22 @@ type names struct {
 	used    []int32  // likewise
 	isUsed  []bool
 	numbers map[string]int32
+	letters [utf8.RuneSelf]int32 // the number plus one of each one-character name seen
 	bytes   int64
 }
 
 func (n *names) intern(name string) int32 {
+	if len(name) != 1 || name[0] >= utf8.RuneSelf {
+		return n.lookUp(name)
+	}
+	letter := &n.letters[name[0]]
+	if *letter == 0 {
+		*letter = n.lookUp(name) + 1
+	}
+	return *letter - 1
+}
+
+func (n *names) lookUp(name string) int32 {
 	number, known := n.numbers[name]
 	if known {
 		return number
@@ -67,6 +81,12 @@ func (r ranking) appendRanks(ranks []int32, text []byte, offset int32) []int32 {
 		ranks = append(ranks, number)
 	}
 	return ranks
+}
+
+// ranking returns what ranks the names used so far, when it is first called.
+func (n *names) ranking() func() ranking {
+	all, used := n.all, n.used
+	return sync.OnceValue(func() ranking { return rankNames(all, used) })
 }
 
 func rankNames(all []string, used []int32) ranking {

@@ -53,11 +53,9 @@ func (e *Example) Labels() iter.Seq2[int, automaton.Label] {
 // Snapshot returns the examples so far, in constant time.
 func (s *Store) Snapshot() *Snapshot {
 	s.repeatsShared = true
-	symbols, outputs := s.symbols, s.outputs
 	snapshot := &Snapshot{
 		kind: s.kind, records: s.records, repeats: s.repeats, total: s.total,
-		symbols: sync.OnceValue(func() ranking { return rankNames(symbols.all, symbols.used) }),
-		outputs: sync.OnceValue(func() ranking { return rankNames(outputs.all, outputs.used) }),
+		symbols: s.symbols.ranking(), outputs: s.outputs.ranking(),
 	}
 	snapshot.sorted = sync.OnceValue(snapshot.sort)
 	return snapshot
