@@ -3,7 +3,7 @@ package merge
 // Blue-fringe EDSM promotes a blue node that merges with no red one, and
 // otherwise makes the merge in which most labels meet. Among equals it takes the
 // blue node with most labels beneath it, then the shortlex least, and the red
-// node that was promoted first.
+// node that was promoted first (for a Mealy machine, see ties.go).
 //
 // That rule fixes every decision, so the work may be skipped or shared freely:
 //
@@ -78,12 +78,13 @@ type edsm struct {
 	doubtful []*prospect // not known to have a merge
 	watch    *watch      // nil if every merge makes all scores stale
 	crew     *crew
+	arrivals arrivals
 }
 
 // EDSM finishes a hypothesis that has Options.Weights, and commits it.
 func EDSM(ctx context.Context, h *Hypothesis) (err error) {
 	h.Commit()
-	e := &edsm{h: h, fringe: fringe{h: h, byNode: map[Node]*prospect{}}, watch: newWatch(h)}
+	e := &edsm{h: h, fringe: fringe{h: h, byNode: map[Node]*prospect{}}, watch: newWatch(h), arrivals: arrivals{}}
 	e.crew = newCrew(ctx, h, e.watch, parallel.Workers())
 	parallel.InTeam(len(e.crew.members), func(team *parallel.Team) {
 		e.crew.team = team
@@ -153,6 +154,9 @@ func (e *edsm) choose() (Decision, error) {
 		}
 	}
 	first := e.fringe.prospects[0]
+	if e.h.mealy {
+		return Decision{first.Blue, e.likeliest(first)}, nil
+	}
 	return Decision{first.Blue, first.best.red}, nil
 }
 
@@ -176,6 +180,9 @@ func (e *edsm) apply(d Decision) {
 	heap.Remove(&e.fringe, decided.place)
 	e.doubtful = slices.DeleteFunc(e.doubtful, func(p *prospect) bool { return p == decided })
 	known := int32(len(e.h.places))
+	if e.h.mealy {
+		e.arrivals.add(e.h.target(d), e.h.Label(d.Blue.Node))
+	}
 	e.h.Apply(d)
 	switch {
 	case d.Into == automaton.None:

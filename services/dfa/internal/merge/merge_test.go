@@ -9,6 +9,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/automaton"
@@ -182,7 +183,8 @@ func TestEDSMMatchesTheNaiveOne(t *testing.T) {
 	}
 }
 
-// exhaustiveEDSM tries every pair at every step, for samples past the naive learner's reach.
+// exhaustiveEDSM tries every pair at every step, for samples past the naive
+// learner's reach. It does not know the Mealy rule for ties.
 func exhaustiveEDSM(h *merge.Hypothesis) *automaton.Automaton {
 	for len(h.Blues()) > 0 {
 		best, bestScore := merge.Decision{}, int32(-1)
@@ -210,13 +212,27 @@ func TestEDSMKeepsNoStaleScoreOnAnyNumberOfCores(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
 	for seed := range seeds(20) {
 		symbols := []int{2, 3, 12, 40}[seed%4]
-		shape := at.Shape{Kind: automaton.Kind(seed % 3), States: 4 + 120/symbols, Symbols: symbols, Outputs: 2}
+		shape := at.Shape{Kind: automaton.Kind(seed % 3 % 2), States: 4 + 120/symbols, Symbols: symbols, Outputs: 2}
 		examples := newTeacher(seed, shape, 4+24/symbols).teach(100 + 3000/symbols)
 		want := exhaustiveEDSM(tree(t, examples, merge.Options{Weights: true}))
 		for _, cores := range []int{1, 5} {
 			runtime.GOMAXPROCS(cores)
 			same(t, fmt.Sprint(cores, " cores, seed ", seed), edsm(t, examples, false).Automaton(), want)
 		}
+	}
+}
+
+func TestEDSMSendsARareTransitionWhereItsOutputLeads(t *testing.T) {
+	store := sample.New(automaton.Mealy, false)
+	for _, trace := range []string{"a1 a1 b0 a0 b0 c0 a0", "b0 b0 a0 c0 c0 b0 a0", "a1 b0 a0 a0", "c0"} {
+		var symbols, outputs word
+		for step := range strings.FieldsSeq(trace) {
+			symbols, outputs = append(symbols, store.Symbol(step[:1])), append(outputs, store.Output(step[1:]))
+		}
+		store.AddTrace(symbols, outputs, 0)
+	}
+	if got, want := at.Format(edsm(t, store.Snapshot(), false).Automaton()), "[0a0/1 0b1/0 0c1/0 1a1/0 1b1/0 1c1/0]"; got != want {
+		t.Errorf("got %s, want %s", got, want)
 	}
 }
 
@@ -244,7 +260,11 @@ func TestDenseSamplesIdentifyTheTarget(t *testing.T) {
 	for seed := range seeds(30) {
 		c := newTeacher(seed, at.Shape{Kind: automaton.Kind(seed % 3), States: 5, Symbols: 2 + seed%2, Outputs: 3}, 7)
 		examples := c.teach(5000)
-		for _, h := range []*merge.Hypothesis{rpni(t, examples, nil, nil), edsm(t, examples, false)} {
+		heaviest := tree(t, examples, merge.Options{Weights: true})
+		if err := merge.HeaviestFirst(t.Context(), heaviest); err != nil {
+			t.Fatal(err)
+		}
+		for _, h := range []*merge.Hypothesis{rpni(t, examples, nil, nil), edsm(t, examples, false), heaviest} {
 			if !at.Equivalent(h.Automaton(), c.target) {
 				t.Fatalf("seed %d: got %s, want %s", seed, at.Format(h.Automaton()), at.Format(c.target))
 			}
@@ -334,6 +354,22 @@ func TestLearnersStopWithTheirContext(t *testing.T) {
 	} {
 		if !errors.Is(err, context.Canceled) {
 			t.Errorf("call %d returned %v", i, err)
+		}
+	}
+}
+
+func TestLearnersStopAtTheLimitOnRedNodes(t *testing.T) {
+	examples := newTeacher(1, at.Shape{States: 20, Symbols: 2}, 12).teach(500)
+	var limit atomic.Int32
+	limit.Store(3)
+	for i, learn := range []func(context.Context, *merge.Hypothesis) error{
+		func(ctx context.Context, h *merge.Hypothesis) error { return merge.RPNI(ctx, h, nil, nil) },
+		merge.EDSM, merge.HeaviestFirst,
+	} {
+		h := tree(t, examples, merge.Options{Weights: true})
+		h.LimitReds(&limit)
+		if err := learn(t.Context(), h); !errors.Is(err, merge.ErrTooLarge) || h.Reds() != 4 {
+			t.Errorf("learner %d stopped at %d red nodes with %v", i, h.Reds(), err)
 		}
 	}
 }

@@ -32,6 +32,7 @@ type naive struct {
 	nodes    []naiveNode
 	reds     []int
 	access   []word
+	decided  []naiveEdge
 }
 
 type naiveBlue struct {
@@ -82,7 +83,12 @@ func (n *naive) blues() (blues []naiveBlue) {
 	return blues
 }
 
+func (n *naive) entry(b naiveBlue) naiveEdge {
+	return n.nodes[b.parent].next[b.access[len(b.access)-1]]
+}
+
 func (n *naive) promote(b naiveBlue) {
+	n.decided = append(n.decided, n.entry(b))
 	n.reds, n.access = append(n.reds, b.node), append(n.access, b.access)
 }
 
@@ -143,7 +149,7 @@ func (n *naive) weight(b naiveBlue) int {
 		}
 		return weight
 	}
-	return below(n.nodes[b.parent].next[b.access[len(b.access)-1]])
+	return below(n.entry(b))
 }
 
 func (n *naive) rpni(order merge.Order) *automaton.Automaton {
@@ -161,28 +167,49 @@ blues:
 	return n.automaton()
 }
 
+// merit ranks the merges of a blue node: by score and then, in a Mealy machine, by
+// the decided transitions into the red node, with the same output and in all.
+type merit [3]int
+
+func (n *naive) merit(red int, b naiveBlue, score int32) merit {
+	m := merit{int(score)}
+	output := n.entry(b).output
+	for _, edge := range n.decided {
+		if edge.to == red && n.examples.Kind() == automaton.Mealy {
+			if m[2]++; edge.output == output || output == automaton.None {
+				m[1]++
+			}
+		}
+	}
+	return m
+}
+
 func (n *naive) edsm() *automaton.Automaton {
 steps:
 	for len(n.blues()) > 0 {
 		var best []naiveNode
-		bestScore := int32(-1)
+		var bestEdge naiveEdge
+		bestScore := -1
 		for _, b := range slices.SortedFunc(slices.Values(n.blues()), func(a, b naiveBlue) int {
 			return cmp.Or(n.weight(b)-n.weight(a), shortlex(a.access, b.access))
 		}) {
-			merges := false
+			var own []naiveNode
+			ownEdge, ownMerit := n.entry(b), merit{-1}
 			for _, red := range n.reds {
 				nodes, evidence := n.merged(red, b)
-				merges = merges || nodes != nil
-				if nodes != nil && evidence.Labels > bestScore {
-					best, bestScore = nodes, evidence.Labels
+				if m := n.merit(red, b, evidence.Labels); nodes != nil && slices.Compare(m[:], ownMerit[:]) > 0 {
+					own, ownEdge.to, ownMerit = nodes, red, m
 				}
 			}
-			if !merges {
+			if own == nil {
 				n.promote(b)
 				continue steps
 			}
+			if ownMerit[0] > bestScore {
+				best, bestEdge, bestScore = own, ownEdge, ownMerit[0]
+			}
 		}
-		n.nodes = best
+		n.nodes, n.decided = best, append(n.decided, bestEdge)
 	}
 	return n.automaton()
 }

@@ -31,6 +31,9 @@ type Options struct {
 // New returns the prefix tree of a sample, with a red root. Nodes are numbered in
 // lexicographic order. A node on which examples disagree gets no label.
 func New(ctx context.Context, examples *sample.Snapshot, options Options) (*Hypothesis, error) {
+	if err := examples.Sort(ctx); err != nil {
+		return nil, err
+	}
 	if examples.Prefixes() > maxNodes {
 		return nil, fault.Limitf("the sample has %d distinct prefixes, and the limit is %d", examples.Prefixes(), maxNodes)
 	}
@@ -38,9 +41,8 @@ func New(ctx context.Context, examples *sample.Snapshot, options Options) (*Hypo
 	if err := h.grow(ctx); err != nil {
 		return nil, err
 	}
-	if h.weights {
-		h.weigh()
-		h.labels = int(h.Weight(Root))
+	if err := h.weigh(ctx); err != nil {
+		return nil, err
 	}
 	h.addRed(red{node: Root})
 	h.Commit()
@@ -127,14 +129,22 @@ func (h *Hypothesis) growSparse(example *sample.Example, path []Node) {
 }
 
 // weigh counts the labels below each node of a fresh tree, children first.
-func (h *Hypothesis) weigh() {
+func (h *Hypothesis) weigh(ctx context.Context) error {
+	if !h.weights {
+		return nil
+	}
 	for n := Node(h.Nodes() - 1); n >= Root; n-- {
+		if n%checkEvery == 0 && ctx.Err() != nil {
+			return ctx.Err()
+		}
 		weight := min(h.Label(n)+1, 1)
 		for child := range h.Children(n) {
 			weight += h.Weight(child.Node)
 		}
 		h.cells[h.weightCell(n)] = weight
 	}
+	h.labels = int(h.Weight(Root))
+	return nil
 }
 
 // Automaton returns the hypothesis as it stands, not trimmed, with its states

@@ -1,6 +1,7 @@
 package sample
 
 import (
+	"context"
 	"iter"
 	"sync"
 
@@ -16,7 +17,9 @@ type Snapshot struct {
 	total   uint64
 	symbols func() ranking
 	outputs func() ranking
-	sorted  func() *sorted
+
+	sorting sync.Mutex
+	order   *sorted // nil until a Sort has finished
 }
 
 // Example is a distinct example of a snapshot.
@@ -53,12 +56,26 @@ func (e *Example) Labels() iter.Seq2[int, automaton.Label] {
 // Snapshot returns the examples so far, in constant time.
 func (s *Store) Snapshot() *Snapshot {
 	s.repeatsShared = true
-	snapshot := &Snapshot{
+	return &Snapshot{
 		kind: s.kind, records: s.records, repeats: s.repeats, total: s.total,
 		symbols: s.symbols.ranking(), outputs: s.outputs.ranking(),
 	}
-	snapshot.sorted = sync.OnceValue(snapshot.sort)
-	return snapshot
+}
+
+// Sort does, under a context, the work that All and Prefixes would otherwise do
+// on their first call.
+func (s *Snapshot) Sort(ctx context.Context) (err error) {
+	s.sorting.Lock()
+	defer s.sorting.Unlock()
+	if s.order == nil {
+		s.order, err = s.sort(ctx)
+	}
+	return err
+}
+
+func (s *Snapshot) sorted() *sorted {
+	_ = s.Sort(context.Background()) // only its context can make it fail
+	return s.order
 }
 
 // Kind says what the labels are.

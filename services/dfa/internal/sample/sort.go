@@ -7,6 +7,7 @@ package sample
 
 import (
 	"cmp"
+	"context"
 	"math/bits"
 	"slices"
 
@@ -40,28 +41,39 @@ type sorted struct {
 	prefixes int
 }
 
-func (s *Snapshot) sort() *sorted {
+func (s *Snapshot) sort(ctx context.Context) (*sorted, error) {
 	width := max(1, bits.Len(uint(max(1, len(s.Alphabet()))-1)))
 	o := &sorted{sample: s, rank: s.symbols().rank, width: width, capacity: (64 - lengthBits) / width}
 	o.items = make([]sortItem, s.Len())
 	tasks := (s.Len() + taskItems - 1) / taskItems
 	workers := min(parallel.Workers(), max(1, tasks))
 	parallel.For(workers, tasks, func(_, task int) {
+		if ctx.Err() != nil {
+			return
+		}
 		for i := task * taskItems; i < min((task+1)*taskItems, s.Len()); i++ {
 			o.items[i] = sortItem{o.pack(o.word(int32(i))), int32(i), s.records.at(i).label}
 		}
 	})
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
 	ends := partition(o.items, 64-digitBits)
 	parallel.For(workers, digits, func(_, digit int) {
-		o.radixSort(o.items[ends[digit]:ends[digit+1]], 64-2*digitBits)
+		if ends[digit+1]-ends[digit] > 1 && ctx.Err() == nil {
+			o.radixSort(o.items[ends[digit]:ends[digit+1]], 64-2*digitBits)
+		}
 	})
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
 	o.prefixes = 1
 	previous := sortItem{index: automaton.None}
 	for _, item := range o.items {
 		o.prefixes += o.length(item) - o.shared(previous, item)
 		previous = item
 	}
-	return o
+	return o, nil
 }
 
 func (o *sorted) word(index int32) []byte {

@@ -55,7 +55,7 @@ func assess(examples *sample.Snapshot, a *automaton.Automaton, learner Learner) 
 }
 
 // Auto runs RPNI under an order and EDSM, and takes EDSM's automaton only if it
-// has fewer states. If the words look like traces, it also prunes that automaton
+// has fewer states (but see beats and settled). If the words look like traces, it also prunes that automaton
 // and, unless the result is convincing, merges on walk evidence. Of those it takes
 // the automaton that it trusts most.
 func Auto(ctx context.Context, examples *sample.Snapshot, order merge.Order) (Result, error) {
@@ -115,12 +115,26 @@ func race(ctx context.Context, h *merge.Hypothesis, order merge.Order) (Result, 
 	)
 	err := cmp.Or(rpniErr, edsmErr)
 	switch {
-	case edsm != nil && (rpni == nil || edsm.States() < rpni.States()):
+	case edsm != nil && (rpni == nil || beats(edsm, rpni)):
 		return assess(h.Sample(), edsm, ByEDSM), err
 	case rpni != nil:
 		return assess(h.Sample(), rpni, ByRPNI), err
 	}
 	return Result{}, err
+}
+
+// beats reports whether EDSM's automaton is to be preferred to RPNI's. Between
+// complete Mealy machines it also wins a tie, for it places rare transitions
+// better. That keeps RPNI's guarantee: with no dead state to hide, a
+// characteristic sample admits only one machine of the target's size.
+func beats(edsm, rpni *automaton.Automaton) bool {
+	complete := func(a *automaton.Automaton) bool {
+		return a.Kind == automaton.Mealy && len(a.Edges) == a.States()*len(a.Alphabet)
+	}
+	if edsm.States() == rpni.States() {
+		return complete(edsm) && complete(rpni) && !edsm.Equal(rpni)
+	}
+	return edsm.States() < rpni.States()
 }
 
 // mayBeWalks reports whether walk evidence suits a sample, and can be heard

@@ -66,7 +66,9 @@ func TestAutoTakesEDSMOnlyIfItHasFewerStates(t *testing.T) {
 		}
 		want, edsm := plain(t, store.Snapshot())
 		learner := ByRPNI
-		if edsm.States() < want.States() {
+		complete := len(edsm.Edges) == len(want.Edges) && len(want.Edges) == want.States()*len(want.Alphabet)
+		mealyTie := want.Kind == automaton.Mealy && complete && !edsm.Equal(want)
+		if edsm.States() < want.States() || mealyTie {
 			want, learner = edsm, ByEDSM
 		}
 		if got.Learner != learner || !got.Automaton.Equal(want) {
@@ -75,6 +77,21 @@ func TestAutoTakesEDSMOnlyIfItHasFewerStates(t *testing.T) {
 	}
 	if wins[ByRPNI] == 0 || wins[ByEDSM] == 0 || wins[ByWalks] > wins[ByEDSM] {
 		t.Errorf("wins by learner: %v", wins)
+	}
+}
+
+func TestEDSMIsLeftOutOnlyWhereRPNIHasFoundTheTarget(t *testing.T) {
+	for _, c := range []struct {
+		states  int
+		settles bool
+	}{{30, true}, {3000, false}} {
+		rng := at.Rand(1)
+		target := at.Random(rng, at.Shape{States: c.states, Symbols: 2})
+		examples := st.Label(target, st.Uniform(rng, 2, 22, 2*settledLabels)).Snapshot()
+		got := must(settled(t.Context(), must(merge.New(t.Context(), examples, merge.Options{Weights: true})), nil))
+		if (got != nil) != c.settles || c.settles && !at.Equivalent(got, target) {
+			t.Errorf("%d states: settled on %v", c.states, got)
+		}
 	}
 }
 

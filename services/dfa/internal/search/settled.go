@@ -16,7 +16,7 @@ import (
 
 const (
 	// With fewer labels than this, EDSM is quick enough to run in any case.
-	settledLabels = 10_000
+	settledLabels = 100_000
 	// An automaton is small if it has this many labels for each possible
 	// transition, and few enough of those for merge.HeaviestFirst.
 	labelsPerTransition, settledTransitions = 100, 1 << 14
