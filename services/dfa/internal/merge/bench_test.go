@@ -1,11 +1,13 @@
 package merge_test
 
 import (
+	"fmt"
 	"testing"
 
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/automaton"
 	at "github.com/conjecture-lab/conjecture/services/dfa/internal/automaton/automatontest"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/merge"
+	"github.com/conjecture-lab/conjecture/services/dfa/internal/order"
 )
 
 func BenchmarkLearners(b *testing.B) {
@@ -33,6 +35,31 @@ func BenchmarkLearners(b *testing.B) {
 			for b.Loop() {
 				edsm(b, examples, false)
 			}
+		})
+	}
+}
+
+// BenchmarkOrders reports what RPNI spends on each merge that it tries or sieves out.
+func BenchmarkOrders(b *testing.B) {
+	examples := newTeacher(1, at.Shape{States: 300, Symbols: 2}, 20).teach(30_000)
+	for kind := order.Shortlex; kind <= order.SwappedLengths; kind++ {
+		b.Run(fmt.Sprint(kind), func(b *testing.B) {
+			var compare merge.Order
+			if kind != order.Shortlex {
+				compare = order.Order{Kind: kind}.Bind(examples.Alphabet()).Compare
+			}
+			tried := 0
+			for b.Loop() {
+				reds := 1
+				for _, d := range rpni(b, examples, compare, nil).Decisions() {
+					if d.Into == automaton.None {
+						tried, reds = tried+reds, reds+1
+					} else {
+						tried += int(d.Into) + 1
+					}
+				}
+			}
+			b.ReportMetric(float64(b.Elapsed())/float64(tried), "ns/merge")
 		})
 	}
 }
