@@ -10,8 +10,12 @@ import (
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/search"
 )
 
-// visitSteps is what a meeting of two tallies costs, in the steps of package anytime.
-const visitSteps = 3
+const (
+	// visitSteps is what a meeting of two tallies costs, in the steps of package anytime.
+	visitSteps = 3
+	// Choosing among blueChoices blue nodes costs about as much as a meeting.
+	blueChoices = 4
+)
 
 // evidence is a hypothesis with the tallies of its nodes. No merge of it fails.
 type evidence struct {
@@ -95,6 +99,7 @@ func (e *evidence) Merge(r merge.Red, b merge.Blue) (bits float32, ok bool) {
 // Weigh lays the blue node's tree over each red node, and writes nothing. So it
 // misses where the tree would meet itself.
 func (e *evidence) Weigh(b merge.Blue) []float32 {
+	e.visited += int64(len(e.h.Blues())) / blueChoices
 	e.listTree(b.Node)
 	e.gains = e.gains[:0]
 	for r := range merge.Red(e.h.Reds()) {

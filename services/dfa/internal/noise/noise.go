@@ -33,6 +33,13 @@ const (
 	// A search ends after so many rounds in vain: if its result is strong, and if
 	// its beam is wider than it needs to be.
 	strongRounds, roomyRounds = 3, 8
+	// With a strong result, one round in vain is enough if it took this much work.
+	strongWork = 1000
+	// The default budget, in units of work.
+	leastWork, workPerExample = 50, 3
+	// A greedy pass is given up after leastWork and these steps for each labelled
+	// prefix: several times what it takes to find a machine of 500 states.
+	greedySteps = 10_000
 	// consistentReds is the size past which a consistent automaton is taken to memorise noise.
 	consistentReds = 1500
 )
@@ -50,10 +57,10 @@ type Result struct {
 // only if that is before the prefix tree is built. Each better result goes to
 // better, which may be nil.
 //
-// The default budget is a unit of work for each prefix, up to anytime's default.
+// The default budget grows with the distinct examples, up to anytime's default.
 func Learn(ctx context.Context, examples *sample.Snapshot, rate float64, options anytime.Options, better func(Result)) (Result, error) {
 	if options.Budget == (anytime.Budget{}) {
-		options.Budget.Work = uint64(min(examples.Prefixes(), anytime.DefaultWork))
+		options.Budget.Work = min(leastWork+workPerExample*uint64(examples.Len()), anytime.DefaultWork)
 	}
 	limited, meter, cancel := anytime.Start(ctx, options)
 	defer cancel()
@@ -81,23 +88,19 @@ type learner struct {
 	evidence *evidence
 	track    *search.Track
 
-	best  *automaton.Automaton
-	wrong float64 // the votes that it overrules
-	trust trust.Assessment
+	best    *automaton.Automaton
+	wrong   float64 // the votes that it overrules
+	trust   trust.Assessment
+	adopted uint64 // the work spent when it was found
 }
 
 func (l *learner) run() {
-	// Users guess the rate, so the first passes try it and others.
-	l.greedy(l.tree.rate)
-	l.consistent()
+	if l.greedy(l.tree.rate); l.trust.Level != trust.Strong || l.wrong < (1-ownErrors)*l.tree.rate*l.tree.total {
+		l.otherStarts()
+	}
 	for backing := 1; l.tree.traces != nil && backing <= mostBacking && !l.meter.Done(); backing++ {
 		l.tree.traces.sift(l.ctx, backing, l.track.Offer)
 		l.meter.Spend(siftSteps*uint64(len(l.tree.entries)), "sifting the traces")
-	}
-	for _, factor := range []float64{0.5, 2} {
-		if !l.meter.Done() {
-			l.greedy(factor * l.tree.rate)
-		}
 	}
 	for round := 0; !l.meter.Done() && !l.settled(); round++ {
 		measured := l.wrong / max(l.tree.total, 1)
@@ -110,6 +113,16 @@ func (l *learner) run() {
 	}
 }
 
+// otherStarts allows for a stated rate that is only a guess.
+func (l *learner) otherStarts() {
+	l.consistent()
+	for _, factor := range []float64{2, 0.5} {
+		if !l.meter.Done() && (l.trust.Level != trust.Strong || l.wrong > 0) {
+			l.greedy(factor * l.tree.rate)
+		}
+	}
+}
+
 // assume sets the rate of noise under which merges are weighed. Costs keep to the stated rate.
 func (l *learner) assume(rate float64) {
 	*l.evidence.channel = newChannel(l.tree, min(max(rate, leastRate), mostRate))
@@ -119,7 +132,7 @@ func (l *learner) greedy(rate float64) {
 	l.assume(rate)
 	before := l.evidence.Steps()
 	prior := l.evidence.Prior(l.rng, math.MaxInt32)
-	if a := search.Greedy(l.ctx, l.evidence, prior, anytime.DefaultWork*anytime.StepsPerUnit); a != nil {
+	if a := search.Greedy(l.ctx, l.evidence, prior, leastWork*anytime.StepsPerUnit+greedySteps*uint64(l.tree.labelled)); a != nil {
 		l.track.Offer(a)
 	}
 	l.meter.Spend(uint64(l.evidence.Steps()-before), "merging on the votes")
@@ -146,7 +159,7 @@ func (l *learner) consistent() {
 
 func (l *learner) adopt(a *automaton.Automaton) {
 	r := l.tree.run(a)
-	l.best, l.wrong, l.trust = a, l.tree.errors(r), l.tree.assess(r)
+	l.best, l.wrong, l.trust, l.adopted = a, l.tree.errors(r), l.tree.assess(r), l.meter.Work()
 	if l.better != nil {
 		l.better(l.result())
 	}
@@ -155,7 +168,7 @@ func (l *learner) adopt(a *automaton.Automaton) {
 // settled reports whether further rounds are unlikely to find a better automaton.
 func (l *learner) settled() bool {
 	if l.trust.Level == trust.Strong {
-		return l.track.Vain() >= strongRounds
+		return l.wrong == 0 || l.track.Vain() >= strongRounds || l.track.Vain() > 0 && l.meter.Work() > l.adopted+strongWork
 	}
 	return l.track.Roomy() && l.track.Vain() >= roomyRounds
 }

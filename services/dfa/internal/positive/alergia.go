@@ -28,6 +28,9 @@ import (
 const (
 	// horizon is how many symbols ahead two nodes are compared.
 	horizon = 16
+	// A comparison follows only the steps that one visit in so many takes. The
+	// others are many, and tell little beside these.
+	rarestStep = 512
 	// clearDifference is the log Bayes factor of one pair that rules a merge out.
 	clearDifference = -8
 )
@@ -78,8 +81,9 @@ type merger struct {
 	laterReds [][]merge.Red
 
 	// Of the present comparison.
-	total float64 // its log Bayes factors, with no limit on the credit
-	ahead []merge.Meeting
+	total      float64 // its log Bayes factors, with no limit on the credit
+	ahead      []merge.Meeting
+	leastTaken int64
 }
 
 // alergia returns a trim automaton that counts the weights of words, or nil if
@@ -124,6 +128,7 @@ func (m *merger) busiestBlues() (round []merge.Blue) {
 // that the odds favour, or promotes it.
 func (m *merger) decide(b merge.Blue) {
 	best, bestTotal := merge.Red(automaton.None), math.Inf(-1)
+	m.leastTaken = m.counts[b.Node].visits / rarestStep
 	threshold := m.threshold + m.caution*math.Log(float64(m.counts[b.Node].visits))
 	try := func(r merge.Red) {
 		m.total, m.ahead = 0, m.ahead[:0]
@@ -208,7 +213,9 @@ func (m *merger) compareStep(into, from merge.Node) float64 {
 		if other, taken := m.Child(into, child.Symbol), m.counts[child.Edge].taken; other.Node != 0 && taken > 0 {
 			weight := m.prior.symbols[child.Symbol]
 			factor.rise(weight+float64(m.counts[other.Edge].taken), weight, taken)
-			m.ahead = append(m.ahead, merge.Meeting{Into: other.Node, From: child.Node})
+			if taken >= m.leastTaken {
+				m.ahead = append(m.ahead, merge.Meeting{Into: other.Node, From: child.Node})
+			}
 		}
 	}
 	return factor.log()
