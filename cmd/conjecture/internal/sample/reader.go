@@ -10,8 +10,11 @@ import (
 	dfav1 "github.com/conjecture-lab/conjecture/proto/conjecture/dfa/v1"
 )
 
-// Each batch carries its alphabet, so one with many symbols must be large to make up for that.
+// gRPC keeps a message in a buffer of 32 KiB or else of 1 MiB, so a batch is
+// just below one of these. Each batch carries its alphabet, and only one with
+// many symbols needs the larger size to make up for that.
 const (
+	batchBytes     = 28 << 10
 	wideBatchBytes = 768 << 10
 	manySymbols    = 256
 )
@@ -118,7 +121,7 @@ func (r *reader) end(line int, l label) error {
 	r.Index.Add(line)
 	r.count++
 	r.length, r.outputs = 0, 0
-	if size := r.packer.Bytes(); size >= text.BatchBytes && (r.symbols <= manySymbols || size >= wideBatchBytes) {
+	if size := r.packer.Bytes(); size >= batchBytes && (r.symbols <= manySymbols || size >= wideBatchBytes) {
 		return r.flush()
 	}
 	return nil

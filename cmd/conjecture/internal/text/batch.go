@@ -99,9 +99,8 @@ func isBinary(head []byte) bool {
 	return bytes.Count(first, []byte{0}) > 2
 }
 
-// BatchBytes is the size of a batch. gRPC keeps a message in a buffer of 32 KiB
-// or else of 1 MiB, which it clears for each use, so larger ones cost more.
-const BatchBytes = 28 << 10
+// batchBytes hides the cost of a message. Larger batches only take more memory.
+const batchBytes = 256 << 10
 
 // batcher packs strings. Each batch starts with the room that the last one used.
 type batcher struct {
@@ -112,7 +111,7 @@ type batcher struct {
 }
 
 func (b *batcher) add(line int, record []byte) error {
-	if len(b.data)+len(record)+2*len(b.lengths) > BatchBytes {
+	if len(b.data)+len(record)+2*len(b.lengths) > batchBytes {
 		if err := b.flush(); err != nil {
 			return err
 		}
@@ -129,7 +128,7 @@ func (b *batcher) flush() error {
 		return nil
 	}
 	batch := &patternv1.Examples{Packed: &patternv1.PackedLines{Data: b.data, Lengths: b.lengths}}
-	b.data = make([]byte, 0, min(len(b.data)+len(b.data)/8, BatchBytes))
+	b.data = make([]byte, 0, min(len(b.data)+len(b.data)/8, batchBytes))
 	b.lengths = make([]uint32, 0, len(b.lengths)+len(b.lengths)/8)
 	return b.emit(batch)
 }
