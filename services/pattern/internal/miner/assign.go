@@ -67,18 +67,22 @@ func (l *learner) counts(c contest) []uint64 {
 func (l *learner) result(c contest, exact bool) *Result {
 	counts := l.counts(c)
 	order := slices.DeleteFunc(c.learned.Ranking(), func(i int) bool { return counts[i] == 0 })
+	r := &Result{Exact: exact, learned: c.learned}
+	if len(order) < len(l.templates) {
+		kept := make([]pattern.Pattern, len(order))
+		for n, i := range order {
+			kept[n] = c.patterns[i]
+		}
+		r.learned = index.New(kept)
+	}
 	for pin := len(l.templates); pin < len(c.patterns); pin++ {
 		order = append(order, pin)
 	}
 	slices.SortFunc(order, func(i, j int) int { return pattern.Compare(c.patterns[i], c.patterns[j]) })
-	r := &Result{Exact: exact, index: c.learned}
 	for _, i := range order {
 		r.Patterns = append(r.Patterns, c.patterns[i])
 		r.Counts = append(r.Counts, counts[i])
 		r.Pinned = append(r.Pinned, i >= len(l.templates))
-	}
-	if len(l.options.Pinned) > 0 || len(order) < len(l.templates) {
-		r.index = index.New(r.Patterns)
 	}
 	return r
 }
@@ -94,7 +98,7 @@ func (l *learner) widenSplitters(c contest) (widened, safe bool) {
 		return false, true
 	}
 	for i, t := range l.templates {
-		if hull, differs := l.hull(t); differs {
+		if hull, differs := l.hull(l.fit(t, l.options)); differs {
 			places, hulls = append(places, i), append(hulls, hull)
 		}
 	}

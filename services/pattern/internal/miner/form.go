@@ -131,11 +131,12 @@ func (x *lexicon) setting(symbols []symbol, start int) span {
 	return span{}
 }
 
-// quotation returns the place of what a quote opens, unless that is a message with values of its own.
+// quotation returns the place of what a quote opens, unless that is a key, or a message with values of its own.
 func (x *lexicon) quotation(symbols []symbol, opening int) span {
 	end := x.closing(symbols, opening)
-	if end < 0 || x.isMessage(symbols[opening+1:end]) && !symbols[opening+1].isGap() || x.at(symbols, end+1).text == ":" && x.at(symbols, opening).text == `"` {
-		return span{} // a quoted key names the next value
+	isKey := x.at(symbols, opening).text == `"` && x.at(symbols, end+1).text == ":"
+	if end < 0 || isKey || x.isMessage(symbols[opening+1:end]) && !symbols[opening+1].isGap() {
+		return span{}
 	}
 	return span{opening + 1, end}
 }

@@ -85,8 +85,8 @@ func (r *Result) reason(winner int) string {
 	if r.Pinned[winner] {
 		return fmt.Sprintf("the pinned pattern %.*q matches this negative example", longest, r.Patterns[winner])
 	}
-	return fmt.Sprintf("this negative example cannot be kept apart from the lines of %.*q: it is one of them, or differs only where they differ from each other",
-		longest, r.Patterns[winner])
+	return fmt.Sprintf("this negative example cannot be kept apart from the lines of %.*q: "+
+		"it is one of them, or differs only where they differ from each other", longest, r.Patterns[winner])
 }
 
 // sortOut keeps the negatives that some choice of patterns avoids, and returns the others.

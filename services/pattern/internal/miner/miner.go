@@ -46,7 +46,7 @@ type Miner struct {
 	summaries  *summaries
 	negatives  []negative
 	bytes      int64        // of the negatives
-	conjecture *index.Index // nil before the first Adopt
+	conjecture *index.Index // its learned patterns; nil before the first Adopt
 	stale      bool
 	values     []pattern.Span // scratch
 }
@@ -71,7 +71,7 @@ func New(options Options) (*Miner, error) {
 func (m *Miner) Add(line string) (refutes bool) {
 	pin := notPinned
 	if len(m.options.Pinned) > 0 {
-		pin, m.values = m.pinned.Match(line, m.values[:0])
+		pin = m.winner(m.pinned, line)
 	}
 	// A line that leaves its summary as it was is covered if the summary was.
 	coarsenings := m.summaries.coarsenings
@@ -80,7 +80,7 @@ func (m *Miner) Add(line string) (refutes bool) {
 		return false
 	}
 	m.stale = true
-	return m.conjecture != nil && !m.matches(line)
+	return m.conjecture != nil && !m.accepts(line)
 }
 
 // AddNegative takes in a line that no pattern may match, and reports whether it
@@ -89,22 +89,24 @@ func (m *Miner) AddNegative(position uint64, line string) (refutes bool) {
 	const overhead = 32
 	m.negatives = append(m.negatives, negative{position, strings.Clone(line)})
 	m.bytes += int64(overhead + len(line))
-	refutes = !m.stale && m.matches(line)
+	refutes = !m.stale && m.conjecture != nil && m.accepts(line)
 	m.stale = m.stale || refutes || m.conjecture == nil
 	return refutes
 }
 
+// covers reports whether the conjecture matches all lines of a summary.
 func (m *Miner) covers(s *summary) bool {
-	return m.conjecture != nil && (s.pin != notPinned || m.matches(s.witness()))
+	return m.conjecture != nil && (s.pin != notPinned || m.winner(m.conjecture, s.witness()) >= 0)
 }
 
-func (m *Miner) matches(line string) bool {
-	if m.conjecture == nil {
-		return false
-	}
-	var winner int
-	winner, m.values = m.conjecture.Match(line, m.values[:0])
-	return winner >= 0
+// accepts reports whether the conjecture matches a line.
+func (m *Miner) accepts(line string) bool {
+	return m.winner(m.pinned, line) >= 0 || m.winner(m.conjecture, line) >= 0
+}
+
+func (m *Miner) winner(patterns *index.Index, line string) (place int) {
+	place, m.values = patterns.Match(line, m.values[:0])
+	return place
 }
 
 // Stale reports whether there are examples that the conjecture may not agree with.
@@ -147,8 +149,8 @@ type Result struct {
 	// up to MaxSkeletons; past that, the counts still add up.
 	Exact bool
 
-	index     *index.Index
-	changes   uint64 // of the snapshot
+	learned   *index.Index // of the patterns that are not pinned
+	changes   uint64       // of the snapshot
 	negatives int
 }
 
@@ -160,8 +162,8 @@ type Refusal struct {
 
 // Adopt makes a result the conjecture, and tests it against what has come since its snapshot.
 func (m *Miner) Adopt(r *Result) {
-	m.conjecture = r.index
-	m.stale = slices.ContainsFunc(m.negatives[r.negatives:], func(n negative) bool { return m.matches(n.line) })
+	m.conjecture = r.learned
+	m.stale = slices.ContainsFunc(m.negatives[r.negatives:], func(n negative) bool { return m.accepts(n.line) })
 	if r.changes == m.summaries.changes {
 		return
 	}

@@ -155,6 +155,18 @@ func TestPinnedPatternsStayAndAreCounted(t *testing.T) {
 	}
 }
 
+func TestAPinnedPatternDoesNotCoverShorterValues(t *testing.T) {
+	m := job{options: Options{Pinned: []pattern.Pattern{pattern.MustParse(pattern.Char, "on eth<+2>")}}}.miner(t)
+	m.Add("on eth0")
+	r, err := m.Snapshot().Learn(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	if m.Adopt(r); m.Add("on eth12") || m.Stale() || !m.Add("on eth1") {
+		t.Errorf("only eth1 refutes %q", r.Patterns)
+	}
+}
+
 func TestNegativesAreKeptApartOrRefused(t *testing.T) {
 	lines := fill("% signed out", "amara|bjorn|chen")
 	job{lines: lines, negatives: []string{"root signed out"}}.expect(t, lines...)

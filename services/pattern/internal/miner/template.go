@@ -141,18 +141,22 @@ func appendKey(key []byte, symbols []symbol) []byte {
 	return key
 }
 
+// fit widens a template's gaps as far as the wanted unit and class need.
+func (x *lexicon) fit(t template, o *Options) template {
+	if o.NonErasing {
+		t.symbols = x.withoutOptional(t.symbols)
+	}
+	if t.symbols = x.withoutDigitEdges(t.symbols); o.Unit == pattern.Token {
+		t.symbols = x.wholeFields(t.symbols)
+	}
+	return t
+}
+
 // render makes a template a pattern of the wanted unit and class that matches at least as much.
 func (x *lexicon) render(t template, o *Options) pattern.Pattern {
-	symbols := t.symbols
-	if o.NonErasing {
-		symbols = x.withoutOptional(symbols)
-	}
-	if symbols = x.withoutDigitEdges(symbols); o.Unit == pattern.Token {
-		symbols = x.wholeFields(symbols)
-	}
 	b := pattern.Builder{Unit: o.Unit}
 	var text []byte // since the last gap
-	for _, s := range symbols {
+	for _, s := range x.fit(t, o).symbols {
 		if text = append(text, x.tokens[s].text...); !s.isGap() {
 			continue
 		}

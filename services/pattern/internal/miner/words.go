@@ -187,5 +187,7 @@ func isCapitalised(word string) bool {
 
 // isUnspaced reports whether a letter belongs to a script that puts no spaces between words.
 func isUnspaced(r rune) bool {
-	return r >= 0x0e00 && (r == 'ー' || unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar))
+	const firstThai, longVowel = 0x0e00, 'ー'
+	return r >= firstThai && (r == longVowel ||
+		unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar))
 }
