@@ -8,7 +8,7 @@ import (
 	"github.com/conjecture-lab/conjecture/services/pattern/internal/union"
 )
 
-// maxRepairRounds is about a minute of work for each revision.
+// maxRepairRounds is some minutes of work for each revision.
 const maxRepairRounds = 100_000
 
 // pinnedModel returns the stream's unit and its pinned patterns, if any.

@@ -19,11 +19,12 @@ import (
 const (
 	// DefaultRounds is the usual number of proposals.
 	DefaultRounds = 128
-	// roundWork, about half a millisecond, is a proposal's share of the work. Large
-	// problems therefore get fewer proposals, or none.
-	roundWork = 1 << 16
-	// fewRounds are not worth starting, unless all were asked for.
-	fewRounds = 4
+	// A proposal's share of the work is that of looking every line up roundPasses
+	// times, between minRoundWork and maxRoundWork, a few milliseconds.
+	roundPasses                = 16
+	minRoundWork, maxRoundWork = 1 << 14, 1 << 20
+	// Chance finds no smaller cover with more members than this.
+	maxRepairedK = 16
 	// offenceWork is added if a negative is at stake.
 	offenceWork = 1 << 28
 	// widened is the most lines that one proposal generalises.
@@ -32,10 +33,14 @@ const (
 
 // repair returns the best cover that it finds, and how many it has tried.
 func (s *search) repair(best *cover) (_ *cover, rounds int) {
-	work, offences := int64(s.Rounds)*roundWork, s.offences(best.patterns()...)
+	roundWork := int64(minRoundWork)
+	for _, line := range s.lines {
+		roundWork += roundPasses * int64(lookUpCost(line))
+	}
+	work, offences := int64(s.Rounds)*min(roundWork, maxRoundWork), s.offences(best.patterns()...)
 	if offences > 0 {
 		work += offenceWork
-	} else if work < int64(min(s.Rounds, fewRounds))*s.meter.Spent() {
+	} else if roundWork > 2*maxRoundWork || len(best.members) > maxRepairedK {
 		return best, 0
 	}
 	allowance := s.meter.Allow(work)

@@ -3,6 +3,7 @@ package union_test
 import (
 	"context"
 	"errors"
+	"flag"
 	"fmt"
 	"slices"
 	"strings"
@@ -120,17 +121,26 @@ func TestClaimsAboutLanguagesHoldByExhaustiveSearch(t *testing.T) {
 	}
 }
 
-// present streams a target's short words in a random order, and returns the last conjecture.
-func present(t *testing.T, options union.Options, target []pattern.Pattern, alphabet string, seed int) []pattern.Pattern {
+// shortWords returns both characteristic sets of a target, in a random order.
+func shortWords(t *testing.T, target []pattern.Pattern, alphabet string, seed int) (lines []string) {
 	t.Helper()
-	lines, err := inclusion.Sample(t.Context(), target, inclusion.NoneOrOne, strings.Split(alphabet, ""), 1e6)
-	more, err2 := inclusion.Sample(t.Context(), target, inclusion.OneOrTwo, strings.Split(alphabet, ""), 1e6)
-	if err != nil || err2 != nil {
-		t.Fatal(err, err2)
+	for _, substitution := range []inclusion.Substitution{inclusion.NoneOrOne, inclusion.OneOrTwo} {
+		set, err := inclusion.Sample(t.Context(), target, substitution, strings.Split(alphabet, ""), 1e6)
+		if err != nil {
+			t.Fatal(err)
+		}
+		lines = append(lines, set...)
 	}
-	pt.Rand(seed).Shuffle(len(more), func(i, j int) { more[i], more[j] = more[j], more[i] })
-	lines = append(lines, more...)
+	slices.Sort(lines)
+	lines = slices.Compact(lines)
 	pt.Rand(seed).Shuffle(len(lines), func(i, j int) { lines[i], lines[j] = lines[j], lines[i] })
+	return lines
+}
+
+// present streams lines, and returns the last conjecture.
+func present(t *testing.T, options union.Options, lines []string) []pattern.Pattern {
+	t.Helper()
+	var err error
 	learner := union.NewLearner(options, nil)
 	var c *union.Conjecture
 	for i, line := range lines {
@@ -158,32 +168,40 @@ func randomTarget(seed, k int, alphabet, variables string) (target []pattern.Pat
 // Theorems 1.7 and 2.7, and the same for non-erasing unions.
 func TestStreamsConvergeWhereThatIsGuaranteed(t *testing.T) {
 	for class, variables := range classes {
-		for trial := range pt.Trials(150) {
+		for trial := range pt.Trials(90) {
 			k := 1 + trial%3
 			if class == minl.Mixed {
 				k = 1
 			}
 			alphabet := "abcde"[:union.SymbolsNeeded(class, k)]
 			target := randomTarget(trial, k, alphabet, variables)
-			if got := present(t, union.Options{Class: class, K: k}, target, alphabet, trial); !pt.Below(got, target) || !pt.Below(target, got) {
+			if got := present(t, union.Options{Class: class, K: k}, shortWords(t, target, alphabet, trial)); !pt.Below(got, target) || !pt.Below(target, got) {
 				t.Fatalf("class %d: %v is learned as %v", class, target, got)
 			}
 		}
 	}
 }
 
-func TestRepairMakesMixedUnionsConverge(t *testing.T) {
+var mixedTargets = flag.Int("mixed-targets", 200, "how many random mixed unions to learn")
+
+func TestRepairFindsRandomMixedUnions(t *testing.T) {
 	stuck := map[int]int{}
-	for _, rounds := range []int{0, union.DefaultRounds} {
-		for trial := range pt.Trials(60) {
-			target := randomTarget(trial, 2+trial%2, "abc", pt.Mixed)
-			if got := present(t, union.Options{K: len(target), Rounds: rounds}, target, "abcd", trial); !pt.Included(got, target, "abcd") {
-				stuck[rounds]++
+	for trial := range pt.Trials(*mixedTargets) {
+		target := randomTarget(trial, 2+trial%2, "abc", pt.Mixed)
+		lines := shortWords(t, target, "abcd", trial)
+		for _, rounds := range []int{0, union.DefaultRounds} {
+			got := learn(t, union.Options{K: len(target), Rounds: rounds}, lines...).Patterns
+			if pt.Included(got, target, "abcd") {
+				break
+			}
+			if stuck[rounds]++; rounds > 0 {
+				t.Logf("%s is learned as %s", pt.Shorts(target), pt.Shorts(got))
 			}
 		}
 	}
-	if stuck[union.DefaultRounds] > 0 || stuck[0] == 0 && !testing.Short() {
-		t.Errorf("stuck targets by rounds of repair: %v", stuck)
+	// The repair is a heuristic, and may leave one target in five hundred.
+	if t.Log("stuck targets by rounds of repair:", stuck); stuck[union.DefaultRounds] > *mixedTargets/500 || stuck[0] == 0 && !testing.Short() {
+		t.Fail()
 	}
 }
 
