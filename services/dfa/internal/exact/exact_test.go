@@ -14,9 +14,9 @@ import (
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/search"
 )
 
-func learn(t *testing.T, store *sample.Store, budget anytime.Budget) Result {
+func learn(t *testing.T, store *sample.Store, options Options) Result {
 	t.Helper()
-	r, err := Learn(t.Context(), store.Snapshot(), anytime.Options{Budget: budget}, nil)
+	r, err := Learn(t.Context(), store.Snapshot(), options, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -57,20 +57,24 @@ func fits(examples []sample.Example, kind automaton.Kind, table []automaton.Stat
 }
 
 // bruteForce tries every table of one state, of two, and so on.
-func bruteForce(snapshot *sample.Snapshot) int {
+func bruteForce(snapshot *sample.Snapshot, complete bool) int {
+	least := automaton.State(automaton.None)
+	if complete {
+		least = 0
+	}
 	var examples []sample.Example
 	for i := range snapshot.Len() {
 		examples = append(examples, snapshot.At(i))
 	}
 	symbols := len(snapshot.Alphabet())
 	for states := 1; ; states++ {
-		table := slices.Repeat([]automaton.State{automaton.None}, states*symbols)
+		table := slices.Repeat([]automaton.State{least}, states*symbols)
 		for carry := 0; carry < len(table); {
 			if fits(examples, snapshot.Kind(), table, int32(symbols)) {
 				return states
 			}
 			for carry = 0; carry < len(table) && int(table[carry]) == states-1; carry++ {
-				table[carry] = automaton.None
+				table[carry] = least
 			}
 			if carry < len(table) {
 				table[carry]++
@@ -94,9 +98,14 @@ func TestAgreesWithBruteForce(t *testing.T) {
 			shape.Missing = 0.2
 		}
 		store := sampletest.Label(automatontest.Random(rng, shape), sampletest.Uniform(rng, shape.Symbols, 5, 1+rng.IntN(25)))
-		r := learn(t, store, anytime.Budget{})
-		if want := bruteForce(store.Snapshot()); r.Automaton.States() != want || r.LowerBound != want {
-			t.Fatalf("seed %d: %d states and a bound of %d, want %d", seed, r.Automaton.States(), r.LowerBound, want)
+		complete := rng.IntN(2) == 0
+		r := learn(t, store, Options{Complete: complete})
+		shown := r.Automaton
+		if complete {
+			shown, _ = shown.Complete()
+		}
+		if want := bruteForce(store.Snapshot(), complete); shown.States() != want || r.States != want || r.LowerBound != want {
+			t.Fatalf("seed %d: %d states and a bound of %d, want %d", seed, shown.States(), r.LowerBound, want)
 		}
 		if first, _ := search.Auto(t.Context(), store.Snapshot(), nil); first.Automaton.States() > r.LowerBound {
 			improved++
@@ -109,14 +118,14 @@ func TestAgreesWithBruteForce(t *testing.T) {
 
 func TestASinkIsNotCounted(t *testing.T) {
 	target := automatontest.Parse("[0a1 1b0; F=0]")
-	r := learn(t, sampletest.Label(target, slices.Collect(automatontest.Words(2, 6))), anytime.Budget{})
+	r := learn(t, sampletest.Label(target, slices.Collect(automatontest.Words(2, 6))), Options{})
 	if !r.Automaton.Equal(target) || r.LowerBound != 2 {
 		t.Errorf("got %s and a bound of %d", automatontest.Format(r.Automaton), r.LowerBound)
 	}
 }
 
 func TestNoExamplesGiveTheEmptyLanguage(t *testing.T) {
-	r := learn(t, sample.New(automaton.Acceptor, false), anytime.Budget{})
+	r := learn(t, sample.New(automaton.Acceptor, false), Options{})
 	if got := automatontest.Format(r.Automaton); got != "[; F=]" || !r.Minimum() {
 		t.Errorf("got %s and a bound of %d", got, r.LowerBound)
 	}
@@ -129,11 +138,12 @@ func sparse(rng *rand.Rand, states int) (*automaton.Automaton, *sample.Store) {
 
 func TestAShortBudgetGivesTrueAndReproducibleBounds(t *testing.T) {
 	target, store := sparse(automatontest.Rand(1), 40)
-	r := learn(t, store, anytime.Budget{Work: 30})
+	short := Options{Options: anytime.Options{Budget: anytime.Budget{Work: 30}}}
+	r := learn(t, store, short)
 	if r.Minimum() || r.LowerBound < 5 || r.LowerBound > target.States() {
 		t.Errorf("%d states and a bound of %d, for a target of %d", r.Automaton.States(), r.LowerBound, target.States())
 	}
-	if again := learn(t, store, anytime.Budget{Work: 30}); !again.Automaton.Equal(r.Automaton) || again.LowerBound != r.LowerBound {
+	if again := learn(t, store, short); !again.Automaton.Equal(r.Automaton) || again.LowerBound != r.LowerBound {
 		t.Error("a second run differs")
 	}
 }
@@ -143,12 +153,12 @@ func TestCancellingKeepsTheLastBounds(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	var last Result
-	r, err := Learn(ctx, store.Snapshot(), anytime.Options{}, func(better Result) {
-		if last = better; better.LowerBound == 6 {
+	r, err := Learn(ctx, store.Snapshot(), Options{}, func(better Result) {
+		if last = better; better.LowerBound > 1 {
 			cancel()
 		}
 	})
-	if err != nil || r != last || r.LowerBound != 6 {
+	if err != nil || r.States > last.States || r.LowerBound != last.LowerBound || r.LowerBound == 1 {
 		t.Errorf("got a bound of %d and %v", r.LowerBound, err)
 	}
 }

@@ -5,7 +5,8 @@ package exact
 // fails is not tried again below that point of the search.
 //
 // An acceptor's blue node with no positive example beneath it needs no decision:
-// its transition can be left out, which rejects all that lies beyond.
+// its transition can be left out, which rejects all that lies beyond. That is
+// ruled out if the automaton is to be complete.
 
 import (
 	"cmp"
@@ -20,10 +21,11 @@ import (
 const tryCost = 8
 
 type solver struct {
-	h       *merge.Hypothesis
-	limit   int // on the red nodes
-	spend   func(steps uint64) (goOn bool)
-	stopped bool
+	h        *merge.Hypothesis
+	complete bool
+	limit    int // on the red nodes
+	spend    func(steps uint64) (goOn bool)
+	stopped  bool
 
 	steps, spent int64 // beside the hypothesis's work; and of both together
 
@@ -54,7 +56,23 @@ func (s *solver) solve(limit int) *automaton.Automaton {
 	if !s.search() {
 		return nil
 	}
+	if s.complete {
+		return withLoops(s.h.Automaton()).Minimise()
+	}
 	return s.h.Automaton().Minimise()
+}
+
+// withLoops fills in the transitions that no example takes, without a new state.
+func withLoops(a *automaton.Automaton) *automaton.Automaton {
+	d := a.Draft()
+	for q := range automaton.State(a.States()) {
+		for symbol := range automaton.Symbol(len(a.Alphabet)) {
+			if a.Find(q, symbol) == automaton.None {
+				d.Transitions = append(d.Transitions, automaton.Transition{From: q, Symbol: symbol, To: q, Output: automaton.None})
+			}
+		}
+	}
+	return d.Build()
 }
 
 // search finishes the hypothesis, or leaves it as it was.
@@ -141,7 +159,7 @@ func (s *solver) forget(length int) {
 
 // needed reports whether an example would go wrong without the transition to a blue node.
 func (s *solver) needed(blue merge.Node) bool {
-	if s.h.Sample().Kind() != automaton.Acceptor {
+	if s.complete || s.h.Sample().Kind() != automaton.Acceptor {
 		return true
 	}
 	for s.pending = append(s.pending[:0], blue); len(s.pending) > 0; s.steps++ {

@@ -10,7 +10,7 @@ import (
 )
 
 func (j Job) exact(ctx context.Context) (*Outcome, error) {
-	result, err := exact.Learn(ctx, j.Sample, j.options(), announcing(j, j.bounded))
+	result, err := exact.Learn(ctx, j.Sample, exact.Options{Options: j.options(), Complete: j.Complete}, announcing(j, j.bounded))
 	if err != nil {
 		return nil, err
 	}
@@ -22,12 +22,14 @@ func (j Job) exact(ctx context.Context) (*Outcome, error) {
 func (j Job) bounded(r exact.Result) *Outcome {
 	g := j.judge(order.RPNI)
 	if g.Minimum = r.Minimum(); g.Minimum {
-		g.Summary = fmt.Sprintf("no consistent automaton has fewer states than %d", r.LowerBound)
+		g.Summary = "no automaton that agrees with the examples has fewer states"
 	} else {
-		g.Summary = fmt.Sprintf("not proven smallest within the budget: the minimum is between %d and %d states", r.LowerBound, r.Automaton.States())
+		g.Summary = fmt.Sprintf("not proven smallest: the minimum is between %d and %d states", r.LowerBound, r.States)
 	}
-	if j.Sample.Kind() == automaton.Acceptor || j.Complete {
-		g.Summary += ", not counting a sink"
+	if j.Complete {
+		g.Summary += ", if no transition may be missing"
+	} else if j.Sample.Kind() == automaton.Acceptor {
+		g.Summary += ", not counting a rejecting sink"
 	}
 	return &Outcome{Automaton: r.Automaton, Algorithm: Exact, Guarantee: g, LowerBound: r.LowerBound}
 }
