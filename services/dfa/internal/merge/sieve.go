@@ -1,11 +1,12 @@
 package merge
 
 // Nearly all merges that a learner tries are rejected. A sieve rejects most of
-// them at a fraction of a fold's cost, in the binary layout: it walks a blue
+// them at a fraction of a fold's cost. In the binary layout it walks a blue
 // node's tree once, beside a whole block of red nodes, and only reads. Its loops
 // have no branch that depends on the data, so the processor overlaps their cache
-// misses. A clash that it finds is real. What it lets through still has to be
-// tried, so it may stop whenever it likes.
+// misses. In the sparse layout it follows one path of that tree. A clash that it
+// finds is real. What it lets through still has to be tried, so it may stop
+// whenever it likes.
 
 import "iter"
 
@@ -14,6 +15,9 @@ const (
 	sieveLeast = 6   // fewer red nodes are tried directly
 	// sieveSteps, for each red node, bounds the time and the memory of a walk.
 	sieveSteps = 256
+	sievePath  = 16 // transitions followed in the sparse layout
+	// This many steps of a sieve cost as much as a fold's visit to a node.
+	sieveStepsPerVisit = 4
 )
 
 // probe is the node that one of the block's red nodes has reached.
@@ -40,9 +44,11 @@ func (h *Hypothesis) unrefuted(b Blue, from Red) iter.Seq[Red] {
 	return func(yield func(Red) bool) {
 		for size := sieveBlock / 8; int(from) < h.Reds(); size = min(2*size, sieveBlock) {
 			block := h.reds[from:min(int(from)+size, h.Reds())]
-			sifted := h.binary && len(block) >= sieveLeast
-			if sifted {
+			sifted := len(block) >= sieveLeast
+			if sifted && h.binary {
 				h.work += int64(h.sieve.sift(h.cells, b.Node, block))
+			} else if sifted {
+				h.siftSparse(b.Node, block)
 			}
 			for slot := range block {
 				if (!sifted || h.sieve.alive[slot] != 0) && !yield(from+Red(slot)) {
@@ -56,7 +62,6 @@ func (h *Hypothesis) unrefuted(b Blue, from Red) iter.Seq[Red] {
 
 // sift sets alive for a block of red nodes, and returns its work in a fold's units.
 func (s *sieve) sift(cells []int32, blue Node, block []red) int {
-	const stepsPerVisit = 4
 	s.probes = s.probes[:0]
 	for slot, r := range block {
 		s.alive[slot] = 1
@@ -67,7 +72,7 @@ func (s *sieve) sift(cells []int32, blue Node, block []red) int {
 	for left > 1 && steps < sieveSteps*len(block) {
 		zero, one := cells[2*at.node], cells[2*at.node+1]
 		probes := s.probes[at.from:at.to]
-		steps += len(probes) + stepsPerVisit
+		steps += len(probes) + sieveStepsPerVisit
 		if (zero|one)&labelBit != 0 {
 			left -= s.strike(cells, probes, zero&labelBit)
 		}
@@ -93,7 +98,39 @@ func (s *sieve) sift(cells []int32, blue Node, block []red) int {
 			at, s.branches = s.branches[len(s.branches)-1], s.branches[:len(s.branches)-1]
 		}
 	}
-	return steps / stepsPerVisit
+	return steps / sieveStepsPerVisit
+}
+
+// siftSparse sets alive for a block of red nodes, by the labels on one path from a blue one.
+func (t *table) siftSparse(blue Node, block []red) {
+	type step struct{ symbol, label int32 }
+	var path [sievePath]step
+	cells, length := t.cells, 0 // up to the last label
+	for i, n := 0, cells[blue*stride+firstCell]; i < len(path) && n != 0; i, n = i+1, cells[n*stride+firstCell] {
+		if path[i] = (step{cells[n*stride+symbolCell] >> 1, cells[n*stride+labelCell]}); path[i].label != 0 {
+			length = i + 1
+		}
+	}
+	for slot, r := range block {
+		t.sieve.alive[slot] = 1
+		n := r.node
+		for _, s := range path[:length] {
+			holder := t.listed(n, s.symbol)
+			if holder == 0 {
+				if holder = cells[link(cells, n, s.symbol)]; holder == 0 {
+					break
+				}
+			}
+			if n = t.follow(holder); !t.mealy {
+				holder = n
+			}
+			if label := cells[holder*stride+labelCell]; label != s.label && label != 0 && s.label != 0 {
+				t.sieve.alive[slot] = 0
+				break
+			}
+		}
+	}
+	t.work += int64(len(block))
 }
 
 // strike rejects the red nodes whose probes are on a label, and counts them.
