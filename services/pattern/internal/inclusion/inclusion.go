@@ -149,17 +149,17 @@ func (o *Outer) search(p pattern.Pattern, allowance effort.Allowance) (line stri
 			if o.meter.Spend(nodeCost + 4*len(from.outer)); !allowance.Left() {
 				return
 			}
-			n := &node{inner: to, filled: to == from.inner, outer: o.automaton.step(from.outer, symbol), parent: from, symbol: symbol}
-			// A state that is first reached by a loop is searched again from its start.
+			n := &node{inner: to, filled: o.fresh && to == from.inner, outer: o.automaton.step(from.outer, symbol), parent: from, symbol: symbol}
+			// A filled node has fewer ways on, so it does not stand in for one that is not.
 			if key := n.key(); !seen[key] {
-				seen[key], queue = !(o.fresh && n.filled), append(queue, n)
+				seen[key], queue = !n.filled, append(queue, n)
 			}
 		}
 	}
 	for ; len(queue) > 0 && allowance.Left(); queue = queue[1:] {
 		n := queue[0]
 		state := inner[n.inner]
-		if state.loops && !(o.fresh && n.filled) {
+		if state.loops && !n.filled {
 			visit(n, n.inner, o.fillers)
 		}
 		switch {

@@ -2,6 +2,7 @@ package minl
 
 import (
 	"slices"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/conjecture-lab/conjecture/services/pattern/internal/pattern"
@@ -66,7 +67,7 @@ func (a *alphabet) decode(word []symbol) string {
 // standsAlone reports whether a symbol means something to a reader by itself,
 // as a token or a punctuation mark does, and an ASCII letter or digit does not.
 func (a *alphabet) standsAlone(s symbol) bool {
-	return a.unit == pattern.Token || !('0' <= s && s <= '9' || 'a' <= s && s <= 'z' || 'A' <= s && s <= 'Z')
+	return a.unit == pattern.Token || s >= utf8.RuneSelf || !unicode.IsLetter(s) && !unicode.IsDigit(s)
 }
 
 // shape is a pattern in symbols. It has one more constant than gaps.

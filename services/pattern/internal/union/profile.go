@@ -4,6 +4,8 @@ import (
 	"math/bits"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/conjecture-lab/conjecture/services/pattern/internal/pattern"
 )
@@ -40,7 +42,7 @@ func (s *search) profileOf(p pattern.Pattern) (f profile) {
 }
 
 func isSeparator(r rune) bool {
-	return r < 0x80 && !('0' <= r && r <= '9' || 'a' <= r|0x20 && r|0x20 <= 'z')
+	return r < utf8.RuneSelf && !unicode.IsLetter(r) && !unicode.IsDigit(r)
 }
 
 // meaning is how much constants of so many bytes, and so many of them in words, tell a reader.

@@ -27,8 +27,8 @@ const (
 	maxRepairedK = 16
 	// offenceWork is added if a negative is at stake.
 	offenceWork = 1 << 28
-	// widened is the most lines that one proposal generalises.
-	widened = 3
+	// widenedLines is the most lines that one proposal generalises.
+	widenedLines = 3
 )
 
 // repair returns the best cover that it finds, and how many it has tried.
@@ -135,7 +135,7 @@ func (c *cover) widened(allowance effort.Allowance) *cover {
 		return err == nil && answer.Included
 	}
 	c.shuffle(len(patterns), func(i, j int) { patterns[i], patterns[j] = patterns[j], patterns[i] })
-	for range 1 + random.IntN(widened) {
+	for range 1 + random.IntN(widenedLines) {
 		m := c.members[random.IntN(len(c.members))]
 		patterns = append(patterns, c.widen(c.lines[m.lines[random.IntN(len(m.lines))]], inside, allowance))
 	}
