@@ -18,6 +18,7 @@ import (
 	"strings"
 
 	"github.com/conjecture-lab/conjecture/bench/harness"
+	"github.com/conjecture-lab/conjecture/bench/problem"
 )
 
 var (
@@ -72,7 +73,7 @@ func (b bench) random(ctx context.Context) error {
 	for _, learner := range []struct{ name, sizes, peer string }{{"rpni", *rpniSizes, *rpniPeer}, {"edsm", *edsmSizes, *edsmPeer}} {
 		for size := range strings.FieldsSeq(learner.sizes) {
 			for seed := range strings.FieldsSeq(*seeds) {
-				if err := b.problem(ctx, learner.name, learner.peer, size, seed); err != nil {
+				if err := b.compare(ctx, learner.name, learner.peer, size, seed); err != nil {
 					return err
 				}
 			}
@@ -81,7 +82,7 @@ func (b bench) random(ctx context.Context) error {
 	return nil
 }
 
-func (b bench) problem(ctx context.Context, learner, peer, size, seed string) error {
+func (b bench) compare(ctx context.Context, learner, peer, size, seed string) error {
 	states, words, _ := strings.Cut(size, ":")
 	prefix := filepath.Join(b.scratch, "problem")
 	train, test := prefix+".train", prefix+".test"
@@ -97,12 +98,8 @@ func (b bench) problem(ctx context.Context, learner, peer, size, seed string) er
 	if err != nil {
 		return err
 	}
-	evaluation, err := harness.Run(ctx, harness.Command{b.conjecture, "dfa", "evaluate", b.model, test, "--json"})
+	scores, err := problem.Evaluate(ctx, b.conjecture, b.model, test)
 	if err != nil {
-		return err
-	}
-	var scores struct{ Accuracy float64 }
-	if err := json.Unmarshal([]byte(evaluation.Stdout), &scores); err != nil {
 		return err
 	}
 	ours, served := results[0], results[1]
@@ -125,11 +122,11 @@ func (b bench) problem(ctx context.Context, learner, peer, size, seed string) er
 // were never published, so a solution shows in its size.
 func (b bench) competition(ctx context.Context) error {
 	harness.Header("Abbadingo problem", "Target's states", "States found", "Time and memory")
-	for _, problem := range []struct {
+	for _, p := range []struct {
 		name   string
 		states int
 	}{{"1", 63}, {"2", 138}, {"3", 260}, {"r", 499}, {"4", 68}, {"6", 262}, {"s", 506}} {
-		train := filepath.Join(*abbadingo, "train."+problem.name)
+		train := filepath.Join(*abbadingo, "train."+p.name)
 		results, err := harness.Compare(ctx, *rounds, harness.Command{b.conjecture, "dfa", "learn", train, "--format", "abbadingo", "-o", b.model})
 		if err != nil {
 			return err
@@ -142,7 +139,7 @@ func (b bench) competition(ctx context.Context) error {
 		if err := json.Unmarshal(data, &model); err != nil {
 			return err
 		}
-		harness.Row(strings.ToUpper(problem.name), problem.states, model.States, results[0])
+		harness.Row(strings.ToUpper(p.name), p.states, model.States, results[0])
 	}
 	return nil
 }

@@ -114,12 +114,15 @@ func Main(run func(ctx context.Context, scratch string) error) {
 }
 
 // Conjecture returns the program to measure: path if it is given, or else a
-// fresh build in the scratch directory, with the tags that the Makefile uses.
+// fresh build in the scratch directory, made as the Makefile makes it.
 func Conjecture(ctx context.Context, path, scratch string) (string, error) {
 	if path != "" {
 		return path, nil
 	}
 	path = filepath.Join(scratch, "conjecture")
+	if err := os.Setenv("CGO_ENABLED", "0"); err != nil {
+		return "", err
+	}
 	_, err := Run(ctx, Command{"go", "build", "-tags", "grpcnotrace", "-o", path, "github.com/conjecture-lab/conjecture/cmd/conjecture"})
 	return path, err
 }

@@ -1,4 +1,4 @@
-// Mealy learns each Mealy machine in a directory of DOT files back from seeded
+// Mealy learns Mealy machines, given as DOT files, back from seeded
 // random walks, beside a peer. It finds how many walks each learner needs for the
 // exact machine, and times both, whole process.
 //
@@ -26,7 +26,7 @@ import (
 
 var (
 	binary    = flag.String("conjecture", "", "the program to measure (default: build it)")
-	models    = flag.String("models", "", "the directory of DOT files")
+	models    = flag.String("models", "", "the DOT files, as a pattern such as 'models/*.dot'")
 	peer      = flag.String("peer", "", "the peer")
 	algorithm = flag.String("algorithm", "auto", "the learner")
 	seed      = flag.Uint64("seed", 1, "seed of the walks")
@@ -57,9 +57,9 @@ func main() {
 }
 
 func run(ctx context.Context, scratch string) error {
-	paths, _ := filepath.Glob(filepath.Join(*models, "*.dot"))
+	paths, _ := filepath.Glob(*models)
 	if len(paths) == 0 || *peer == "" {
-		return errors.New("give -peer, and -models with DOT files in it")
+		return errors.New("give -peer, and -models that matches some DOT files")
 	}
 	conjecture, err := harness.Conjecture(ctx, *binary, scratch)
 	if err != nil {
@@ -68,8 +68,11 @@ func run(ctx context.Context, scratch string) error {
 	traces, ourModel, theirModel := filepath.Join(scratch, "traces.jsonl"), filepath.Join(scratch, "ours.json"), filepath.Join(scratch, "theirs.dot")
 	ours := learner{harness.Command{conjecture, "dfa", "learn", traces, "--machine", "mealy", "--algorithm", *algorithm, "-o", ourModel}, ourModel}
 	theirs := learner{harness.Line(*peer, "{traces}", traces, "{model}", theirModel), theirModel}
-	harness.Header("Machine", "States", "Walks needed", "By the peer", "Time on the peer's number", "Peer", "Faster",
-		fmt.Sprint("Time on ", *timed), "Peer", "Faster")
+	columns := []any{"Machine", "States", "Walks needed", "By the peer", "Time on the peer's number", "Peer", "Faster"}
+	if *timed > 0 {
+		columns = append(columns, fmt.Sprint("Time on ", *timed), "Peer", "Faster")
+	}
+	harness.Header(columns...)
 	for _, path := range paths {
 		data, err := os.ReadFile(path)
 		if err != nil {
