@@ -23,7 +23,7 @@ import (
 var (
 	binary    = flag.String("conjecture", "", "the program to measure (default: build it)")
 	location  = flag.String("store", "", "the store, such as the URL of a scratch database (default: SQLite in the temporary folder)")
-	parts     = flag.String("run", "unread,durable,concurrent", "the parts to run")
+	parts     = flag.String("run", "unread,concurrent,durable", "the parts to run; durable goes last, or its memory counts as the later servers'")
 	examples  = flag.Int("examples", 1_000_000, "examples of a durable study")
 	batchSize = flag.Int("batch", 1000, "examples in a batch")
 	streams   = flag.Int("streams", 1000, "concurrent streams")

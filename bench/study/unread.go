@@ -23,7 +23,7 @@ func (b bench) unread(ctx context.Context) error {
 	for i, accept := range opposite.Packed.Accept {
 		opposite.Packed.Accept[i] = !accept
 	}
-	harness.Header("A client that never reads", "For", "Requests taken", "Server's peak memory")
+	harness.Header("A client that never reads", "For", "Requests sent", "Server's peak memory")
 	for _, load := range []struct {
 		name    string
 		request *dfav1.LearnRequest
@@ -32,21 +32,21 @@ func (b bench) unread(ctx context.Context) error {
 		{"sends contradictions", &dfav1.LearnRequest{Examples: opposite}},
 	} {
 		for _, length := range []time.Duration{*duration / 5, *duration} {
-			var taken int
+			var sent int
 			peak, err := b.withServer(ctx, func(address string, _ *client.Client) (err error) {
-				taken, err = b.sendUnread(ctx, address, length, &dfav1.LearnRequest{Examples: words}, load.request)
+				sent, err = b.sendUnread(ctx, address, length, &dfav1.LearnRequest{Examples: words}, load.request)
 				return err
 			})
 			if err != nil {
 				return err
 			}
-			harness.Row(load.name, length, taken, peak)
+			harness.Row(load.name, length, sent, peak)
 		}
 	}
 	return nil
 }
 
-func (b bench) sendUnread(ctx context.Context, address string, length time.Duration, first, rest *dfav1.LearnRequest) (taken int, err error) {
+func (b bench) sendUnread(ctx context.Context, address string, length time.Duration, first, rest *dfav1.LearnRequest) (sent int, err error) {
 	conn, err := grpc.NewClient(address, grpc.WithTransportCredentials(insecure.NewCredentials()))
 	if err != nil {
 		return 0, err
@@ -59,10 +59,10 @@ func (b bench) sendUnread(ctx context.Context, address string, length time.Durat
 		return 0, err
 	}
 	for err = call.Send(first); err == nil; err = call.Send(rest) {
-		taken++
+		sent++
 	}
 	if ctx.Err() == nil {
-		return 0, fmt.Errorf("the stream ended after %d requests: %w", taken, err)
+		return 0, fmt.Errorf("the stream ended after %d requests: %w", sent, err)
 	}
-	return taken, nil
+	return sent, nil
 }
