@@ -68,13 +68,18 @@ func Learn(ctx context.Context, examples *sample.Snapshot, rate float64, options
 	if err != nil {
 		return Result{}, err
 	}
-	l := &learner{ctx: limited, meter: meter, examples: examples, tree: newTree(h, rate), better: better}
+	l := &learner{ctx: limited, meter: meter, examples: examples, tree: newTree(h, rate)}
 	l.evidence, l.rng = newEvidence(h, l.tree), rand.New(rand.NewPCG(options.Seed, 0))
 	l.tree.traces = newTraces(limited, l.evidence)
 	first := l.tree.constant()
 	l.track = search.NewTrack(limited, meter, l.rng, l.evidence, first, l.adopt)
 	l.adopt(first)
+	l.better = better // the constant automaton is not worth announcing
 	l.run()
+	// Giving up on a sample is a short description of it, but no use to anybody.
+	if l.agreeing != nil && l.wrong > max(l.tree.plausiblyWrong(), l.tree.mostWrong()) {
+		l.adopt(l.agreeing)
+	}
 	return l.result(), nil
 }
 
@@ -87,6 +92,7 @@ type learner struct {
 	tree     *tree
 	evidence *evidence
 	track    *search.Track
+	agreeing *automaton.Automaton // the default learner's, if it was run
 
 	best    *automaton.Automaton
 	wrong   float64 // the votes that it overrules
@@ -153,7 +159,8 @@ func (l *learner) consistent() {
 		}
 	}
 	if found, err := search.Auto(l.ctx, l.examples, nil); err == nil {
-		l.track.Offer(found.Automaton)
+		l.agreeing = found.Automaton
+		l.track.Offer(l.agreeing)
 	}
 }
 

@@ -116,6 +116,17 @@ func TestTracesAreSifted(t *testing.T) {
 	}
 }
 
+// Many traces fit no walk exactly, which must not pay for states that hide wrong labels.
+func TestFrequenciesBuyNoStates(t *testing.T) {
+	target, rng := automatontest.Parse("[0a1 1b2 1c3 2d4 2e1 4d4 4e1 4f5 5g5 5h1 3a1; F=3]"), automatontest.Rand(1)
+	words := sampletest.Traces(rng, target, 3000)
+	slices.SortFunc(words, slices.Compare)
+	examples := garble(rng, target, slices.CompactFunc(words, slices.Equal), 0.02)
+	if r := learn(t, examples, 0.02, 50); !automatontest.Equivalent(r.Automaton, target) {
+		t.Errorf("got %s", automatontest.Format(r.Automaton))
+	}
+}
+
 func parse(text string) *sample.Snapshot {
 	store := sample.New(automaton.Acceptor, true)
 	store.Symbol("a")
@@ -140,6 +151,18 @@ func TestTinySamples(t *testing.T) {
 		if r := learn(t, parse(text), 0.1, 0); !slices.Equal(r.Suspects, want) {
 			t.Errorf("%s: %s suspects %v, want %v", text, automatontest.Format(r.Automaton), r.Suspects, want)
 		}
+	}
+}
+
+func TestAHardCleanSampleIsNotGivenUpOn(t *testing.T) {
+	rng, store := automatontest.Rand(1), sample.New(automaton.Acceptor, true)
+	store.Symbol("a")
+	store.Symbol("b")
+	for i, w := range sampletest.Uniform(rng, 2, 30, 300) {
+		store.Add(w, automaton.Label(min(i%5, 1)), uint64(i))
+	}
+	if r := learn(t, store.Snapshot(), 0.02, 10); len(r.Suspects) > 30 {
+		t.Errorf("%d suspects", len(r.Suspects))
 	}
 }
 

@@ -13,6 +13,7 @@ package noise
 import (
 	"context"
 	"math"
+	"slices"
 
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/automaton"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/merge"
@@ -25,6 +26,10 @@ import (
 const (
 	// leastCredit is the saving, in bits per symbol, from which words count as traces.
 	leastCredit = 0.1
+	// Savings are scaled down to mostSaving times the bits of the automaton. Real
+	// traces are never quite walks, and many would else pay for states that only
+	// fit their frequencies.
+	mostSaving = 5
 	// Sifting asks each step for a backing of 1 word, and then for more up to this.
 	mostBacking = 3
 	// siftings is how often the positive words are dropped and merged, for each backing.
@@ -39,6 +44,7 @@ type traces struct {
 	words  []word
 	merged *automaton.Automaton // from all the positive words
 	credit float64              // the bits that it saves on a symbol, less its own
+	weight float64              // of a saved bit
 }
 
 // word is a distinct word, with the label that most of its votes are for.
@@ -53,7 +59,7 @@ func newTraces(ctx context.Context, e *evidence) *traces {
 	if e.tree.kind != automaton.Acceptor {
 		return nil
 	}
-	t := &traces{tree: e.tree}
+	t := &traces{tree: e.tree, weight: 1}
 	steps := 0
 	for example, path := range e.h.Paths() {
 		n := path[len(path)-1]
@@ -67,10 +73,11 @@ func newTraces(ctx context.Context, e *evidence) *traces {
 		return nil
 	}
 	t.merged = found.Automaton.Minimise()
-	saved := t.saving(t.tree.run(t.merged)) - trust.Describe(t.merged)
-	if t.credit = saved / float64(max(steps, 1)); t.credit < leastCredit {
+	saved, size := t.saving(t.tree.run(t.merged)), trust.Describe(t.merged)
+	if t.credit = (saved - size) / float64(max(steps, 1)); t.credit < leastCredit {
 		return nil
 	}
+	t.weight = min(1, mostSaving*size/saved)
 	return t
 }
 
@@ -114,24 +121,42 @@ func (t *traces) traffic(r run, label automaton.Label) (edges, stops []int) {
 
 // saving returns the bits that an automaton's states save in predicting the next
 // symbol of the positive words. One that it rejects is taken for an edited walk.
+// However the saving is scaled, a rare step costs its full surprise once.
 // Without traces there is no saving.
 func (t *traces) saving(r run) float64 {
 	if t == nil {
 		return 0
 	}
-	edges, _ := t.traffic(r, automaton.Accept)
+	edges, stops := t.traffic(r, automaton.Accept)
 	symbols := make([]int, len(r.Alphabet))
 	for i, e := range r.Edges {
 		symbols[e.Symbol] += edges[i]
 	}
 	bits := trust.Information(symbols)
+	var surprise float64
 	for q := range r.States() {
-		bits -= trust.Information(edges[r.First[q]:r.First[q+1]])
+		out := edges[r.First[q]:r.First[q+1]]
+		bits -= trust.Information(out)
+		surprise += firstSurprises(append(slices.Clip(out), stops[q]))
 	}
 	for _, w := range t.words {
 		if w.label == automaton.Accept && r.label(w.node) == automaton.Reject {
 			edit := math.Log2(float64(w.length+1) * float64(max(len(r.Alphabet), 1)))
 			bits += max(0, t.credit*float64(w.length)-edit)
+		}
+	}
+	return t.weight*bits - (1-t.weight)*surprise
+}
+
+// firstSurprises returns the bits in taking each of a state's used steps once.
+func firstSurprises(traffic []int) (bits float64) {
+	visits := 0
+	for _, n := range traffic {
+		visits += n
+	}
+	for _, n := range traffic {
+		if n > 0 {
+			bits += math.Log2(float64(visits) / float64(n))
 		}
 	}
 	return bits

@@ -158,13 +158,24 @@ func (t *tree) errorBits(wrong float64) float64 {
 	const (
 		contradictionBits = 20
 		mostFactor        = 4
-		mostObserved      = 0.25
 	)
 	observed, price := wrong/max(t.total, 1), math.Log2(1+t.rate*t.total)/2
 	if observed > t.rate {
-		observed, price = min(observed, mostFactor*t.rate, mostObserved), price+contradictionBits
+		observed, price = max(t.rate, min(observed, mostFactor*t.rate, t.mostWrong()/t.total)), price+contradictionBits
 	}
 	return min(t.bitsAt(t.rate, wrong, t.total), price+t.bitsAt(observed, wrong, t.total))
+}
+
+// mostWrong is the most votes that can be put down to noise of an unstated rate:
+// half of those that one label for all would overrule. Past that, noise would be
+// blamed for a label that is merely rare.
+func (t *tree) mostWrong() float64 { return (t.total - slices.Max(t.votes)) / 2 }
+
+// plausiblyWrong is the most votes that the stated noise explains.
+func (t *tree) plausiblyWrong() float64 {
+	const deviations = 2.5
+	expected := t.rate * t.total
+	return expected + deviations*math.Sqrt(expected*(1-t.rate))
 }
 
 // bitsAt returns the information in some wrong votes among others, at a rate of noise.

@@ -2,7 +2,6 @@ package noise
 
 import (
 	"fmt"
-	"math"
 
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/trust"
 )
@@ -12,8 +11,6 @@ const (
 	fairSaving, strongSaving = 1.5, 3
 	// baseBits are added to every automaton's, so that a handful of examples convinces of nothing.
 	baseBits = 8
-	// Errors are more than noise past this many standard deviations.
-	deviations = 2.5
 )
 
 // assess says how far to trust an automaton. It gives no
@@ -21,7 +18,7 @@ const (
 func (t *tree) assess(a run) trust.Assessment {
 	wrong := t.errors(a)
 	overruled := fmt.Sprintf("it overrules %.1f%% of the labels", 100*wrong/max(t.total, 1))
-	if expected := t.rate * t.total; wrong > expected+deviations*math.Sqrt(expected*(1-t.rate)) {
+	if wrong > t.plausiblyWrong() {
 		return trust.Assessment{Level: trust.Weak, Reason: overruled + ", more than the stated noise explains"}
 	}
 	votes := make([]int, len(t.votes))
