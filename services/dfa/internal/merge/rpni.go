@@ -13,6 +13,7 @@ import (
 	"cmp"
 	"container/heap"
 	"context"
+	"iter"
 	"slices"
 
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/automaton"
@@ -52,7 +53,7 @@ func RPNI(ctx context.Context, h *Hypothesis, order Order, earlier *History) err
 				r = Red(h.Reds())
 			}
 		}
-		into, err := h.mergeOrPromote(&clock, b, r)
+		into, err := h.mergeOrPromote(&clock, b, h.unrefuted(b, r))
 		if err != nil {
 			return err
 		}
@@ -66,28 +67,10 @@ func RPNI(ctx context.Context, h *Hypothesis, order Order, earlier *History) err
 	return nil
 }
 
-// HeaviestFirst is RPNI that takes the blue node with most labels beneath it. It
-// costs about the same, has no guarantee, and mostly needs far fewer examples. The
-// hypothesis must have Options.Weights. Each step looks at all blue nodes.
-func HeaviestFirst(ctx context.Context, h *Hypothesis) error {
-	clock := pacer{ctx: ctx}
-	for ; len(h.blues) > 0; h.Commit() {
-		if err := h.checkSize(); err != nil {
-			return err
-		}
-		h.work += int64(len(h.blues))
-		b := slices.MaxFunc(h.blues, func(a, b Blue) int { return cmp.Compare(h.Weight(a.Node), h.Weight(b.Node)) })
-		if _, err := h.mergeOrPromote(&clock, b, 0); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// mergeOrPromote merges b into the first red node, from one on, that admits it.
+// mergeOrPromote merges b into the first of some red nodes that admits it.
 // If there is none it promotes b and returns None.
-func (h *Hypothesis) mergeOrPromote(clock *pacer, b Blue, from Red) (Red, error) {
-	for r := range h.unrefuted(b, from) {
+func (h *Hypothesis) mergeOrPromote(clock *pacer, b Blue, reds iter.Seq[Red]) (Red, error) {
+	for r := range reds {
 		if err := clock.check(h.work); err != nil {
 			return automaton.None, err
 		}

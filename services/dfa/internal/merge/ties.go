@@ -27,16 +27,18 @@ func (a arrivals) add(into Red, output automaton.Label) {
 	}
 }
 
+// compare is positive if a transition with an output more likely leads to q than to r.
+func (a arrivals) compare(q, r Red, output automaton.Label) int {
+	return cmp.Or(cmp.Compare(a[arrival{q, output}], a[arrival{r, output}]),
+		cmp.Compare(a[arrival{q, automaton.None}], a[arrival{r, automaton.None}]))
+}
+
 // likeliest returns the best of the red nodes that tie for a node's best merge.
 func (e *edsm) likeliest(p *prospect) Red {
 	output := e.h.Label(p.Node)
-	compare := func(q, r Red) int {
-		return cmp.Or(cmp.Compare(e.arrivals[arrival{q, output}], e.arrivals[arrival{r, output}]),
-			cmp.Compare(e.arrivals[arrival{q, automaton.None}], e.arrivals[arrival{r, automaton.None}]))
-	}
 	best := p.best.red
 	consider := func(c candidate) {
-		if c.red <= best || compare(c.red, best) <= 0 {
+		if c.red <= best || e.arrivals.compare(c.red, best, output) <= 0 {
 			return
 		}
 		if c.score == stale {

@@ -16,10 +16,10 @@ import (
 
 const (
 	// With fewer labels than this, EDSM is quick enough to run in any case.
-	settledLabels = 100_000
+	settledLabels = 5000
 	// An automaton is small if it has this many labels for each possible
 	// transition, and few enough of those for merge.HeaviestFirst.
-	labelsPerTransition, settledTransitions = 100, 1 << 14
+	labelsPerTransition, settledTransitions = 50, 1 << 14
 )
 
 // settled returns RPNI's automaton if EDSM can be left out, else nil. It leaves
