@@ -123,8 +123,11 @@ func randomWalks(m *dfav1.Model, n int) (walks [][]byte) {
 			walk["outputs"] = append(walk["outputs"], m.OutputAlphabet[m.Outputs[i]])
 			q = m.Targets[i]
 		}
-		line, _ := json.Marshal(walk) // lists of strings cannot fail
-		walks = append(walks, append(line, '\n'))
+		var line bytes.Buffer
+		encoder := json.NewEncoder(&line)
+		encoder.SetEscapeHTML(false)
+		_ = encoder.Encode(walk) // lists of strings cannot fail
+		walks = append(walks, line.Bytes())
 	}
 	return walks
 }
