@@ -17,7 +17,7 @@ import (
 const (
 	// labelDiscount allows for labels that agree by more than chance under a
 	// wrong merge: two states that read the same suffix often end in one.
-	labelDiscount = 0.85
+	labelDiscount = 0.9
 	// learnableShare bounds the target's size. No known method finds a machine
 	// whose description takes more than about this share of the labels' bits, so
 	// the prior need not allow for one.

@@ -17,7 +17,7 @@ import (
 
 const (
 	firstWidth = 8
-	widening   = 3
+	widening   = 4
 	// maxWidth bounds the memory of a beam to about a hundred megabytes.
 	maxWidth    = 1 << 17
 	repairWidth = 8
@@ -26,7 +26,7 @@ const (
 	// Repairs end once minRepairs have been in vain, and have taken patience
 	// times the work of the round's beam. A polish allows for more.
 	minRepairs, polishRepairs = 8, 256
-	patience                  = 0.15
+	patience                  = 0.08
 	// Repairs run side by side, in batches that grow with each round.
 	firstBatch, batchGrowth, maxBatch = 4, 2, 64
 	// cloneBytes bounds the memory of a track's hypotheses after the second.
