@@ -19,7 +19,7 @@ func cycle(n uint32) *dfav1.Model {
 }
 
 func ExampleDFA_JudgeOrder() {
-	c := dialDFA()
+	c := dial()
 	defer c.Close()
 
 	verdict, err := c.DFA().JudgeOrder(context.Background(), &dfav1.JudgeOrderRequest{
@@ -34,7 +34,7 @@ func ExampleDFA_JudgeOrder() {
 }
 
 func ExampleDFA_Sample() {
-	c := dialDFA()
+	c := dial()
 	defer c.Close()
 
 	for batch, err := range c.DFA().Sample(context.Background(), &dfav1.Target{Model: cycle(2)}) {
@@ -54,7 +54,7 @@ func ExampleDFA_Sample() {
 // The first four words of a presentation tell a cycle of two states, but not one of four.
 func ExampleDFA_CheckSample() {
 	ctx := context.Background()
-	c := dialDFA()
+	c := dial()
 	defer c.Close()
 
 	for _, model := range []*dfav1.Model{cycle(2), cycle(4)} {
@@ -75,7 +75,7 @@ func ExampleDFA_CheckSample() {
 }
 
 func ExampleDFA_Compare() {
-	c := dialDFA()
+	c := dial()
 	defer c.Close()
 
 	comparison, err := c.DFA().Compare(context.Background(), &dfav1.CompareRequest{Left: cycle(3), Right: cycle(6)})
@@ -87,7 +87,7 @@ func ExampleDFA_Compare() {
 }
 
 func ExampleDFA_Minimize() {
-	c := dialDFA()
+	c := dial()
 	defer c.Close()
 
 	model := cycle(6)
@@ -101,7 +101,7 @@ func ExampleDFA_Minimize() {
 }
 
 func ExampleDFA_ExportRegex() {
-	c := dialDFA()
+	c := dial()
 	defer c.Close()
 
 	response, err := c.DFA().ExportRegex(context.Background(), &dfav1.ExportRegexRequest{Model: cycle(3)})

@@ -7,25 +7,13 @@ import (
 	"strings"
 
 	"github.com/conjecture-lab/conjecture/client"
-	"github.com/conjecture-lab/conjecture/internal/limits"
-	"github.com/conjecture-lab/conjecture/internal/server"
 	commonv1 "github.com/conjecture-lab/conjecture/proto/conjecture/common/v1"
 	dfav1 "github.com/conjecture-lab/conjecture/proto/conjecture/dfa/v1"
-	"github.com/conjecture-lab/conjecture/services/dfa"
 )
-
-// dialDFA stands for client.Dial("localhost:7350").
-func dialDFA() *client.Client {
-	own, err := server.StartInProcess(limits.Default(), dfa.Register)
-	if err != nil {
-		log.Fatal(err)
-	}
-	return own.Client
-}
 
 func ExampleDFA_Learn() {
 	ctx := context.Background()
-	c := dialDFA()
+	c := dial()
 	defer c.Close()
 
 	stream, err := c.DFA().Learn(ctx, nil, client.DFAOptions{
@@ -56,7 +44,7 @@ func ExampleDFA_Learn() {
 
 // In lock step, a teacher sees the conjecture before it chooses the next example.
 func ExampleDFA_Learn_lockStep() {
-	c := dialDFA()
+	c := dial()
 	defer c.Close()
 
 	config := &dfav1.Config{Algorithm: dfav1.Algorithm_ALGORITHM_RPNI}

@@ -6,25 +6,14 @@ import (
 	"log"
 
 	"github.com/conjecture-lab/conjecture/client"
-	"github.com/conjecture-lab/conjecture/internal/limits"
-	"github.com/conjecture-lab/conjecture/internal/server"
 	commonv1 "github.com/conjecture-lab/conjecture/proto/conjecture/common/v1"
 	patternv1 "github.com/conjecture-lab/conjecture/proto/conjecture/pattern/v1"
-	"github.com/conjecture-lab/conjecture/services/pattern"
 )
 
-// patternService stands in for client.Dial("localhost:7350") and its Patterns method.
-func patternService() (patterns *client.Patterns, stop func() error) {
-	s, err := server.StartInProcess(limits.Default(), pattern.Register)
-	if err != nil {
-		log.Fatal(err)
-	}
-	return s.Client.Patterns(), s.Close
-}
-
 func ExamplePatterns_Learn() {
-	patterns, stop := patternService()
-	defer stop()
+	c := dial()
+	defer c.Close()
+	patterns := c.Patterns()
 
 	stream, err := patterns.Learn(context.Background(), nil, client.PatternOptions{})
 	if err != nil {
@@ -50,8 +39,9 @@ func ExamplePatterns_Learn() {
 
 // At the pace EVERY_MESSAGE, each line is answered in turn.
 func ExamplePatterns_Learn_changes() {
-	patterns, stop := patternService()
-	defer stop()
+	c := dial()
+	defer c.Close()
+	patterns := c.Patterns()
 
 	stream, err := patterns.Learn(context.Background(), &patternv1.Config{MaxPatterns: 1}, client.PatternOptions{
 		Pace: commonv1.Pace_PACE_EVERY_MESSAGE,
@@ -80,8 +70,9 @@ func ExamplePatterns_Learn_changes() {
 }
 
 func ExamplePatterns_Match() {
-	patterns, stop := patternService()
-	defer stop()
+	c := dial()
+	defer c.Close()
+	patterns := c.Patterns()
 
 	model := client.NewPatternModel("user <+> logged <+>", "user root logged <+>")
 	matches, err := patterns.Match(context.Background(), model, "user ada logged in", "user root logged out", "reboot")
@@ -98,8 +89,9 @@ func ExamplePatterns_Match() {
 }
 
 func ExamplePatterns_Compare() {
-	patterns, stop := patternService()
-	defer stop()
+	c := dial()
+	defer c.Close()
+	patterns := c.Patterns()
 
 	answer, err := patterns.Compare(context.Background(), client.NewPatternModel("a<+>b"), client.NewPatternModel("a<*>b"), "")
 	if err != nil {

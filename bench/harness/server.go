@@ -21,12 +21,9 @@ func Serve(ctx context.Context, command Command) (address string, stop func(), e
 
 // ServeMeasured is Serve, with a stop that returns the server's peak memory.
 func ServeMeasured(ctx context.Context, command Command) (address string, stop func() (peak int64), err error) {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
+	if address, err = FreeAddress(); err != nil {
 		return "", nil, err
 	}
-	address = listener.Addr().String()
-	listener.Close()
 	process := exec.CommandContext(ctx, command[0], append(command[1:len(command):len(command)], address)...)
 	if err := process.Start(); err != nil {
 		return "", nil, err
@@ -50,4 +47,13 @@ func ServeMeasured(ctx context.Context, command Command) (address string, stop f
 // ServeConjecture starts both services, with their studies in the scratch directory.
 func ServeConjecture(ctx context.Context, conjecture, scratch string) (address string, stop func(), err error) {
 	return Serve(ctx, Command{conjecture, "serve", "--store", filepath.Join(scratch, "studies.db"), "--listen"})
+}
+
+// FreeAddress returns a loopback address on which nothing listens.
+func FreeAddress() (string, error) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return "", err
+	}
+	return listener.Addr().String(), listener.Close()
 }

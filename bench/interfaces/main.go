@@ -24,6 +24,7 @@ var (
 	binary = flag.String("conjecture", "", "the program to measure (default: build it)")
 	python = flag.String("python", "", "a Python with grpcio, after `make python` (default: leave Python out)")
 	only   = flag.String("only", "", "a regular expression for the features to time")
+	cancel = flag.Bool("cancel", false, "time how soon a cancelled learner stops, instead")
 	seed   = flag.Uint64("seed", 1, "the seed of the inputs")
 )
 
@@ -45,9 +46,10 @@ type job struct {
 const freshName = "{study}"
 
 type bench struct {
-	conjecture, scratch, address string
-	conn                         *grpc.ClientConn
-	client                       *client.Client
+	conjecture, scratch string
+	address, metrics    string
+	conn                *grpc.ClientConn
+	client              *client.Client
 }
 
 func main() {
@@ -67,7 +69,10 @@ func run(ctx context.Context, scratch string) (err error) {
 	if err := os.Setenv("XDG_DATA_HOME", scratch); err != nil {
 		return err
 	}
-	address, stop, err := harness.Serve(ctx, harness.Command{b.conjecture, "serve", "--log-level", "error", "--listen"})
+	if b.metrics, err = harness.FreeAddress(); err != nil {
+		return err
+	}
+	address, stop, err := harness.Serve(ctx, harness.Command{b.conjecture, "serve", "--metrics-listen", b.metrics, "--listen"})
 	if err != nil {
 		return err
 	}
@@ -80,14 +85,23 @@ func run(ctx context.Context, scratch string) (err error) {
 		return err
 	}
 
+	features := slices.DeleteFunc(slices.Concat(dfaFeatures, patternFeatures), func(f feature) bool { return !wanted.MatchString(f.name) })
+	if *cancel {
+		return b.timeCancelling(ctx, features)
+	}
+	return b.timeFeatures(ctx, features)
+}
+
+func (b *bench) inputs() *inputs {
+	return &inputs{rng: rand.New(rand.NewPCG(*seed, 0)), folder: b.scratch}
+}
+
+func (b *bench) timeFeatures(ctx context.Context, features []feature) error {
 	harness.Header("Feature", "Input", "Go client", "Unary", "Stream", "Command line", "Python")
-	for _, f := range append(dfaFeatures, patternFeatures...) {
-		if !wanted.MatchString(f.name) {
-			continue
-		}
+	for _, f := range features {
 		name := "`" + f.name + "`"
 		for _, size := range []int{f.small, f.large, 10 * f.large} {
-			in := &inputs{rng: rand.New(rand.NewPCG(*seed, 0)), folder: scratch}
+			in := b.inputs()
 			cells, err := b.measure(ctx, f.job(in, size), size == f.small)
 			if err := errors.Join(in.err, err); err != nil {
 				return fmt.Errorf("%s on %d %s: %w", f.name, size, f.unit, err)

@@ -34,7 +34,7 @@ func TestTheReadmesCommands(t *testing.T) {
 			}
 			got := strings.TrimSpace(shell(t, folder, line))
 			want, partial := strings.CutSuffix(strings.TrimSpace(want), "...")
-			if want != "" && got != want && !(partial && strings.HasPrefix(got, want)) {
+			if want != "" && got != want && (!partial || !strings.HasPrefix(got, want)) {
 				t.Errorf("%s printed\n%s\nand the README shows\n%s", line, got, want)
 			}
 		}

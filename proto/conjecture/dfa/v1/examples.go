@@ -63,7 +63,7 @@ func (x *PackedExamples) check() error {
 		return fmt.Errorf("%d words but %d output_lengths", words, len(x.OutputLengths))
 	case sum(x.OutputLengths) != len(x.Outputs):
 		return fmt.Errorf("output_lengths add up to %d, but there are %d outputs", sum(x.OutputLengths), len(x.Outputs))
-	case len(x.Alphabet) > 0 && !(below(x.Symbols, len(x.Alphabet)) && below(x.SymbolBytes, len(x.Alphabet))):
+	case len(x.Alphabet) > 0 && (!below(x.Symbols, len(x.Alphabet)) || !below(x.SymbolBytes, len(x.Alphabet))):
 		return fmt.Errorf("a symbol number is outside the alphabet of %d", len(x.Alphabet))
 	case !below(x.Outputs, len(x.OutputAlphabet)):
 		return fmt.Errorf("an output number is outside the output_alphabet of %d", len(x.OutputAlphabet))
