@@ -44,9 +44,6 @@ type Decision struct {
 type Evidence struct {
 	Labels  int32 // labelled nodes that meet an equal label: EDSM's score
 	Accepts int32 // those of them that accept, in an acceptor
-	// Overlap counts the transitions used by positive examples that meet another
-	// such, if the hypothesis has Options.Edges.
-	Overlap int32
 }
 
 // Hypothesis is a prefix tree in the course of being merged. It is not safe for

@@ -298,9 +298,6 @@ func TestEvidenceWeightsAndUndo(t *testing.T) {
 			}
 			nodes, want := n.merged(n.reds[r], twin)
 			got, ok := h.Merge(r, b)
-			if !edges {
-				got.Overlap = want.Overlap
-			}
 			if examples.Kind() != automaton.Acceptor {
 				got.Accepts = want.Accepts
 			}

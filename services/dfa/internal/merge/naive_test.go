@@ -17,9 +17,8 @@ type word = []automaton.Symbol
 func shortlex(u, v word) int { return cmp.Or(cmp.Compare(len(u), len(v)), slices.Compare(u, v)) }
 
 type naiveEdge struct {
-	to       int
-	output   automaton.Label
-	positive bool
+	to     int
+	output automaton.Label
 }
 
 type naiveNode struct {
@@ -64,7 +63,6 @@ func newNaive(examples *sample.Snapshot) *naive {
 			if label, ok := labels[i+1]; ok && examples.Kind() == automaton.Mealy {
 				edge.output = label
 			}
-			edge.positive = edge.positive || examples.Kind() != automaton.Acceptor || example.Label == automaton.Accept
 			n.nodes[node].next[example.Word[i]] = edge
 			node = edge.to
 		}
@@ -122,10 +120,6 @@ func (n *naive) merged(red int, b naiveBlue) ([]naiveNode, merge.Evidence) {
 				continue
 			}
 			ok = meet(&target.output, source.output) && ok
-			if target.positive && source.positive {
-				evidence.Overlap++
-			}
-			target.positive = target.positive || source.positive
 			nodes[into].next[symbol] = target
 			ok = fold(target.to, source.to) && ok
 		}

@@ -16,18 +16,15 @@ const (
 	labelCell    = 0 // the label plus one; in a Mealy machine, of the entering transition
 	weightCell   = 1 // the labels in the node's tree or, for red number r, ^r
 	firstCell    = 2 // the root of the children's search tree, or ^node to forward
-	symbolCell   = 3 // the symbol times two, plus one if positive examples use it
+	symbolCell   = 3 // of the entering transition
 	siblingCells = 4 // the two subtrees of the search tree
 	stride       = 6
 )
 
-// Positive reports whether a positive example uses a Child's Edge.
-func (t *table) Positive(edge Node) bool { return t.cells[edge*stride+symbolCell]&1 != 0 }
-
 // link returns the cell that holds, or would hold, a node's transition on a symbol.
 func link(cells []int32, n Node, symbol automaton.Symbol) int32 {
 	cell := n*stride + firstCell
-	for path := symbol; cells[cell] != 0 && cells[cells[cell]*stride+symbolCell]>>1 != symbol; path >>= 1 {
+	for path := symbol; cells[cell] != 0 && cells[cells[cell]*stride+symbolCell] != symbol; path >>= 1 {
 		cell = cells[cell]*stride + siblingCells + path&1
 	}
 	return cell
@@ -59,7 +56,7 @@ func (t *table) follow(edge Node) Node {
 func (t *table) siblings(edge Node, yield func(Child) bool) bool {
 	for ; edge != 0; edge = t.cells[edge*stride+siblingCells+1] {
 		cells := t.cells[edge*stride:][:stride]
-		if !yield(Child{cells[symbolCell] >> 1, t.follow(edge), edge}) {
+		if !yield(Child{cells[symbolCell], t.follow(edge), edge}) {
 			return false
 		}
 		if cells[siblingCells] != 0 && !t.siblings(cells[siblingCells], yield) {
@@ -116,20 +113,13 @@ func (t *table) foldSparse(into, blue Node, judge func(Meeting) bool) (evidence 
 		if sibling := source[siblingCells+1]; sibling != 0 {
 			stack = append(stack, pendingEdge{sibling, parent})
 		}
-		edge := t.listed(meetings[parent].into, source[symbolCell]>>1)
+		edge := t.listed(meetings[parent].into, source[symbolCell])
 		if edge == 0 {
-			cell := link(cells, meetings[parent].into, source[symbolCell]>>1)
+			cell := link(cells, meetings[parent].into, source[symbolCell])
 			if edge = cells[cell]; edge == 0 {
 				t.graftSparse(meetings[parent].into, cell, from)
 				meetings[parent].gain += source[weightCell]
 				continue
-			}
-		}
-		if source[symbolCell]&1 != 0 {
-			if cell := edge*stride + symbolCell; cells[cell]&1 != 0 {
-				evidence.Overlap++
-			} else {
-				t.write(cell, source[symbolCell])
 			}
 		}
 		met := meeting{into: t.follow(edge), parent: parent}
@@ -177,7 +167,7 @@ func (t *table) graftSparse(parent Node, empty int32, edge Node) {
 			t.write(cell, 0)
 		}
 	}
-	t.grafted = append(t.grafted, graft{parent, Child{t.cells[edge*stride+symbolCell] >> 1, edge, edge}})
+	t.grafted = append(t.grafted, graft{parent, Child{t.cells[edge*stride+symbolCell], edge, edge}})
 }
 
 func (t *table) reweighSparse() {

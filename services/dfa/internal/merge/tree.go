@@ -25,7 +25,7 @@ const (
 // Options ask for what not every learner needs.
 type Options struct {
 	Weights bool // keep Weight up to date
-	Edges   bool // tell transitions apart: Child.Edge, Evidence.Overlap, TryBy and MergeBy
+	Edges   bool // tell transitions apart: Child.Edge, TryBy and MergeBy
 }
 
 // New returns the prefix tree of a sample, with a red root. Nodes are numbered in
@@ -119,12 +119,7 @@ func (h *Hypothesis) grow(ctx context.Context) error {
 func (h *Hypothesis) growSparse(example *sample.Example, path []Node) {
 	for i := example.Shared; i < len(example.Word); i++ {
 		h.cells[link(h.cells, path[i], example.Word[i])] = path[i+1]
-		h.cells[path[i+1]*stride+symbolCell] = example.Word[i] << 1
-	}
-	if example.Label == automaton.Accept || h.sample.Kind() != automaton.Acceptor {
-		for i := len(path) - 1; i > 0 && !h.Positive(path[i]); i-- {
-			h.cells[path[i]*stride+symbolCell] |= 1
-		}
+		h.cells[path[i+1]*stride+symbolCell] = example.Word[i]
 	}
 }
 
