@@ -41,6 +41,15 @@ var dialects = []struct{ name, input, want string }{
 		"mealy 0-a>0 0-b>0 (x / y & z) (x / y & z)"},
 	{"by hand", `digraph { node [shape=point] in; node [shape=doublecircle] B; node [shape=circle]
 		in -> A; A -> B -> A [label=a]; subgraph { A -> A [label="a, b"] } }`, "acceptor 0-a>0 0-a>1 0-b>0 1-a>0 F[1]"},
+	{"all edges joined", `digraph { __start0 -> A; A -> B -> A [label="0,1"] }`, "acceptor 0-0>1 0-1>1 1-0>0 1-1>0"},
+	{"joined names", `digraph { __start0 -> A; A -> B [label="go, on"]; B -> B [label="x(1,2),\nup\l"]; B -> A [label=go] }`,
+		"acceptor 0-go>1 0-on>1 1-go>0 1-x(1,2)>1 1-up>1"},
+	{"joined steps", `digraph { __start0 -> A; A -> B [label="a/0, b/1"]; B -> A [label="a, b / x, y"] }`,
+		"mealy 0-a>1 0-b>1 1-a>0 1-b>0 (0) (1) (x, y) (x, y)"},
+	{"a name that looks joined", `digraph { __start0 -> A; A -> A [label="go,on"]; A -> B [label=go] }`, "acceptor 0-go,on>0 0-go>1"},
+	{"a bar in LearnLib's output", `digraph { __start0 -> A; A [label="0 / x|y"] }`, "moore (x|y)"},
+	{"LearnLib's NFA", `digraph { __start0 -> A; __start1 -> B; B [shape=doublecircle]; A -> B [label=a]; B -> B [label=b] }`,
+		"acceptor 0-a>2 0-b>2 1-a>2 2-b>2 F[0 2]"},
 	{"a symbol with a comma", `digraph { __start0 -> A; A -> A [label="(1, 2)"] }`, "acceptor 0-(1, 2)>0"},
 }
 
@@ -59,7 +68,7 @@ func TestRefusesWhatIsNoMachine(t *testing.T) {
 		"digraph {\n a -> }":                                      "not valid DOT: 2:",
 		`graph { a -- b }`:                                        "one digraph",
 		`digraph { a -> b [label=x] }`:                            "no state is marked as initial",
-		`digraph { __start0 -> a; __start1 -> b }`:                "both",
+		`digraph { __start0->a __start1->b a->b[label="x/y"] }`:   "both",
 		`digraph { __start0 -> a; a -> b }`:                       `"a" -> "b" has no label`,
 		`digraph { __start0 -> a; a -> {b c} [label=x] }`:         "groups",
 		`digraph { __start0->a a->a[label="x/y"] a->a[label=z] }`: "input/output",

@@ -60,7 +60,7 @@ func unquote(id string) string {
 }
 
 var (
-	unescaper = strings.NewReplacer(`\\`, `\`, `\"`, `"`, `\n`, "\n", "\\\r\n", "", `&amp;`, `&`,
+	unescaper = strings.NewReplacer(`\\`, `\`, `\"`, `"`, `\n`, "\n", `\l`, "\n", `\r`, "\n", "\\\r\n", "", `&amp;`, `&`,
 		`\|`, `|`, `\{`, `{`, `\}`, `}`, `\<`, `<`, `\>`, `>`)
 	breaks = strings.NewReplacer("<br />", "\n", "<br/>", "\n", "<BR />", "\n", "<BR/>", "\n")
 )

@@ -18,10 +18,14 @@ func Parse(data []byte) (*dfav1.Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := g.takeStartMarker(); err != nil {
+	initial, err := g.takeStartMarkers()
+	if err != nil {
 		return nil, err
 	}
 	b := newBuilder(g)
+	if err := b.start(initial); err != nil {
+		return nil, err
+	}
 	if err := b.addStates(); err != nil {
 		return nil, err
 	}
@@ -31,9 +35,9 @@ func Parse(data []byte) (*dfav1.Model, error) {
 	return b.finish(), nil
 }
 
-// takeStartMarker removes the arrow into the initial state, with the unseen
-// node that it comes from, and moves the initial state to the front.
-func (g *graph) takeStartMarker() error {
+// takeStartMarkers removes the arrows into the initial states, with the unseen
+// nodes that they come from, and returns those states.
+func (g *graph) takeStartMarkers() (initial []*node, err error) {
 	entered := map[*node]bool{}
 	for _, e := range g.edges {
 		entered[e.to] = true
@@ -42,20 +46,41 @@ func (g *graph) takeStartMarker() error {
 		unseen := slices.Contains([]string{"none", "point", "plain", "plaintext"}, n.get("shape")) || strings.Contains(n.get("style"), "invis")
 		return !entered[n] && (unseen || strings.HasPrefix(n.name, "__start"))
 	}
-	var initial *node
 	for _, e := range g.edges {
 		if isMarker(e.from) {
-			if initial != nil && initial != e.to {
-				return fmt.Errorf("both %q and %q are marked as initial", initial.name, e.to.name)
-			}
-			initial = e.to
+			initial = append(initial, e.to)
 		}
 	}
-	if initial == nil {
-		return errors.New(`no state is marked as initial: add an edge such as "__start0 -> s0"`)
+	if len(initial) == 0 {
+		return nil, errors.New(`no state is marked as initial: add an edge such as "__start0 -> s0"`)
 	}
 	g.edges = slices.DeleteFunc(g.edges, func(e edge) bool { return isMarker(e.from) })
-	g.nodes = slices.Insert(slices.DeleteFunc(g.nodes, func(n *node) bool { return n == initial || isMarker(n) }), 0, initial)
+	g.nodes = slices.DeleteFunc(g.nodes, isMarker)
+	return slices.Compact(initial), nil
+}
+
+// start moves the initial state to the front. Where an acceptor has several,
+// as LearnLib's NFAs may, a new one does what any of them does.
+func (b *builder) start(initial []*node) error {
+	first := initial[0]
+	if len(initial) > 1 {
+		if b.own || !isAcceptor(b.model.Machine) {
+			return fmt.Errorf("both %q and %q are marked as initial", initial[0].name, initial[1].name)
+		}
+		first = &node{attributes: attributes{}}
+		isInitial := map[*node]bool{}
+		for _, n := range initial {
+			if isInitial[n] = true; n.accepts() {
+				first.attributes = n.attributes
+			}
+		}
+		for _, e := range b.edges {
+			if isInitial[e.from] {
+				b.edges = append(b.edges, edge{first, e.to, e.attributes})
+			}
+		}
+	}
+	b.nodes = slices.Insert(slices.DeleteFunc(b.nodes, func(n *node) bool { return n == first }), 0, first)
 	return nil
 }
 
@@ -95,41 +120,6 @@ func newBuilder(g *graph) *builder {
 
 func (n *node) accepts() bool { return n.get("shape") == "doublecircle" || n.get("peripheries") == "2" }
 
-// mooreOutput reads AALpy's "name|output" and LearnLib's "name / output".
-func (n *node) mooreOutput() (output string, ok bool) {
-	label := n.get("label")
-	if strings.HasPrefix(label, "{") {
-		label = strings.TrimSuffix(label[1:], "}")
-	}
-	if _, output, ok = strings.Cut(label, "|"); !ok {
-		_, output, ok = strings.Cut(label, " / ")
-	}
-	return strings.TrimSpace(output), ok
-}
-
-// mealySteps reads LearnLib's "input / output", AALpy's "input/output", and
-// the HTML label "input | input<br />output".
-func (e edge) mealySteps() (steps []step) {
-	label := e.get("label")
-	if inputs, output, ok := strings.Cut(label, "\n"); ok && e.isHTML("label") {
-		for input := range strings.SplitSeq(inputs, "|") {
-			steps = append(steps, step{strings.TrimSpace(input), strings.TrimSpace(output), true})
-		}
-		return steps
-	}
-	for line := range strings.SplitSeq(strings.Trim(label, "\n"), "\n") {
-		input, output, ok := strings.Cut(line, " / ")
-		if !ok {
-			input, output, ok = strings.Cut(line, "/")
-		}
-		if !ok {
-			return nil
-		}
-		steps = append(steps, step{strings.TrimSpace(input), strings.TrimSpace(output), true})
-	}
-	return steps
-}
-
 func (g *graph) guessMachine() dfav1.Machine {
 	hasOutput := func(n *node) bool { _, ok := n.mooreOutput(); return ok }
 	switch {
@@ -137,7 +127,7 @@ func (g *graph) guessMachine() dfav1.Machine {
 		return dfav1.Machine_MACHINE_ACCEPTOR
 	case slices.ContainsFunc(g.nodes, hasOutput):
 		return dfav1.Machine_MACHINE_MOORE
-	case slices.ContainsFunc(g.edges, func(e edge) bool { return e.mealySteps() != nil }):
+	case slices.ContainsFunc(g.edges, func(e edge) bool { return e.mealySteps(false) != nil }):
 		return dfav1.Machine_MACHINE_MEALY
 	}
 	return dfav1.Machine_MACHINE_ACCEPTOR
@@ -196,12 +186,9 @@ func (b *builder) stateOutput(n *node) int32 {
 }
 
 func (b *builder) addTransitions() error {
-	labels := map[string]bool{}
+	lists := !b.own && b.hasLists()
 	for _, e := range b.edges {
-		labels[e.get("label")] = true
-	}
-	for _, e := range b.edges {
-		steps, err := b.stepsOf(e, labels)
+		steps, err := b.stepsOf(e, lists)
 		if err != nil {
 			return err
 		}
@@ -225,27 +212,21 @@ func (b *builder) addTransitions() error {
 	return b.addSink()
 }
 
-func (b *builder) stepsOf(e edge, labels map[string]bool) (steps []step, err error) {
+// stepsOf reads an edge's label, which in another tool's file is a list only if lists is set.
+func (b *builder) stepsOf(e edge, lists bool) (steps []step, err error) {
 	label := e.get("label")
 	switch {
 	case label == "":
 		return nil, fmt.Errorf("%v has no label", e)
 	case b.own:
 		return parseLabel(label), nil
-	case b.model.Machine == dfav1.Machine_MACHINE_MEALY:
-		if steps = e.mealySteps(); steps == nil {
-			return nil, fmt.Errorf("%v has the label %q, where other edges have input/output", e, label)
-		}
-		return steps, nil
+	case b.model.Machine != dfav1.Machine_MACHINE_MEALY:
+		return e.symbols(lists), nil
 	}
-	// A label such as "a, b" is a list only if one of its parts is known to be a symbol.
-	for part := range strings.FieldsFuncSeq(label, func(r rune) bool { return r == ',' || r == '\n' }) {
-		steps = append(steps, step{symbol: strings.TrimSpace(part)})
+	if steps = e.mealySteps(lists); steps == nil {
+		return nil, fmt.Errorf("%v has the label %q, where other edges have input/output", e, label)
 	}
-	if len(steps) > 1 && slices.ContainsFunc(steps, func(s step) bool { return labels[s.symbol] }) {
-		return steps, nil
-	}
-	return []step{{symbol: label}}, nil
+	return steps, nil
 }
 
 // addSink leads every missing transition to the hidden sink.
