@@ -67,6 +67,10 @@ func (a *Automaton) Out(q State) []Edge { return a.Edges[a.First[q]:a.First[q+1]
 // Find returns the index in Edges of q's first transition on s, or None.
 func (a *Automaton) Find(q State, s Symbol) int32 {
 	out := a.Out(q)
+	// A state that has each symbol once has s in place s, which spares the search.
+	if uint(s) < uint(len(out)) && out[s].Symbol == s && (s == 0 || out[s-1].Symbol != s) {
+		return a.First[q] + s
+	}
 	i := sort.Search(len(out), func(i int) bool { return out[i].Symbol >= s })
 	if i == len(out) || out[i].Symbol != s {
 		return None
