@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/spf13/cobra"
@@ -84,6 +85,7 @@ func (l *dfaLearn) run(cmd *cobra.Command, paths []string) error {
 		return err
 	}
 	l.sample.Machine = cmp.Or(l.config.Machine, stored.Machine)
+	l.sample.Earlier = new(sample.EarlierFiles)
 	for labels, paths := range [][]string{sample.FromFile: paths, sample.AllPositive: l.positives, sample.AllNegative: l.negatives} {
 		for _, path := range paths {
 			f.sources = append(f.sources, l.sampleSource(path, l.sample, sample.Labels(labels)))
@@ -159,6 +161,7 @@ func (l *dfaLearn) follow(c *dfav1.Conjecture) error {
 // finish keeps as much of the result as it can, even if one file fails.
 func (l *dfaLearn) finish(c *dfav1.Conjecture) (err error) {
 	l.noteUnusedOrder(l.config.Order, c.Model)
+	l.noteMarks(c.Model.Alphabet)
 	l.noteLookalikes(c.Model.Alphabet)
 	l.noteLookalikes(c.Model.OutputAlphabet)
 	for _, path := range l.feed.outputs {
@@ -178,6 +181,16 @@ func (l *dfaLearn) finish(c *dfav1.Conjecture) (err error) {
 		l.advise(c)
 	}
 	return err
+}
+
+// noteMarks points out a symbol that was probably meant for the empty word.
+func (l *dfaLearn) noteMarks(alphabet []string) {
+	greek := slices.DeleteFunc(slices.Clone(alphabet), func(name string) bool {
+		return !strings.ContainsFunc(name, func(r rune) bool { return unicode.Is(unicode.Greek, r) })
+	})
+	if len(greek) == 1 && slices.Contains([]string{"ε", "ϵ", "λ"}, greek[0]) {
+		l.notef("%s counts as a symbol. For the empty word, write nothing.", greek[0])
+	}
 }
 
 // noteLookalikes points out two names that were probably meant to be one.
@@ -200,6 +213,12 @@ func (l *dfaLearn) noteLookalikes(names []string) {
 func (l *dfaLearn) advise(c *dfav1.Conjecture) {
 	if !isPrintable(c.Model) && len(l.feed.outputs) == 0 && !l.json {
 		l.notef("The automaton is too large to print: save it with -o model.json.")
+	}
+	if l.config.Trace && len(c.Trace) == 0 && c.Algorithm != dfav1.Algorithm_ALGORITHM_RPNI && c.Algorithm != dfav1.Algorithm_ALGORITHM_RPNI_QUOTIENT {
+		l.notef("This result has no trace: choose --algorithm rpni or edsm for one.")
+	}
+	if c.GetRevision().GetExamples() < l.feed.stream.Acknowledged() {
+		return // the trust knows nothing of the later examples
 	}
 	searched := l.config.Budget != nil || l.config.Noise > 0 || c.GetGuarantee().GetMinimum() ||
 		slices.Contains([]dfav1.Algorithm{dfav1.Algorithm_ALGORITHM_K_TESTABLE, dfav1.Algorithm_ALGORITHM_ALERGIA}, c.Algorithm) ||

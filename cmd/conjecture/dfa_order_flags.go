@@ -75,6 +75,7 @@ type learnerFlags struct {
 }
 
 var rpniLearners = map[string]dfav1.Algorithm{
+	"auto":          dfav1.Algorithm_ALGORITHM_RPNI, // which keeps rpni's guarantee
 	"rpni":          dfav1.Algorithm_ALGORITHM_RPNI,
 	"rpni-quotient": dfav1.Algorithm_ALGORITHM_RPNI_QUOTIENT,
 }

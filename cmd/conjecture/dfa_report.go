@@ -29,6 +29,9 @@ func (a *app) printDFAConjecture(c *dfav1.Conjecture, place func(position uint64
 	}
 	a.printSuspects(c.Suspects, place)
 	a.printTrace(c.Trace)
+	if c.TraceCut {
+		a.printf("  and more: the trace is cut after %s\n", counted(len(c.Trace), "step"))
+	}
 }
 
 func (a *app) printSuspects(suspects []*dfav1.Suspect, place func(uint64) string) {
@@ -68,6 +71,9 @@ func (a *app) printTrace(steps []*dfav1.Step) {
 		}
 		if s.BlockedBy != nil {
 			line += ", blocked by " + showExample(s.BlockedBy)
+		}
+		if s.ClashesWith != nil {
+			line += " against " + showExample(s.ClashesWith)
 		}
 		a.printf("%s\n", line)
 	}

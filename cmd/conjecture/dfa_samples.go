@@ -209,7 +209,7 @@ func (c *dfaCheck) refused(refusal *commonv1.Refusal) error {
 }
 
 func (c *dfaCheck) print(report *dfav1.SampleReport) {
-	learner := cmp.Or(c.flags.algorithm, "rpni")
+	learner := enumWord(cmp.Or(rpniLearners[c.flags.algorithm], dfav1.Algorithm_ALGORITHM_RPNI))
 	switch {
 	case report.GetCharacteristic():
 		c.printf("The sample is characteristic: from it and any superset, %s under this order finds the model.\n", learner)

@@ -287,7 +287,11 @@ func (f *feed[E, C]) bestSoFar(interruption error) (C, error) {
 	if revision == nil || !f.following() && (!f.allSent || revision.Examples != f.stream.Acknowledged()) {
 		return latest, interruption
 	}
-	f.app.notef("Interrupted: this is the best conjecture so far, from %s.", counted(revision.Examples, "example"))
+	later := ""
+	if n := f.stream.Acknowledged(); n > revision.Examples {
+		later = fmt.Sprintf("; %s came after it", counted(n-revision.Examples, "more example"))
+	}
+	f.app.notef("Interrupted: this is the best conjecture so far, from %s%s.", counted(revision.Examples, "example"), later)
 	return latest, nil
 }
 

@@ -43,14 +43,25 @@ func configFromProto(m *dfav1.Config) (c learn.Config, err error) {
 	switch algorithm := m.GetAlgorithm(); {
 	case algorithm < 0 || int(algorithm) >= len(algorithms):
 		return c, fault.Invalidf("unknown algorithm %d", algorithm)
-	case algorithm != dfav1.Algorithm_ALGORITHM_UNSPECIFIED:
-		c.Algorithm = algorithms[algorithm]
-	case c.Budget != anytime.Budget{}:
-		c.Algorithm = learn.Search
+	case algorithm == dfav1.Algorithm_ALGORITHM_UNSPECIFIED || algorithm == dfav1.Algorithm_ALGORITHM_AUTO:
+		c.Algorithm = impliedAlgorithm(c)
 	default:
-		c.Algorithm = learn.Auto
+		c.Algorithm = algorithms[algorithm]
 	}
 	return c, c.Check()
+}
+
+// impliedAlgorithm returns the learner that a setting is meant for, or else auto.
+func impliedAlgorithm(c learn.Config) learn.Algorithm {
+	switch {
+	case c.Budget != anytime.Budget{}:
+		return learn.Search
+	case c.K != 0:
+		return learn.KTestable
+	case c.RandomBlock:
+		return learn.Quotient
+	}
+	return learn.Auto
 }
 
 func budgetFromProto(m *dfav1.Budget) (anytime.Budget, error) {

@@ -12,6 +12,8 @@ func orderFromProto(message *dfav1.Order) (order.Order, error) {
 	if kind := message.GetKind(); kind != dfav1.OrderKind_ORDER_KIND_UNSPECIFIED {
 		// The two lists of kinds run in step.
 		o.Kind = order.Kind(kind - dfav1.OrderKind_ORDER_KIND_SHORTLEX)
+	} else if len(o.Weights) > 0 {
+		o.Kind = order.Weighted
 	}
 	for i, word := range message.GetFront() {
 		if err := word.Check(); err != nil {

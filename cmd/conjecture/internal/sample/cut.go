@@ -4,10 +4,12 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
+	"github.com/conjecture-lab/conjecture/cmd/conjecture/internal/text"
 	dfav1 "github.com/conjecture-lab/conjecture/proto/conjecture/dfa/v1"
 )
 
@@ -42,6 +44,34 @@ type cutter struct {
 	guessed bool
 	held    []entry
 	bytes   int
+}
+
+// EarlierFiles is what the files of a sample tell the next one: beside
+// "open close", the word "open" is one symbol, whichever file it is in.
+type EarlierFiles struct {
+	named   bool   // some symbol has several characters
+	spelled string // a file whose words were taken for characters, for want of spaces
+}
+
+func (r *reader) tellLaterFiles() {
+	r.Earlier.named = r.Earlier.named || r.named
+	if r.cut.guessed && r.cut.split == SplitChars {
+		r.Earlier.spelled = r.source.Name
+	}
+}
+
+func isLong(name string) bool { return utf8.RuneCountInString(name) > 1 }
+
+// seeName checks a new symbol against the way in which earlier files were cut.
+func (r *reader) seeName(name string) error {
+	if r.named || !isLong(name) {
+		return nil
+	}
+	if r.named = true; r.Earlier.spelled == "" || r.Earlier.spelled == r.source.Name {
+		return nil
+	}
+	return fmt.Errorf("%s is one symbol here, but the words of %s have no spaces and were cut into characters: "+
+		"use --split spaces if each of those is one symbol too, or else --split chars", text.Quote(name), r.Earlier.spelled)
 }
 
 // addText adds a word that is yet to be cut into symbols.
@@ -82,6 +112,9 @@ func (r *reader) release() error {
 		return err
 	}
 	r.cut = cutter{split: split, guessed: true}
+	r.namedOutputs = r.namedOutputs || slices.ContainsFunc(held, func(e entry) bool {
+		return r.showsNamedOutputs(e.outputCell, utf8.RuneCount(trim(e.text))+len(e.symbols))
+	})
 	for i := range held {
 		if err := r.addNow(&held[i]); err != nil {
 			return err
@@ -216,7 +249,7 @@ func (r *reader) chooseSplit(held []entry) (string, error) {
 	switch {
 	case r.mealy() && !held[0].hasOutputs() && slices.ContainsFunc(words, func(w string) bool { return strings.Contains(w, "/") }):
 		return SplitSpaces, nil
-	case r.Model != nil && slices.ContainsFunc(r.Model.Alphabet, func(s string) bool { return utf8.RuneCountInString(s) > 1 }):
+	case slices.ContainsFunc(r.Model.GetAlphabet(), isLong), r.Earlier.named && spaced < 0:
 		return SplitSpaces, nil
 	case r.Model != nil || spaced < 0:
 		return SplitChars, nil
@@ -279,7 +312,7 @@ func mostlyStrays(words []string) bool {
 	}
 	strays := 0
 	for word := range alone {
-		if !inCompany[word] && utf8.RuneCountInString(word) > 1 {
+		if !inCompany[word] && isLong(word) {
 			strays++
 		}
 	}

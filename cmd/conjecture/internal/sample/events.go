@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -17,7 +18,7 @@ import (
 
 type event struct {
 	symbol, output int32 // in eventTable.names, or absent
-	time           float64
+	time           instant
 }
 
 type trace struct {
@@ -50,7 +51,7 @@ func (r *reader) readEvents(table *text.Table, l layout) error {
 	}
 	for _, t := range events.traces {
 		if !events.untimed {
-			slices.SortStableFunc(t.events, func(a, b event) int { return cmp.Compare(a.time, b.time) })
+			slices.SortStableFunc(t.events, func(a, b event) int { return a.time.compare(b.time) })
 		}
 		label, err := r.appendTrace(events, t)
 		if err != nil {
@@ -152,17 +153,39 @@ func (r *reader) appendTrace(events *eventTable, t *trace) (label, error) {
 	return needLabel(t.label)
 }
 
+// instant is a number in two parts, since a float64 cannot tell nanoseconds
+// since 1970 apart.
+type instant struct {
+	whole    int64
+	fraction float64
+}
+
+func (a instant) compare(b instant) int {
+	return cmp.Or(cmp.Compare(a.whole, b.whole), cmp.Compare(a.fraction, b.fraction))
+}
+
+// timeLayouts are the usual forms of ISO 8601. Seconds may have a fraction.
+var timeLayouts = []string{
+	time.RFC3339, "2006-01-02T15:04:05", "2006-01-02T15:04:05Z0700", "2006-01-02T15:04:05Z07",
+	"2006-01-02T15:04", "2006-01-02T15:04Z07:00", time.DateOnly,
+}
+
 // parseTime reads a number, or an ISO 8601 time as seconds.
-func parseTime(cell string) (float64, bool) {
+func parseTime(cell string) (instant, bool) {
 	if !strings.Contains(cell, ":") {
-		number, err := strconv.ParseFloat(cell, 64)
-		return number, err == nil
-	}
-	cell = strings.Replace(cell, " ", "T", 1)
-	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05", "2006-01-02T15:04"} {
-		if t, err := time.Parse(layout, cell); err == nil {
-			return float64(t.UnixMicro()) / 1e6, true
+		if whole, err := strconv.ParseInt(cell, 10, 64); err == nil {
+			return instant{whole: whole}, true
+		}
+		if number, err := strconv.ParseFloat(cell, 64); err == nil && math.Abs(number) < math.MaxInt64 {
+			whole := math.Floor(number)
+			return instant{int64(whole), number - whole}, true
 		}
 	}
-	return 0, false
+	cell = strings.Replace(cell, " ", "T", 1)
+	for _, layout := range timeLayouts {
+		if t, err := time.Parse(layout, cell); err == nil {
+			return instant{t.Unix(), float64(t.Nanosecond()) / float64(time.Second)}, true
+		}
+	}
+	return instant{}, false
 }

@@ -157,6 +157,9 @@ func (r *jsonReader) parseLabel(e *entry, label, output field) (err error) {
 	case r.Labels == Ignored:
 	case !r.acceptor() && output.kind == listValue:
 		e.outputs = output.items
+	case !r.acceptor() && output.kind != missing && e.symbols != nil && text.Key(output.name) != "outputs":
+		name, err = output.scalar() // beside a list of symbols, several outputs would be a list too
+		e.outputs = [][]byte{[]byte(nameInCell(string(name)))}
 	case !r.acceptor() && output.kind != missing:
 		name, err = output.scalar()
 		e.outputCell, e.outputColumn = name, output.name

@@ -91,6 +91,11 @@ var goodFiles = []struct {
 	{"tsv", Options{Ext: ".tsv"}, "word\tlabel\na\"b\t1\n", "+a.\".b"},
 	{"events", csvFile, "case,event,label\n1,go,\n2,on,0\n1,on,1\n3,,0\n", "+go.on -on -"},
 	{"events, unsorted", csvFile, "trace_id,time,action\nt,2024-01-02 10:00:09,on\nt,2024-01-02 10:00:01.5,go\n", "+go.on"},
+	{"events, in nanoseconds", csvFile, "case,event,time\n1,on,1700000000000000002\n1,go,1700000000000000001\n", "+go.on"},
+	{"events, in fractions", csvFile, "case,event,time\n1,c,2\n1,b,-0.25\n1,a,-5e-1\n", "+a.b.c"},
+	{"events, in ISO 8601", csvFile, "case,event,time\n1,d,2024-01-03\n1,c,2024-01-02T09:00:00.000000002Z\n" +
+		"1,b,2024-01-02 10:00:00.000000001+0100\n1,a,2024-01-02 10:00:00+02\n", "+a.b.c.d"},
+	{"events, a time is missing", csvFile, "case,event,time\n1,go,1\n1,on,NaN\n", "+go.on"},
 	{"jsonl", jsonLines, `{"word":"ab","label":1}` + "\n\n" + `{"symbols":["go",7],"accept":false}` + "\n" + `{"accept":true}`, "+a.b -go.7 +"},
 	{"jsonl, lists", jsonLines, "[\"go\",\"on\"]\n[]\n", "+go.on +"},
 	{"fasta", Options{Ext: ".fa"}, ">one\nAC\nG\n>none\n>two\nT", "+A.C.G + +T"},
@@ -108,6 +113,9 @@ var goodFiles = []struct {
 	{"mealy abbadingo", Options{Machine: mealy, Ext: ".dat"}, "1 2\n1 2 a/x b/y\n", "a.b>x.y"},
 	{"mealy csv", Options{Machine: mealy, Ext: ".csv"}, "input,output\ngo,ok\nGET/a go,no ok\n", "go>ok GET/a.go>no.ok"},
 	{"mealy jsonl", Options{Machine: mealy, Ext: ".jsonl"}, `{"inputs":["a","b"],"outputs":[1,"y"]}`, "a.b>1.y"},
+	{"mealy csv, spelled", Options{Machine: mealy, Ext: ".csv"}, "inputs,outputs\nab,xy\nabb,z\n", "a.b>x.y a.b.b>z"},
+	{"mealy csv, last outputs", Options{Machine: mealy, Ext: ".csv"}, "input,output\nab,ok\nbba,no\n", "a.b>ok b.b.a>no"},
+	{"mealy jsonl, last output", Options{Machine: mealy, Ext: ".jsonl"}, `{"input":["a","b"],"output":"200 OK"}`, "a.b>200 OK"},
 	{"mealy events", Options{Machine: mealy, Ext: ".csv"}, "session,step,input,output\n1,2,b,y\n1,1,a,x\n", "a.b>x.y"},
 
 	{"classify signs", model(0, "a", "b"), "+ a b\n? b\n", "a.b b"},
@@ -176,6 +184,8 @@ var badFiles = []struct {
 	{Options{Machine: mealy}, "+ a/x b\n", `line 1: the step "b" has no output`},
 	{Options{Machine: mealy}, "+ a b\n", "line 1: the word has no outputs"},
 	{Options{Machine: mealy, Ext: ".csv"}, "inputs,outputs\na b,x y x\n", "line 2: 3 outputs for 2 symbols"},
+	{Options{Machine: mealy, Ext: ".csv"}, "text,outputs\nab,ok\nb,no\n", `line 3: the outputs "no" have names`},
+	{model(0, "a", "b"), "ab,1\naa,0\n", "--format csv"},
 	{model(0, "0", "1"), "1 0 1\n0 0 0 1\n", "--format signs if so, or else --format lines"},
 }
 
@@ -183,6 +193,23 @@ func TestBadFilesNameThePlaceAndTheCause(t *testing.T) {
 	for _, c := range badFiles {
 		if _, err := readAll(t, c.input, c.options); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%.60q: got error %v, want one with %q", c.input, err, c.want)
+		}
+	}
+}
+
+func TestTheFilesOfASampleAreCutAlike(t *testing.T) {
+	for _, c := range []struct{ first, second, want string }{
+		{"go on\n", "go\non\n", "+go +on"},
+		{"a b\n", "ab\n", "+a.b"},
+		{"ab\n", "a b\n", "+a.b"},
+		{"go\non\n", "go on\n", "use --split spaces"},
+	} {
+		options := Options{Labels: AllPositive, Earlier: new(EarlierFiles)}
+		if err := Read("first", strings.NewReader(c.first), options, func(*dfav1.Examples) error { return nil }); err != nil {
+			t.Fatal(err)
+		}
+		if examples, err := readAll(t, c.second, options); show(examples) != c.want && !strings.Contains(fmt.Sprint(err), c.want) {
+			t.Errorf("%q after %q: got %q, %v; want %q", c.second, c.first, show(examples), err, c.want)
 		}
 	}
 }

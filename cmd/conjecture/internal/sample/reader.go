@@ -34,6 +34,10 @@ type reader struct {
 	slashed map[string]bool // the model's symbols that could pass for input/output
 	uncut   *uncutWords     // nil once it is clear that the words are cut as meant
 
+	named          bool // some symbol has several characters
+	namedOutputs   bool // so has some output
+	spelledOutputs bool // some cell of outputs was cut into characters
+
 	length, outputs int // of the open word
 	symbols         int // distinct ones in the batch
 	count           int
@@ -43,6 +47,9 @@ type reader struct {
 
 func newReader(source *text.Source, options Options, emit func(*dfav1.Examples) error) *reader {
 	r := &reader{Options: options, source: source, emit: emit, known: new(numbers), cut: cutter{split: options.Split}, slashed: map[string]bool{}}
+	if r.Earlier == nil {
+		r.Earlier = new(EarlierFiles)
+	}
 	if r.Index == nil {
 		r.Index = new(text.Index)
 	}
@@ -78,6 +85,9 @@ func (r *reader) symbol(name []byte) error {
 	number, known := r.packer.Lookup(name)
 	if !known {
 		if err := checkName("symbol", name); err != nil {
+			return err
+		}
+		if err := r.seeName(string(name)); err != nil {
 			return err
 		}
 		number = r.packer.Number(string(name))

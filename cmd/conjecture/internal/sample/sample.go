@@ -85,6 +85,8 @@ type Options struct {
 	Columns Columns
 	// Model, if the words are for one, tells by its symbols how to cut them.
 	Model *dfav1.Model
+	// Earlier, if set, is shared by the files of one sample, so that all are cut alike.
+	Earlier *EarlierFiles
 	// Follow passes on each example before waiting for more input.
 	Follow bool
 	// Index, if set, gets the line of each example.
@@ -114,6 +116,7 @@ func Read(name string, in io.Reader, options Options, emit func(*dfav1.Examples)
 	if err := r.release(); err != nil {
 		return err
 	}
+	r.tellLaterFiles()
 	// The last batch waits for the last checks: a study should get nothing of a small bad file.
 	last := r.take()
 	if err := r.finish(); err != nil || last.Len() == 0 {

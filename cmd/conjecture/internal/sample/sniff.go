@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"slices"
+	"strings"
 
 	"github.com/conjecture-lab/conjecture/cmd/conjecture/internal/text"
 	dfav1 "github.com/conjecture-lab/conjecture/proto/conjecture/dfa/v1"
@@ -203,7 +204,13 @@ func (r *reader) looksLikeTable() bool {
 		return false // signs, with a tab after the label
 	}
 	_, ok := r.layoutWithoutHeader(tables[0])
-	return ok && len(tables[0].Head) > 1 && r.Labels != Ignored
+	// Bare words for a model may hold the delimiter, but only if it is a symbol.
+	mayBeWords := r.Labels == Ignored && (tables[0].Delimiter == '\t' || r.Model == nil || r.modelHasWithin(tables[0].Delimiter))
+	return ok && len(tables[0].Head) > 1 && !mayBeWords
+}
+
+func (r *reader) modelHasWithin(c rune) bool {
+	return slices.ContainsFunc(r.Model.GetAlphabet(), func(name string) bool { return strings.ContainsRune(name, c) })
 }
 
 func count[T any](list []T, holds func(T) bool) (n int) {

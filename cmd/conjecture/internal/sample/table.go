@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -251,16 +252,20 @@ func (r *reader) fillEntry(e *entry, row text.Row, l layout) (err error) {
 
 // cutOutputs appends a cell of outputs to a word that has just been cut at
 // split. A Moore machine's "output" is one class. Without spaces, "xyy" is
-// three outputs only beside three characters.
+// three outputs only beside three characters, and if no other cell shows that
+// outputs have longer names.
 func (r *reader) cutOutputs(cell []byte, column, split string) (err error) {
 	switch {
 	case r.moore() && !strings.EqualFold(column, "outputs"):
 		return r.output([]byte(nameInCell(string(cell))))
 	case split == "" || split == SplitChars:
 		split = SplitSpaces
-		extra := utf8.RuneCount(cell) - r.length
-		if !bytes.ContainsAny(cell, ` "`) && (extra == 0 || extra == 1 && r.moore()) {
-			split = SplitChars
+		if r.namedOutputs = r.namedOutputs || r.showsNamedOutputs(cell, r.length); r.namedOutputs && r.spelledOutputs {
+			return fmt.Errorf("the outputs %s have names, but earlier ones were cut into characters: "+
+				"put spaces between symbols and between outputs, and use --split spaces", text.Quote(cell))
+		}
+		if !r.namedOutputs && !bytes.ContainsAny(cell, ` "`) && utf8.RuneCount(cell) > 1 {
+			split, r.spelledOutputs = SplitChars, true
 		}
 	}
 	if split != SplitSpaces {
@@ -272,6 +277,16 @@ func (r *reader) cutOutputs(cell []byte, column, split string) (err error) {
 		err = r.output(name)
 	}
 	return err
+}
+
+// showsNamedOutputs reports whether a cell of outputs beside a word of some
+// length must hold an output of several characters.
+func (r *reader) showsNamedOutputs(cell []byte, length int) bool {
+	if bytes.ContainsAny(cell, ` "`) {
+		return slices.ContainsFunc(cutAt(string(cell), SplitSpaces), isLong)
+	}
+	n := utf8.RuneCount(cell)
+	return n > 1 && n != length && (n != length+1 || !r.moore())
 }
 
 // nameInCell reads a cell that holds one name, which quote may have written.

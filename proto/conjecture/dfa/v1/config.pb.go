@@ -27,9 +27,10 @@ const (
 type Algorithm int32
 
 const (
-	// ALGORITHM_SEARCH if there is a budget, else ALGORITHM_AUTO.
+	// The same as ALGORITHM_AUTO.
 	Algorithm_ALGORITHM_UNSPECIFIED Algorithm = 0
 	// The better of RPNI and EDSM; without negatives, a learner made for that.
+	// A budget selects ALGORITHM_SEARCH instead, and k or a random block the learner that takes it.
 	Algorithm_ALGORITHM_AUTO Algorithm = 1
 	// Red/blue RPNI, under any order.
 	Algorithm_ALGORITHM_RPNI Algorithm = 2
@@ -255,7 +256,7 @@ type Config struct {
 	K uint32 `protobuf:"varint,8,opt,name=k,proto3" json:"k,omitempty"`
 	// Give an acceptor its rejecting sink, so that no transition is missing.
 	Complete bool `protobuf:"varint,9,opt,name=complete,proto3" json:"complete,omitempty"`
-	// Send the merges and promotions behind each conjecture (RPNI learners and EDSM).
+	// Send the merges and promotions behind each conjecture (RPNI learners and EDSM, also within auto).
 	Trace         bool `protobuf:"varint,10,opt,name=trace,proto3" json:"trace,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache

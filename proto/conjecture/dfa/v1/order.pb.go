@@ -26,7 +26,7 @@ const (
 type OrderKind int32
 
 const (
-	// The same as ORDER_KIND_SHORTLEX.
+	// ORDER_KIND_WEIGHTED if there are weights, else ORDER_KIND_SHORTLEX.
 	OrderKind_ORDER_KIND_UNSPECIFIED OrderKind = 0
 	// Length, then lexicographic.
 	OrderKind_ORDER_KIND_SHORTLEX OrderKind = 1

@@ -59,8 +59,8 @@ func (c Config) Check() error {
 		return fault.Invalidf("%s takes no budget: search, exact and noise do", a)
 	case c.K != 0 && a != KTestable:
 		return fault.Invalidf("only k-testable takes k")
-	case c.Trace && a != RPNI && a != Quotient && a != EDSM:
-		return fault.Invalidf("%s keeps no trace: choose rpni, rpni-quotient or edsm", a)
+	case c.Trace && a != Auto && a != RPNI && a != Quotient && a != EDSM:
+		return fault.Invalidf("%s keeps no trace: choose auto, rpni, rpni-quotient or edsm", a)
 	}
 	return nil
 }

@@ -19,7 +19,18 @@ func (j Job) auto(ctx context.Context) (*Outcome, error) {
 	if err != nil {
 		return nil, err
 	}
-	return j.found(result), nil
+	outcome := j.found(result)
+	if !j.Trace || result.Learner == search.ByWalks {
+		return outcome, nil
+	}
+	// The race keeps no trace, so its winner runs again.
+	j.Algorithm = outcome.Algorithm
+	again, err := j.learner()(ctx)
+	if err != nil {
+		return nil, err
+	}
+	outcome.Trace, outcome.TraceCut = again.Trace, again.TraceCut
+	return outcome, nil
 }
 
 func (j Job) search(ctx context.Context) (*Outcome, error) {
