@@ -151,10 +151,15 @@ func (l *dfaLearn) follow(c *dfav1.Conjecture) error {
 			}
 		}
 	}
-	if l.json {
+	line := l.feed.headline(c.Revision) + ": " + describeAutomaton(c.Model)
+	switch {
+	case slices.Contains(l.feed.outputs, "-"): // standard output is the model's alone
+		l.notef("%s", line)
+	case l.json:
 		return l.printJSON(c)
+	default:
+		l.printf("%s\n", line)
 	}
-	l.printf("%s: %s\n", l.feed.headline(c.Revision), describeAutomaton(c.Model))
 	return nil
 }
 

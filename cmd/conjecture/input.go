@@ -54,6 +54,7 @@ func (f *sampleFlags) addFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringVar(&f.Split, "split", "", "`HOW` to cut a word into symbols: chars, spaces, or the separator itself")
 	flags.StringVar(&f.Columns.Word, "word-column", "", "the `NAME` or number of the column, or JSON field, of words")
+	flags.StringVar(&f.Columns.Word, "column", "", "short for --word-column `NAME`")
 	flags.StringVar(&f.Columns.Label, "label-column", "", "the `NAME` or number of the column of labels or classes")
 	flags.StringVar(&f.Columns.Output, "output-column", "", "the `NAME` or number of the column of outputs")
 	flags.StringVar(&f.Columns.Trace, "trace-column", "", "in an event table, the `NAME` or number of the column of trace ids")

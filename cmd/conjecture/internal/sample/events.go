@@ -38,7 +38,7 @@ type eventTable struct {
 	untimed bool // some time could not be read, so the rows' order stands
 }
 
-func (r *reader) readEvents(table *text.Table, l layout) error {
+func (r *reader) readEvents(table *text.Table, l layout, format Format) error {
 	events := &eventTable{layout: l, byID: map[string]*trace{}, numbers: map[string]int32{}, untimed: l.time == absent}
 	err := table.Rows(l.header, func(row text.Row) error {
 		if err := r.addEvent(events, row); err != nil {
@@ -48,6 +48,9 @@ func (r *reader) readEvents(table *text.Table, l layout) error {
 	})
 	if err != nil {
 		return err
+	}
+	if format != Events && r.Columns.Trace+r.Columns.Symbol == "" && events.mayBeWords() {
+		return r.unclearRows(0, "every trace has a single row", l.header.Cell(l.symbol))
 	}
 	for _, t := range events.traces {
 		if !events.untimed {
@@ -62,6 +65,15 @@ func (r *reader) readEvents(table *text.Table, l layout) error {
 		}
 	}
 	return nil
+}
+
+// mayBeWords reports whether "case,input" could as well number whole words.
+func (events *eventTable) mayBeWords() bool {
+	return events.header.Find(wordNames...) == events.symbol && len(events.traces) > 1 &&
+		!slices.ContainsFunc(events.traces, func(t *trace) bool { return len(t.events) > 1 }) &&
+		slices.ContainsFunc(events.traces, func(t *trace) bool {
+			return t.events[0].symbol != absent && isLong(string(events.names[t.events[0].symbol]))
+		})
 }
 
 func (r *reader) addEvent(events *eventTable, row text.Row) error {

@@ -90,7 +90,9 @@ func (l *layout) completePair(boolean bool) {
 	case l.word == absent && l.label != absent && parseLabel(l.header.Cell(l.label)) == unlabelled:
 		l.word = 1 - l.label
 	case l.word != absent && l.label == absent && l.output == absent && boolean && parseLabel(l.header.Cell(1-l.word)) == unlabelled:
-		l.label = 1 - l.word
+		if l.header.Find(traceNames...) != 1-l.word {
+			l.label = 1 - l.word
+		}
 	}
 }
 
@@ -183,7 +185,10 @@ func (r *reader) readTable(format Format) error {
 		return err
 	}
 	if l.trace != absent {
-		return r.readEvents(table, l)
+		return r.readEvents(table, l, format)
+	}
+	if err := r.checkRowsAreWords(table, l); err != nil {
+		return err
 	}
 	r.cut.split = cmp.Or(r.Split, splitOfName(l.header.Cell(l.word)))
 	var e entry
@@ -193,6 +198,27 @@ func (r *reader) readTable(format Format) error {
 		}
 		return r.add(&e)
 	})
+}
+
+// checkRowsAreWords refuses "id,input" if the ids repeat, as those of traces do.
+func (r *reader) checkRowsAreWords(t *text.Table, l layout) error {
+	id := l.header.Find(traceNames...)
+	if r.Columns.Word != "" || id == absent || id == l.word || l.header.Find(symbolNames...) != l.word {
+		return nil
+	}
+	seen := map[string]bool{}
+	for _, row := range t.Head {
+		cell := row.Cell(id)
+		if seen[cell] {
+			return r.unclearRows(row.Line, "this id has several rows", l.header.Cell(l.word))
+		}
+		seen[cell] = row.Line > l.header.Line && cell != "" && cell != l.header.Cell(id)
+	}
+	return nil
+}
+
+func (r *reader) unclearRows(line int, why, column string) error {
+	return r.source.Errorf(line, "%s: use --format events if a row is one event, or --word-column %s if it is a whole word", why, column)
 }
 
 func splitOfName(name string) string {
