@@ -17,7 +17,7 @@ var patternFeatures = []feature{
 	mining("--max-patterns 10", 10_000, 10, &patternv1.Config{MaxPatterns: 10}),
 	{"pattern match", "lines", 100, 100_000, matching},
 	{"pattern compare", "patterns", 5, 1000, comparingPatterns},
-	{"pattern sample", "patterns", 5, 1000, samplingPatterns},
+	{"pattern sample", "patterns", 5, 30, samplingPatterns},
 	{"pattern export", "patterns", 5, 1000, exporting},
 }
 

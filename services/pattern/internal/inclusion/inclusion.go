@@ -14,6 +14,7 @@ import (
 	"slices"
 
 	"github.com/conjecture-lab/conjecture/services/pattern/internal/effort"
+	"github.com/conjecture-lab/conjecture/services/pattern/internal/index"
 	"github.com/conjecture-lab/conjecture/services/pattern/internal/pattern"
 )
 
@@ -55,7 +56,7 @@ func NewOuter(unit pattern.Unit, outer []pattern.Pattern, alphabet []string, met
 func (o *Outer) Includes(inner []pattern.Pattern, allowance effort.Allowance) (Answer, error) {
 	const instanceCost = 8
 	answer := Answer{Included: true, Syntactic: true}
-	for _, p := range inner {
+	for _, p := range o.unproven(inner) {
 		if !o.meter.Spend(instanceCost * len(o.patterns)) {
 			return Answer{}, o.meter.Err()
 		}
@@ -72,6 +73,32 @@ func (o *Outer) Includes(inner []pattern.Pattern, allowance effort.Allowance) (A
 	return answer, nil
 }
 
+// unproven leaves out, between large unions, the inner patterns that an index
+// shows to be instances: whatever generalises a pattern matches a line of it.
+func (o *Outer) unproven(inner []pattern.Pattern) []pattern.Pattern {
+	const manyPatterns = 64 // below it, trying all pairs costs less than the index
+	if min(len(inner), len(o.patterns)) < manyPatterns {
+		return inner
+	}
+	outer := index.New(o.patterns)
+	return slices.DeleteFunc(slices.Clone(inner), func(p pattern.Pattern) bool {
+		if !o.meter.Spend(p.MinLength()) {
+			return false
+		}
+		for i := range outer.All(o.shortLine(p, 1)) {
+			if p.InstanceOf(o.patterns[i]) {
+				return true
+			}
+		}
+		return false
+	})
+}
+
+// shortLine fills each gap of a pattern with as few symbols as it takes, and at least so many.
+func (o *Outer) shortLine(p pattern.Pattern, least int) string {
+	return fill(p, func(gap int) []string { return slices.Repeat(o.fillers[:1], max(p.Gap(gap), least)) })
+}
+
 func (o *Outer) matches(line string) bool {
 	return slices.ContainsFunc(o.patterns, func(q pattern.Pattern) bool { return q.Matches(line) })
 }
@@ -82,8 +109,7 @@ func (o *Outer) witness(p pattern.Pattern, allowance effort.Allowance) (line str
 		return "", false, o.failure()
 	}
 	for _, least := range []int{0, 1} { // one of these two usually is one
-		line := fill(p, func(gap int) []string { return slices.Repeat(o.fillers[:1], max(p.Gap(gap), least)) })
-		if p.Matches(line) && !o.matches(line) {
+		if line := o.shortLine(p, least); p.Matches(line) && !o.matches(line) {
 			return line, true, nil
 		}
 	}

@@ -192,3 +192,25 @@ func TestLimits(t *testing.T) {
 		t.Errorf("a search without work gives %v", err)
 	}
 }
+
+func TestLargeUnionsAgreeWithTheirMembers(t *testing.T) {
+	random := pt.Rand(2)
+	for range pt.Trials(20) {
+		var outer, inside []pattern.Pattern
+		for len(outer) < 100 {
+			outer = append(outer, pt.Union("aa"+pt.RandomWords(random, "abc*+", 6, 1)[0]+"c")...)
+		}
+		for len(inside) < 100 {
+			if p := pt.Union("aa" + pt.RandomWords(random, "abcabc*+", 7, 1)[0] + "c"); pt.Below(p, outer) {
+				inside = append(inside, p...)
+			}
+		}
+		outside := pt.Union("aa*") // its shortest line lacks the c
+		if answer := includes(t, outer, inside, ""); !answer.Included || !answer.Syntactic {
+			t.Fatalf("%v in %v: %+v", inside, outer, answer)
+		}
+		if answer := includes(t, outer, append(inside, outside...), ""); answer.Included || !pt.Covers(outside, answer.Witness) {
+			t.Fatalf("%v in %v: %+v", outside, outer, answer)
+		}
+	}
+}
