@@ -12,6 +12,8 @@ import (
 
 	"github.com/spf13/cobra"
 	"golang.org/x/text/unicode/norm"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/durationpb"
 
@@ -85,7 +87,11 @@ func (l *dfaLearn) run(cmd *cobra.Command, paths []string) error {
 		return err
 	}
 	l.sample.Machine = cmp.Or(l.config.Machine, stored.Machine)
-	l.sample.Earlier = new(sample.EarlierFiles)
+	alphabet, err := l.studyAlphabet(cmd.Context())
+	if err != nil {
+		return err
+	}
+	l.sample.Earlier = sample.FilesWith(alphabet)
 	for labels, paths := range [][]string{sample.FromFile: paths, sample.AllPositive: l.positives, sample.AllNegative: l.negatives} {
 		for _, path := range paths {
 			f.sources = append(f.sources, l.sampleSource(path, l.sample, sample.Labels(labels)))
@@ -95,6 +101,23 @@ func (l *dfaLearn) run(cmd *cobra.Command, paths []string) error {
 	f.size, f.unit = func(c *dfav1.Conjecture) int { return int(c.GetModel().GetStates()) }, "states"
 	f.advice = map[string]string{"CONTRADICTION": "; if labels can be wrong, say how often with --noise RATE"}
 	return f.run(cmd.Context(), l.app)
+}
+
+// studyAlphabet returns the symbols of the study's newest conjecture, if there is one.
+func (l *dfaLearn) studyAlphabet(ctx context.Context) ([]string, error) {
+	if l.feed.study == "" {
+		return nil, nil
+	}
+	c, err := l.connect()
+	if err != nil {
+		return nil, err
+	}
+	state, err := c.StudyAt(ctx, l.feed.study, 0)
+	if status.Code(err) == codes.NotFound {
+		return nil, nil
+	}
+	newest, _ := state.Conjecture.(*dfav1.Conjecture)
+	return newest.GetModel().GetAlphabet(), err
 }
 
 // configure checks the flags that the service does not see as they were given.

@@ -121,6 +121,9 @@ func (f *feed[E, C]) run(ctx context.Context, a *app) error {
 		return err
 	}
 	f.held = f.stream.Acknowledged()
+	if f.following() {
+		go onClosedPipe(streamCtx, func() { fail(errClosedPipe) })
+	}
 
 	stopProgress := f.progress.start()
 	result, err := f.learn(streamCtx, inputs)

@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -120,8 +121,8 @@ func TestAClosedPipeEndsQuietly(t *testing.T) {
 	p := startProcess(t, "dfa", "learn", "-", "--follow", "--algorithm", "rpni")
 	p.answers("+ a\n", "Conjecture 1")
 	p.stdout.Close()
-	if _, err := io.WriteString(p.stdin, "- a a\n"); err != nil {
-		t.Fatal(err)
+	if runtime.GOOS != "linux" { // where poll may not report it, the next write does
+		_, _ = io.WriteString(p.stdin, "- a a\n")
 	}
 	p.ends(exitOK, "")
 }

@@ -53,6 +53,11 @@ type EarlierFiles struct {
 	spelled string // a file whose words were taken for characters, for want of spaces
 }
 
+// FilesWith stands for files, such as those in a study, that had these symbols.
+func FilesWith(alphabet []string) *EarlierFiles {
+	return &EarlierFiles{named: slices.ContainsFunc(alphabet, isLong)}
+}
+
 func (r *reader) tellLaterFiles() {
 	r.Earlier.named = r.Earlier.named || r.named
 	if r.cut.guessed && r.cut.split == SplitChars {
