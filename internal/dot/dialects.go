@@ -94,7 +94,7 @@ func (e edge) mealySteps(lists bool) (steps []step) {
 			if !ok {
 				inputs, output, ok = strings.Cut(pair, "/")
 			}
-			if !ok {
+			if !ok || inputs == "" {
 				return nil
 			}
 			for _, input := range cutList(strings.TrimSpace(inputs), lists) {

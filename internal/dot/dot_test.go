@@ -47,6 +47,7 @@ var dialects = []struct{ name, input, want string }{
 	{"joined steps", `digraph { __start0 -> A; A -> B [label="a/0, b/1"]; B -> A [label="a, b / x, y"] }`,
 		"mealy 0-a>1 0-b>1 1-a>0 1-b>0 (0) (1) (x, y) (x, y)"},
 	{"a name that looks joined", `digraph { __start0 -> A; A -> A [label="go,on"]; A -> B [label=go] }`, "acceptor 0-go,on>0 0-go>1"},
+	{"paths as symbols", `digraph { __start0 -> A; A -> A [label="/a/b"] }`, "acceptor 0-/a/b>0"},
 	{"a bar in LearnLib's output", `digraph { __start0 -> A; A [label="0 / x|y"] }`, "moore (x|y)"},
 	{"LearnLib's NFA", `digraph { __start0 -> A; __start1 -> B; B [shape=doublecircle]; A -> B [label=a]; B -> B [label=b] }`,
 		"acceptor 0-a>2 0-b>2 1-a>2 2-b>2 F[0 2]"},

@@ -159,7 +159,7 @@ func (r *reader) appendTrace(events *eventTable, t *trace) (label, error) {
 	switch {
 	case events.label == absent:
 		return unlabelled, nil
-	case r.moore():
+	case r.moore() && t.label != "":
 		return unlabelled, r.output([]byte(nameInCell(t.label)))
 	}
 	return needLabel(t.label)

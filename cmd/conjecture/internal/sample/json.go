@@ -164,8 +164,9 @@ func (r *jsonReader) parseLabel(e *entry, label, output field) (err error) {
 		name, err = output.scalar()
 		e.outputCell, e.outputColumn = name, output.name
 	case r.moore() && label.kind != missing:
-		name, err = label.scalar()
-		e.outputs = [][]byte{name}
+		if name, err = label.scalar(); len(name) > 0 {
+			e.outputs = [][]byte{name}
+		}
 	case r.acceptor() && label.kind != missing:
 		if name, err = label.scalar(); err == nil {
 			e.label, err = needLabel(name)

@@ -98,7 +98,7 @@ func (r *reader) symbol(name []byte) error {
 	return nil
 }
 
-// output appends an output to the open word.
+// output appends an output to the open word. It may be empty, as a silent step's is.
 func (r *reader) output(name []byte) error {
 	if r.Labels == Ignored {
 		return nil
@@ -106,8 +106,18 @@ func (r *reader) output(name []byte) error {
 	if r.outputs++; r.packer.KnownOutput(name) {
 		return nil
 	}
-	r.packer.Output(string(name))
+	if r.packer.Output(string(name)); len(name) == 0 {
+		return nil
+	}
 	return checkName("output", name)
+}
+
+// bareOutput appends an output that is not in quotes. If empty, it may well be missing.
+func (r *reader) bareOutput(name []byte) error {
+	if len(name) == 0 && r.Labels != Ignored {
+		return errors.New(`an empty output: write "" if it is meant`)
+	}
+	return r.output(name)
 }
 
 func checkName(what string, name []byte) error {

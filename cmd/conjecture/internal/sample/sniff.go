@@ -102,6 +102,8 @@ func (r *reader) sniff() Format {
 	switch {
 	case isSign(first) && count(lines, r.startsWithOnlyLabel) == len(lines):
 		return Signs
+	case len(lines) > 1 && count(lines, startsWithSign) == len(lines): // even if the signs are symbols too
+		return Signs
 	case looksLikeJSON(lines[0]):
 		return JSONL
 	case lines[0][0] == '>' && len(lines) > 1 && lines[1][0] != '>' && !r.modelHas(">"):
@@ -145,6 +147,11 @@ func (r *reader) startsWithOnlyLabel(line []byte) bool {
 		return isSign(first)
 	}
 	return (isSign(first) || r.acceptor() && parseLabel(first) != unlabelled || r.isClass(first)) && !r.modelHas(string(first))
+}
+
+func startsWithSign(line []byte) bool {
+	first, _ := nextToken(line)
+	return isSign(first)
 }
 
 func (r *reader) isClass(token []byte) bool {

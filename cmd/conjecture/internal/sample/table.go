@@ -268,7 +268,9 @@ func (r *reader) fillEntry(e *entry, row text.Row, l layout) (err error) {
 	case l.output != absent:
 		e.outputCell, e.outputColumn = append(e.outputCell[:0], row.Cell(l.output)...), l.header.Cell(l.output)
 	case l.label != absent && r.moore():
-		e.outputs = append(e.outputs, []byte(nameInCell(row.Cell(l.label))))
+		if class := row.Cell(l.label); class != "" {
+			e.outputs = append(e.outputs, []byte(nameInCell(class)))
+		}
 	case l.label != absent:
 		e.label, err = needLabel(row.Cell(l.label))
 		r.dashes.see(row.Cell(l.label), e.label, row.Line)
@@ -295,7 +297,7 @@ func (r *reader) cutOutputs(cell []byte, column, split string) (err error) {
 		}
 	}
 	if split != SplitSpaces {
-		return eachAt(cell, split, r.output)
+		return eachAt(cell, split, r.bareOutput)
 	}
 	for cell = trim(cell); err == nil && len(cell) > 0; {
 		var name []byte

@@ -134,8 +134,12 @@ func (r *reader) steps(run []byte, attributes bool) error {
 			}
 			continue
 		}
+		add := r.bareOutput
+		if bytes.HasPrefix(run, []byte(`/"`)) {
+			add = r.output
+		}
 		output, run = nextName(run[1:], false)
-		if err := r.output(output); err != nil {
+		if err := add(output); err != nil {
 			return err
 		}
 		known = true
