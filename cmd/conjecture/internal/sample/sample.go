@@ -111,7 +111,12 @@ func Read(name string, in io.Reader, options Options, emit func(*dfav1.Examples)
 		source.Idle = r.flushAll
 	}
 	if err := r.read(format); err != nil {
-		return r.withHint(format, err)
+		err = r.withHint(format, err)
+		if options.Follow { // a live stream cannot give the words before the fault again
+			r.packer.Drop()
+			err = cmp.Or(r.flush(), err)
+		}
+		return err
 	}
 	if err := r.release(); err != nil {
 		return err

@@ -72,10 +72,11 @@ func Read(name string, in io.Reader, options Options, emit func(*patternv1.Examp
 	default:
 		err = source.Lines(b.add)
 	}
-	if err != nil {
+	// A live stream cannot give the lines before a fault again.
+	if err != nil && !options.Follow {
 		return err
 	}
-	return b.flush()
+	return cmp.Or(b.flush(), err)
 }
 
 // isFASTA wants descriptions, and between them nothing but capital letters.

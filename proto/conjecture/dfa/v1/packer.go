@@ -120,6 +120,15 @@ func (p *Packer) Bytes() int {
 	return p.nameBytes + 3*len(b.Lengths) + len(b.SymbolBytes) + 2*(len(b.Symbols)+len(b.Outputs))
 }
 
+// Drop forgets the symbols and outputs of the open word, which has no label yet.
+func (p *Packer) Drop() {
+	b := &p.batch
+	b.Symbols = part(b.Symbols, 0, len(b.Symbols)-int(p.length))
+	b.SymbolBytes = part(b.SymbolBytes, 0, len(b.SymbolBytes)-int(p.length))
+	b.Outputs = part(b.Outputs, 0, len(b.Outputs)-int(p.outputLength))
+	p.length, p.outputLength = 0, 0
+}
+
 // Take returns the present batch and starts a new one, with new Numbers.
 func (p *Packer) Take() *Examples {
 	b := &p.batch
