@@ -13,8 +13,9 @@ import (
 // unfit is the weight of a filling that cannot be a value.
 const unfit = -1
 
-// The weights of fillings of several tokens.
+// The weights of fillings that are not one word.
 const (
+	missingWeight = 1.0  // the dash that a table has for a missing value
 	phraseWeight  = 0.5  // several unknown words, or a field with marks in it
 	lettersWeight = 0.75 // letters of a script without spaces, for which there is no vocabulary
 )
@@ -22,6 +23,8 @@ const (
 // needed is the evidence that makes a hole a variable, in a frame of so many words.
 func needed(context float64) float64 {
 	switch {
+	case context >= 2*firmContext:
+		return 2.5 // still more than a pair of unknown words, which may be two outcomes
 	case context >= firmContext:
 		return 3
 	case context >= 1:
@@ -42,7 +45,7 @@ func (l *learner) frame(t template, holes []span) (words, marks float64) {
 			holes = holes[1:]
 		}
 		switch s := l.tokens[symbols[i]].sort; {
-		case len(holes) > 0 && holes[0].start <= i:
+		case len(holes) > 0 && holes[0].start <= i, l.tokens[symbols[i]].role&absence != 0:
 		case s == wordSort:
 			words++
 		case s == letterSort:
@@ -77,8 +80,8 @@ func (l *learner) weight(t template, hole span) float64 {
 		return max(first.weight, phraseWeight)
 	case len(filling) == 1 && first.sort == wordSort:
 		return first.weight
-	case len(filling) == 1 && first.text == "-" && !t.split && l.standsAlone(t.symbols, hole): // stands for a missing value
-		return 0
+	case len(filling) == 1 && first.text == "-" && !t.split && l.standsAlone(t.symbols, hole):
+		return missingWeight
 	case enclosed && !l.isMessage(filling) && !l.hasPunctuation(filling, "="):
 		return phraseWeight
 	case l.isObject(t.symbols, hole):
@@ -141,10 +144,16 @@ func (l *learner) wordsWeight(filling []symbol) float64 {
 		}
 	}
 	switch first, last := l.at(filling, 0), l.at(filling, len(filling)-1); {
+	case isCapitalised(first.text) && isCapitalised(last.text) && isParticiple(last.text): // Pump Stopped
+		return ordinaryWeight
 	case isCapitalised(first.text) && isCapitalised(last.text) && ordinary < words:
 		return nameWeight
+	case isCapitalised(first.text) && isCapitalised(last.text): // Log Manager
+		return phraseWeight
 	case min(first.weight, last.weight) >= phraseWeight && ordinary <= 1:
 		return phraseWeight
+	case last.weight >= nameWeight && ordinary <= 1: // new delhi, but also bad checksum
+		return ordinaryWeight
 	}
 	return unfit
 }
@@ -160,18 +169,40 @@ func (l *learner) leaning(t template, hole span) float64 {
 		return 0.1
 	case after.text == "=": // a key
 		return 0.25
-	case before.text == "=":
+	case before.text == "=" || l.isField(t.symbols, hole.start):
 		return 10
 	case after.text == "(" || after.text == ":" && before.text != ":": // a function, or the part that reports
 		return 0.5
 	case before.text == ":" || before.role&naming != 0 || l.closing(t.symbols, hole.start-1) == hole.end:
 		return 1.5
+	case before.role&article != 0, before.text == "to" && l.mayBeVerb(t.symbols, hole): // a noun or a verb of the sentence
+		return 0.5
+	case hole.start == 0 && after.isSpace() && isParticiple(l.at(t.symbols, hole.end+1).text): // the subject of a verb
+		return 4.0 / 3
+	case before.role&linking != 0: // the object of a preposition
+		return 1.2
 	case after.sort == letterSort: // a clause ends with its outcome, so this is not one
 		return nameWeight / lettersWeight
-	case hole.end == len(t.symbols) && before.sort == wordSort && before.weight > ordinaryWeight && l.has(t.symbols[:hole.start], gapSort):
-		return 0.6 // may be the outcome, in a language that the vocabulary does not know
+	case hole.end == len(t.symbols) && before.sort == wordSort && before.weight > ordinaryWeight && l.lacksOutcome(t.symbols[:hole.start]):
+		return 0.6 // may be the outcome, in a word that the vocabulary does not know
 	}
 	return 1
+}
+
+// lacksOutcome reports whether symbols have a value, and after it no ordinary word that could say what became of it.
+func (x *lexicon) lacksOutcome(symbols []symbol) bool {
+	for _, s := range slices.Backward(symbols) {
+		if s.isGap() || x.tokens[s].weight == ordinaryWeight {
+			return s.isGap()
+		}
+	}
+	return false
+}
+
+// mayBeVerb reports whether a place is in small letters and has an object, as in "failed to encode reply".
+func (x *lexicon) mayBeVerb(symbols []symbol, place span) bool {
+	next := x.at(symbols, place.end+1)
+	return next.sort == wordSort && next.role&linking == 0 && !isCapitalised(x.at(symbols, place.start).text)
 }
 
 // leastLeaning is the least at which a variable takes in the words that other lines have in its place.
@@ -193,7 +224,7 @@ func (l *learner) variable(members []member, hole int) []member {
 	var (
 		kept     []member
 		evidence float64
-		valued   bool // some member has a gap there already
+		valued   bool // some member has a gap there already, or marks a value as missing
 		fillings = map[string]bool{}
 		stems    = map[string]bool{}
 		key      []byte
@@ -211,8 +242,12 @@ func (l *learner) variable(members []member, hole int) []member {
 		fillings[string(key)] = true
 		evidence += weight
 		if len(filling) == 1 {
-			valued = valued || filling[0].isGap() || sameStem(stems, l.tokens[filling[0]].text)
+			text := l.tokens[filling[0]].text
+			valued = valued || filling[0].isGap() || text == "-" && weight == missingWeight || sameStem(stems, text)
 		}
+	}
+	if len(fillings) > 1 && l.shareAnEnd(kept, hole) {
+		return nil
 	}
 	if len(fillings) == 1 && len(first.holes) > 1 || evidence*leaning >= needed(context) || valued && context >= firmContext && leaning >= leastLeaning {
 		return kept
@@ -221,6 +256,20 @@ func (l *learner) variable(members []member, hole int) []member {
 		return nil
 	}
 	return slices.DeleteFunc(kept, func(m member) bool { return l.weight(l.templates[m.template], m.holes[hole]) < nameWeight })
+}
+
+// shareAnEnd reports whether all members fill a hole with the same first or last
+// word. That word belongs to the frame, and the narrower hole is judged without it.
+func (l *learner) shareAnEnd(members []member, hole int) bool {
+	model := l.filling(members[0], hole)
+	first, last := l.at(model, 0), l.at(model, len(model)-1)
+	sameFirst, sameLast := first.sort == wordSort, last.sort == wordSort
+	for _, m := range members[1:] {
+		filling := l.filling(m, hole)
+		sameFirst = sameFirst && l.at(filling, 0) == first
+		sameLast = sameLast && l.at(filling, len(filling)-1) == last
+	}
+	return sameFirst || sameLast
 }
 
 // sameStem records a word without its digits, if it has any, and reports whether another word had left the same.
@@ -233,47 +282,4 @@ func sameStem(stems map[string]bool, word string) bool {
 	seen := stems[string(k.text)]
 	stems[string(k.text)] = true
 	return seen
-}
-
-// isOptional reports whether a filling can be a part that other lines of the event
-// lack: nothing, a remark in brackets, or an aside in the middle of the line.
-func (l *learner) isOptional(t template, hole span) bool {
-	filling := t.symbols[hole.start:hole.end]
-	if len(filling) == 0 {
-		return !l.at(t.symbols, hole.start-1).isSpace()
-	}
-	opening := hole.start
-	if l.at(filling, 0).isSpace() {
-		opening++
-	}
-	inner := l.has(t.symbols[hole.end:min(hole.end+longestHole, len(t.symbols))], wordSort)
-	afterValue := l.has(t.symbols[max(hole.start-longestEnclosed, 0):hole.start], gapSort)
-	if l.closing(t.symbols, opening) == hole.end-1 {
-		opener := l.at(t.symbols, opening)
-		return !opener.isQuote && (inner || afterValue && (opener.text != "[" || l.has(filling, gapSort)))
-	}
-	next := l.at(t.symbols, hole.end)
-	return inner && (next.isSpace() || next.text == ",") && l.isAside(filling, afterValue)
-}
-
-// isAside reports whether a filling is a phrase with a value, as " after 3 tries" is, or
-// one that says how a thing was done to a value, as " from cache" does.
-func (l *learner) isAside(filling []symbol, afterValue bool) bool {
-	if l.at(filling, 0).text == "," {
-		filling = filling[1:]
-	}
-	if len(filling) < 2 || !l.at(filling, 0).isSpace() || l.at(filling, len(filling)-1).isSpace() ||
-		slices.ContainsFunc(filling, func(s symbol) bool { return l.tokens[s].sort == markSort && l.tokens[s].text != "=" }) {
-		return false
-	}
-	return l.isMessage(filling) || afterValue && len(filling) > 2 && l.at(filling, 1).role&linking != 0
-}
-
-// optionalPart returns the members if one of them lacks the part that the others have.
-func (l *learner) optionalPart(members []member) []member {
-	lacking := slices.ContainsFunc(members, func(m member) bool { return len(l.filling(m, 0)) == 0 })
-	if !lacking || l.context(l.templates[members[0].template], members[0].holes) < firmContext {
-		return nil
-	}
-	return members
 }

@@ -115,8 +115,8 @@ func (l *learner) alike() []family {
 	return l.families(sightings)
 }
 
-// longestHole is the most symbols in a hole that is not in brackets: four words and their spaces, or a name of eight letters.
-const longestHole = 8
+// longestHole is the most symbols in a hole that is not in brackets: five words and their spaces, or a name of nine letters.
+const longestHole = 9
 
 // around finds the templates that differ in one place, where each has a filling that passes a test.
 func (l *learner) around(fits func(t template, hole span) bool) []family {

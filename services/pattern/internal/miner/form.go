@@ -156,6 +156,20 @@ func (x *lexicon) isReported(symbols []symbol, start int) bool {
 	return false
 }
 
+// isField reports whether a place follows a key and its colon, in a line that has another value in that form.
+func (x *lexicon) isField(symbols []symbol, start int) bool {
+	keyed := func(i int) bool { return x.at(symbols, i-1).text == ":" && x.at(symbols, i-2).sort == wordSort }
+	if !keyed(start) || x.at(symbols, start-3).text == ":" {
+		return false
+	}
+	for i := max(start-longestEnclosed, 0); i < min(start+longestEnclosed, len(symbols)); i++ {
+		if i != start && symbols[i].isGap() && keyed(i) {
+			return true
+		}
+	}
+	return false
+}
+
 // isMessage reports whether symbols have words, spaces and gaps.
 func (x *lexicon) isMessage(symbols []symbol) bool {
 	return x.has(symbols, gapSort) && x.has(symbols, wordSort) && x.has(symbols, spaceSort)

@@ -32,6 +32,7 @@ func (l *lexer) lex(witness string) template {
 	split := l.fileNames || !strings.ContainsAny(witness, " \t=,;:|")
 	if !split {
 		l.cut(l.field)
+		l.findValuesBeside()
 		l.joinTimes()
 		l.joinQuoted()
 		l.joinPaths()
@@ -263,8 +264,15 @@ func (l *lexer) valueIn(text string, end int) (kept int, isValue bool) {
 	case called:
 		return 0, false
 	}
-	set := end > len(text) && (l.line[end-len(text)-1] == '=' || l.line[end-len(text)-1] == '(')
-	return 0, isLocation(text) || roleOf(text)&literal != 0 || set && roleOf(text)&account != 0 || only(text, letter) && looksRandom(text)
+	start := end - len(text)
+	switch role := roleOf(text); {
+	case role&absence != 0: // not in "null pointer" or "the cursor is null"
+		return 0, start > 0 && (l.line[start-1] != ' ' || classAt(l.line, start-2)&letter == 0)
+	case isQualifiedClass(text): // unless it is the part that reports, or the exception
+		return 0, start > 0 && !strings.HasPrefix(l.line[end:], ":")
+	default:
+		return 0, role&literal != 0 || isLocation(text) || only(text, letter) && looksRandom(text)
+	}
 }
 
 // joinWhere joins two values, and the piece between them, wherever a test passes.
@@ -344,4 +352,47 @@ func (l *lexer) timeEnd(first int) (last int) {
 		i = next
 	}
 	return last
+}
+
+// findValuesBeside makes gaps of the fields that only their neighbours show to be
+// values: the groups of a hexadecimal dump, and a slash that is the root path.
+func (l *lexer) findValuesBeside() {
+	for i := 0; i < len(l.pieces); i++ {
+		if end := l.dumpEnd(i); end > i {
+			for ; i <= end; i += 2 {
+				l.pieces[i].sort = gapSort
+			}
+			i = end
+		} else if l.isRoot(i) {
+			l.pieces[i].sort = gapSort
+		}
+	}
+}
+
+// dumpEnd returns the last group of the dump that starts at a piece, or that
+// piece. A group is whole bytes in hexadecimal, or varied, and then its width is lost.
+func (l *lexer) dumpEnd(first int) (last int) {
+	const leastGroups = 4
+	isGroup := func(p piece) bool {
+		text := l.text(p)
+		return only(text, digit|hexLetter) && (len(text)%2 == 0 || hasMark(text))
+	}
+	if !isGroup(l.pieces[first]) {
+		return first
+	}
+	for last = first; last+2 < len(l.pieces) && l.pieces[last+1].sort == spaceSort && isGroup(l.pieces[last+2]); {
+		last += 2
+	}
+	if last < first+2*(leastGroups-1) {
+		return first
+	}
+	return last
+}
+
+// isRoot reports whether a piece is a slash between a word and a value. Between two of a sort it means "or" or "of".
+func (l *lexer) isRoot(i int) bool {
+	if i < 2 || i+2 >= len(l.pieces) || l.text(l.pieces[i]) != "/" || l.pieces[i-1].sort != spaceSort || l.pieces[i+1].sort != spaceSort {
+		return false
+	}
+	return l.pieces[i-2].sort == wordSort && roleOf(l.text(l.pieces[i-2]))&unit == 0 && l.pieces[i+2].sort == gapSort
 }

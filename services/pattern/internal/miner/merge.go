@@ -15,7 +15,7 @@ func (l *learner) merge() {
 		changed = l.join(l.alike(), func(members []member) []member { return members })
 		changed = l.join(l.around(fits), l.variables) || changed
 		if !changed {
-			changed = l.join(l.anchored(), l.variables) || l.spreadNames() || l.join(l.around(l.isOptional), l.optionalPart)
+			changed = l.join(l.anchored(), l.variables) || l.spreadNames() || l.join(l.around(l.isOptional), l.optionalPart) || l.joinSoleSentence()
 		}
 	}
 	l.absorb()
@@ -91,7 +91,22 @@ func (l *learner) generalise(members []member) template {
 		out.symbols = push(push(out.symbols, frame.symbols[at:hole.start]...), covers[n]...)
 		at = hole.end
 	}
-	out.symbols = push(out.symbols, frame.symbols[at:]...)
+	if out.symbols = push(out.symbols, frame.symbols[at:]...); !out.split {
+		out.symbols = l.withoutVaryingLabels(out.symbols)
+	}
+	return out
+}
+
+// withoutVaryingLabels makes one value of a number and its label, as in web-3, once the label is a gap too.
+func (x *lexicon) withoutVaryingLabels(symbols []symbol) []symbol {
+	out := symbols[:0]
+	for _, s := range symbols {
+		if n := len(out); s == gap && n > 1 && out[n-2] == gap && x.tokens[out[n-1]].text == "-" {
+			out = out[:n-1]
+		} else {
+			out = append(out, s)
+		}
+	}
 	return out
 }
 
@@ -164,14 +179,19 @@ func (l *learner) usageAt(symbols []symbol, i int) (usage, bool) {
 	return usage{symbols[i-2], symbols[i]}, true
 }
 
-// noteNames records the names of a member that a joint template has made variable.
+// noteNames records the names of a member that a joint template has made
+// variable. From now on they weigh more wherever they stand.
 func (l *learner) noteNames(m member, joint template) {
 	symbols := l.templates[m.template].symbols
 	for _, hole := range m.holes[:min(len(m.holes), longestEnclosed)] {
-		if hole.start < hole.end && !joint.split {
-			if u, ok := l.usageAt(symbols, hole.start); ok && !slices.Contains(joint.symbols, u.name) {
-				l.names[u] = true
-			}
+		if hole.start == hole.end || joint.split || slices.Contains(joint.symbols, symbols[hole.start]) {
+			continue
+		}
+		if u, ok := l.usageAt(symbols, hole.start); ok {
+			l.names[u] = true
+		}
+		if name := &l.tokens[symbols[hole.start]]; name.weight > ordinaryWeight && hole.end == hole.start+1 {
+			name.weight = codeWeight
 		}
 	}
 }

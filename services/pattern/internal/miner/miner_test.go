@@ -60,6 +60,11 @@ func TestWhatLooksLikeAValueIsOneEvenIfSeenOnce(t *testing.T) {
 		"fan enabled........1":                               "fan enabled........<+>",
 		"log4j wrote utf8 to eth0":                           "log4j wrote utf8 to eth0",
 		"java.io.IOException in package com.example.viewer":  "java.io.IOException in package <+>",
+		"the cursor is null, so owner = null":                "the cursor is null, so owner = <+>",
+		"using org.tern.io.Spill as writer":                  "using <+> as writer",
+		"gave up: java.io.IOException: no route":             "gave up: java.io.IOException: no route",
+		"rx 0a be c4 ff from abcdef1":                        "rx <+> <+> <+> <+> from <+>",
+		"mounted / 3 times, 5 MB / 9 MB, read / write":       "mounted <+> <+> times, <+> MB / <+> MB, read / write",
 		"token xKqPmZrTwA issued to user marta, can't renew": "token <+> issued to user <+>, can't renew",
 	} {
 		job{lines: []string{line}}.expect(t, want)
@@ -71,6 +76,18 @@ func TestLinesOfOneEventGiveOnePattern(t *testing.T) {
 	const cities = "Quito|Buenos Aires|Hanoi|Rio de Janeiro|St. Gallen"
 	for _, c := range []struct{ format, values, want string }{
 		{"% signed out", names, "<+> signed out"},
+		{"% signed out", "AMARA|BJORN|CHEN", "<+> signed out"},
+		{"% disconnected", "amara|bjorn|chen", "<+> disconnected"},
+		{"parcel # reached depot %", "Quito|Frankfurt am Main|Santa Cruz de la Sierra", "parcel <+> reached depot <+>"},
+		{"crate left % by rail", "quito|new delhi|hanoi|lima", "crate left <+> by rail"},
+		{"handling an order of type %", "SETUP|LAUNCH|ABORT|COMMIT", "handling an order of type <+>"},
+		{"could not open % again", "notes.txt|logo.png", "could not open <+> again"},
+		{"drew frame:# mode:%", "forward|deferred", "drew frame:<+> mode:<+>"},
+		{"rolled segment %-# at noon", "orders|audit|ledger", "rolled segment <+> at noon"},
+		{`#.#.#.# - % "GET /a" #`, "-|amara", `<+> - <+> "GET <+>" <+>`},
+		{"%님이 로그인했습니다", "김철수|이영희|박민수", "<+>님이 로그인했습니다"},
+		{"job # finished well%", "| with # warnings", "job <+> finished well<*>"},
+		{"%job # finished", "|[retry] ", "<*>job <+> finished"},
 		{"hello %", names, "hello <+>"},
 		{"crate left % by rail", cities, "crate left <+> by rail"},
 		{"% joined the call", "Ada Byron|Alan Turing|Kurt Gödel", "<+> joined the call"},
@@ -110,6 +127,12 @@ func TestLinesOfOneEventGiveOnePattern(t *testing.T) {
 func TestEventsStayApart(t *testing.T) {
 	for _, c := range []struct{ format, events string }{
 		{"[rack #] pump %", "Started|Stopped|Paused|Resumed|Failed"},
+		{"[rack #] Pod % (as planned)", "Started|Stopped|Paused|Resumed"},
+		{"[rack #] VM %", "Frozen|Woken|Shrunk"},
+		{"pump # has now been %", "STARTED|STOPPED|PAUSED|RESUMED"},
+		{"failed to % reply #", "marshal|encode|compress"},
+		{"cannot read the % of segment #", "preamble|footer|trailer"},
+		{"% is null", "cursor|intent|adapter"},
 		{"door # is now %", "open|closed|locked"},
 		{"Dienst # wurde %", "gestartet|angehalten|beendet"},
 		{"任务#执行%，耗时#秒", "成功|失败"},
@@ -120,13 +143,19 @@ func TestEventsStayApart(t *testing.T) {
 		{`# "% #" served`, "GET|POST|DELETE"},
 		{"%", "active|idle|critical|normal|warning"},
 	} {
-		var lines, want []string
+		lines, want := []string{"another event"}, []string{"another event"}
 		for event := range strings.SplitSeq(c.events, "|") {
 			lines = append(lines, fill(strings.Replace(c.format, "%", event, 1), "||")...)
 			want = append(want, strings.ReplaceAll(strings.Replace(c.format, "%", event, 1), "#", "<+>"))
 		}
 		job{lines: lines}.expect(t, want...)
 	}
+}
+
+func TestANameThatWasAValueElsewhereWeighsMore(t *testing.T) {
+	few := fill("% won the round", "amara|bjorn")
+	job{lines: few}.expect(t, few...)
+	job{lines: append(fill("% signed out", "amara|bjorn|chen"), few...)}.expect(t, "<+> signed out", "<+> won the round")
 }
 
 func TestAConstantThatWouldSplitASummaryBecomesAGap(t *testing.T) {

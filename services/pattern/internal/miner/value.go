@@ -8,8 +8,9 @@ import "strings"
 // log4j do: it did not vary, and it has one short number that follows a letter.
 func isName(text string) bool {
 	const (
-		mostDigits = 2 // at the end of a word
-		mostInside = 5 // before more letters
+		mostDigits   = 2 // at the end of a word
+		mostInside   = 5 // before more letters
+		shortestHash = 6
 	)
 	first := nextDigit(text, 0)
 	end, _ := skip(text, first, digit)
@@ -19,7 +20,7 @@ func isName(text string) bool {
 	if word, _ := skip(text, end, letter); word > end+1 && !only(text, digit|hexLetter) {
 		return end-first <= mostInside && !looksRandom(text)
 	}
-	return end-first <= mostDigits
+	return end-first <= mostDigits && (len(text) < shortestHash || !only(text, digit|hexLetter))
 }
 
 // labelLength is the length of the word and mark that label a number, as in node-17, CPU#0 and core.1234, or 0.
@@ -76,7 +77,7 @@ func continuesPath(value string) bool {
 }
 
 // isLocation reports whether a text is a path, a URL, an address, a host or a package.
-// Other names with dots, such as those of classes and settings, are words.
+// Other names with dots, such as those of methods and settings, are words.
 func isLocation(text string) bool {
 	if !strings.ContainsAny(text, `/\.@`) {
 		return false
@@ -154,3 +155,10 @@ func (p timePart) mayFollow(seen timePart) bool {
 }
 
 func (p timePart) isTime() bool { return p != namePart && p != numberPart }
+
+// isQualifiedClass reports whether a text is a class with its package, which a program prints rather than spells out.
+func isQualifiedClass(text string) bool {
+	dot := strings.LastIndexByte(text, '.')
+	class := text[dot+1:]
+	return strings.Count(text, ".") > 1 && isCapitalised(class) && class != strings.ToUpper(class) && text[:dot] == strings.ToLower(text[:dot])
+}

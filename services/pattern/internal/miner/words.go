@@ -18,11 +18,12 @@ const (
 	common    role = 1 << iota // says what happened, rather than to whom
 	unit                       // may follow a number
 	literal                    // is a value in itself
+	absence                    // is a value, unless a sentence speaks of it
 	calendar                   // a month or a day of the week
 	zone                       // may follow a time of day
 	domain                     // ends a host's name
 	naming                     // is often followed by a name
-	account                    // names a user on most systems
+	article                    // comes before a common noun
 	linking                    // starts a phrase that says how, when or where
 	reporting                  // is the key of a record's message
 )
@@ -65,14 +66,15 @@ var vocabulary = sync.OnceValue(func() *wordList {
 			user value version volume window worker`,
 		unit: `b kb mb gb tb pb kib mib gib tib k m g byte bytes bit bits bps kbps mbps gbps hz khz mhz ghz
 			ns us µs ms s sec secs second seconds min mins minute minutes h hr hrs hour hours day days millis milliseconds`,
-		literal: `true false null nil`,
+		literal: `true false`,
+		absence: `null nil`,
 		calendar: `jan feb mar apr may jun jul aug sep sept oct nov dec january february march april june july august
 			september october november december mon tue wed thu fri sat sun monday tuesday wednesday thursday friday
 			saturday sunday`,
 		zone:      `am pm utc gmt est edt cst cdt mst mdt pst pdt cet cest bst ist jst`,
 		domain:    `com net org edu gov mil int io info biz local localdomain lan internal cn de uk fr jp ru br nl au ca`,
-		account:   `root admin`,
-		linking:   `after as at by during for from in on through to using via with`,
+		article:   `a an the`,
+		linking:   `after as at by during for from in of on through to using via with`,
 		reporting: `event message msg`,
 		naming:    `user username host hostname`,
 	} {
@@ -119,33 +121,42 @@ func isOrdinary(word string) bool {
 	if isCommon(word) || strings.HasSuffix(word, "s") && isCommon(word[:len(word)-1]) {
 		return true
 	}
-	const shortestStem = 3
 	for _, ending := range [...]string{"ed", "ing", "ion", "ions", "ment", "ble", "ful", "fully", "ive", "ure", "ity", "ize", "ate"} {
-		if stem := len(word) - len(ending); stem >= shortestStem && strings.EqualFold(word[stem:], ending) {
+		if hasEnding(word, ending) {
 			return true
 		}
 	}
 	return false
 }
 
+// isParticiple reports whether a word ends as "stopped" does.
+func isParticiple(word string) bool { return hasEnding(word, "ed") }
+
+func hasEnding(word, ending string) bool {
+	const shortestStem = 3
+	stem := len(word) - len(ending)
+	return stem >= shortestStem && strings.EqualFold(word[stem:], ending)
+}
+
 // How much one word, among others in the same place, says that the place holds a value.
 const (
-	nameWeight       = 1.0  // alice, Lima, eth0, notes.txt, java.io.File
+	codeWeight       = 1.5  // eth0, notes.txt, Level.WARN: hardly part of a sentence
+	nameWeight       = 1.0  // alice, Lima, OSLO
+	capitalsWeight   = 0.75 // IDLE: an ordinary word, but written as the constants of programs are
 	identifierWeight = 0.5  // onReceive, max_size
-	capitalsWeight   = 0.4  // RUNNABLE
 	ordinaryWeight   = 0.15 // started, open
 )
 
 func wordWeight(word string) float64 {
 	qualifier := strings.LastIndexByte(word, '.') + 1
 	upper, lower, humps := letterCases(word[qualifier:])
-	switch {
-	case hasDigit(word), qualifier > 0 && lower > 0 && !strings.Contains(word, "_") && (humps == 0 || upper > humps):
-		return nameWeight
-	case isOrdinary(word):
-		return ordinaryWeight
-	case upper > 1 && lower == 0:
+	switch ordinary := isOrdinary(word); {
+	case hasDigit(word), qualifier > 0 && upper+lower > 0 && (humps == 0 || upper > humps):
+		return codeWeight
+	case ordinary && upper > 1 && lower == 0 && !isParticiple(word):
 		return capitalsWeight
+	case ordinary:
+		return ordinaryWeight
 	case humps > 0 || strings.Contains(word, "_"):
 		return identifierWeight
 	}
@@ -185,9 +196,10 @@ func isCapitalised(word string) bool {
 	return unicode.IsUpper(first)
 }
 
-// isUnspaced reports whether a letter belongs to a script that puts no spaces between words.
+// isUnspaced reports whether a letter belongs to a script that puts no spaces between words,
+// or, as Korean does, none between a name and the particle that follows it.
 func isUnspaced(r rune) bool {
 	const firstThai, longVowel = 0x0e00, 'ー'
 	return r >= firstThai && (r == longVowel ||
-		unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar))
+		unicode.In(r, unicode.Han, unicode.Hangul, unicode.Hiragana, unicode.Katakana, unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar))
 }
