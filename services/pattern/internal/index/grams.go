@@ -1,6 +1,8 @@
 // Most patterns of real text have a stretch of constant that few others have. A
 // line that holds the stretch has one of its first four grams at an offset that
 // four divides, so looking up a quarter of the line's grams finds the pattern.
+// A pattern without so long a stretch is filed under one short gram, which is
+// looked for at every offset.
 
 package index
 
@@ -12,17 +14,37 @@ import (
 	"github.com/conjecture-lab/conjecture/services/pattern/internal/pattern"
 )
 
+// shape says that a table has grams of so many bytes, which are looked up so many bytes apart: a power of two.
+type shape struct{ size, stride int }
+
+var (
+	longGrams  = shape{longSize, longStride}
+	shortGrams = shape{shortSize, 1}
+)
+
 const (
-	gramSize = 8 // bytes
-	stride   = 4
+	longSize, longStride = 8, 4
+	shortSize            = 3
 	// mostSharers is how often a gram may occur in all patterns and still be worth filing one under.
 	mostSharers = 16
 	// mostPerConstant bounds the grams of one constant that are considered.
 	mostPerConstant = 32
 )
 
-func gramAt(text string, at int) uint64 {
-	s := text[at : at+gramSize]
+func (s shape) gramAt(text string, at int) uint64 {
+	if s.size == shortSize {
+		return shortGramAt(text, at)
+	}
+	return longGramAt(text, at)
+}
+
+func shortGramAt(text string, at int) uint64 {
+	s := text[at : at+shortSize]
+	return uint64(s[0]) | uint64(s[1])<<8 | uint64(s[2])<<16
+}
+
+func longGramAt(text string, at int) uint64 {
+	s := text[at : at+longSize]
 	return uint64(s[0]) | uint64(s[1])<<8 | uint64(s[2])<<16 | uint64(s[3])<<24 |
 		uint64(s[4])<<32 | uint64(s[5])<<40 | uint64(s[6])<<48 | uint64(s[7])<<56
 }
@@ -51,16 +73,16 @@ type gramTable struct {
 	postings []posting
 }
 
-// newGramTable files each pattern that has a rare stretch, and returns the ranks of the others.
-func newGramTable(ranked []pattern.Pattern) (t gramTable, unfiled []int32) {
-	counts := countGrams(ranked)
-	for rank, p := range ranked {
-		stretch := counts.rarestStretch(p)
+// newGramTable files those of some patterns that have a rare stretch, and returns the ranks of the others.
+func newGramTable(s shape, ranked []pattern.Pattern, ranks []int32) (t gramTable, unfiled []int32) {
+	counts := countGrams(s, ranked, ranks)
+	for _, rank := range ranks {
+		stretch := counts.rarestStretch(ranked[rank])
 		if stretch == "" {
-			unfiled = append(unfiled, int32(rank))
+			unfiled = append(unfiled, rank)
 		}
-		for at := 0; at+gramSize <= len(stretch); at++ {
-			t.postings = append(t.postings, posting{gram: gramAt(stretch, at), rank: int32(rank)})
+		for at := 0; at+s.size <= len(stretch); at++ {
+			t.postings = append(t.postings, posting{gram: s.gramAt(stretch, at), rank: rank})
 		}
 	}
 	t.hashing = hashingFor(32 * max(len(t.postings), 1))
@@ -73,20 +95,39 @@ func newGramTable(ranked []pattern.Pattern) (t gramTable, unfiled []int32) {
 	return t, unfiled
 }
 
+// offers reports whether the table has a pattern of a lower rank than a bound.
+func (t *gramTable) offers(bound int32) bool {
+	return len(t.postings) > 0 && t.postings[0].rank < bound
+}
+
+func (t *gramTable) mayHave(gram uint64) bool {
+	hash := t.of(gram)
+	return t.present[hash/32]>>(hash%32)&1 != 0
+}
+
 // lookUp tries each pattern that is filed under one of the text's grams, once.
-func (s *search) lookUp(t *gramTable) {
+func (s *search) lookUp(long, short *gramTable) {
 	var tried smallSet
-	for at := 0; at+gramSize <= len(s.text); at += stride {
-		gram := gramAt(s.text, at)
-		hash := t.of(gram)
-		if t.present[hash/32]>>(hash%32)&1 == 0 {
-			continue
+	for at := 0; at+longSize <= len(s.text); at += longStride {
+		if gram := longGramAt(s.text, at); long.mayHave(gram) {
+			s.tryPostings(long, gram, &tried)
 		}
-		for next := t.buckets[hash/32]; next != 0; {
-			p := &t.postings[next-1]
-			if next = p.next; p.gram == gram && p.rank < s.bound && tried.add(p.rank) {
-				s.try(p.rank)
-			}
+	}
+	if !short.offers(s.bound) {
+		return
+	}
+	for at := 0; at+shortSize <= len(s.text); at++ {
+		if gram := shortGramAt(s.text, at); short.mayHave(gram) {
+			s.tryPostings(short, gram, &tried)
+		}
+	}
+}
+
+func (s *search) tryPostings(t *gramTable, gram uint64, tried *smallSet) {
+	for next := t.buckets[t.of(gram)/32]; next != 0; {
+		p := &t.postings[next-1]
+		if next = p.next; p.gram == gram && p.rank < s.bound && tried.add(p.rank) {
+			s.try(p.rank)
 		}
 	}
 }
@@ -94,6 +135,7 @@ func (s *search) lookUp(t *gramTable) {
 // gramCounts bounds from above how often each gram occurs in the patterns.
 type gramCounts struct {
 	hashing
+	shape  shape
 	counts []uint8
 }
 
@@ -101,24 +143,24 @@ type gramCounts struct {
 func constants(p pattern.Pattern) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		for i := range p.Gaps() + 1 {
-			if text := p.Constant(i); !yield(text[:min(len(text), mostPerConstant+gramSize-1)]) {
+			if text := p.Constant(i); !yield(text[:min(len(text), mostPerConstant+longSize-1)]) {
 				return
 			}
 		}
 	}
 }
 
-func countGrams(patterns []pattern.Pattern) gramCounts {
+func countGrams(s shape, ranked []pattern.Pattern, ranks []int32) gramCounts {
 	total := 1
-	for _, p := range patterns {
-		total += p.ConstantSymbols()
+	for _, rank := range ranks {
+		total += ranked[rank].ConstantSymbols()
 	}
-	c := gramCounts{hashing: hashingFor(total)}
+	c := gramCounts{hashing: hashingFor(total), shape: s}
 	c.counts = make([]uint8, c.size())
-	for _, p := range patterns {
-		for text := range constants(p) {
-			for at := 0; at+gramSize <= len(text); at++ {
-				if count := &c.counts[c.of(gramAt(text, at))]; *count < math.MaxUint8 {
+	for _, rank := range ranks {
+		for text := range constants(ranked[rank]) {
+			for at := 0; at+s.size <= len(text); at++ {
+				if count := &c.counts[c.of(s.gramAt(text, at))]; *count < math.MaxUint8 {
 					*count++
 				}
 			}
@@ -129,15 +171,16 @@ func countGrams(patterns []pattern.Pattern) gramCounts {
 
 // rarestStretch returns the stride consecutive grams of a pattern that are rarest, or "" if none are rare enough.
 func (c gramCounts) rarestStretch(p pattern.Pattern) (stretch string) {
+	size, stride := c.shape.size, c.shape.stride
 	least := stride*mostSharers + 1
 	for text := range constants(p) {
-		var last [stride]int
+		var last [longStride]int
 		sum := 0
-		for at := 0; at+gramSize <= len(text) && least > stride; at++ {
-			count := int(c.counts[c.of(gramAt(text, at))])
-			sum, last[at%stride] = sum+count-last[at%stride], count
+		for at := 0; at+size <= len(text) && least > stride; at++ {
+			count := int(c.counts[c.of(c.shape.gramAt(text, at))])
+			sum, last[at&(stride-1)] = sum+count-last[at&(stride-1)], count
 			if at >= stride-1 && sum < least {
-				least, stretch = sum, text[at-stride+1:at+gramSize]
+				least, stretch = sum, text[at-stride+1:at+size]
 			}
 		}
 	}

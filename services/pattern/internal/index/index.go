@@ -1,6 +1,6 @@
 // Package index matches a line against many patterns at once.
 //
-// Two filters propose patterns: a table of rare stretches of constant (grams.go)
+// Two filters propose patterns: tables of rare stretches of constant (grams.go)
 // and, for the patterns that have none, a trie (trie.go). Both skip what cannot
 // beat the best match so far. Package pattern then matches each proposal, so the
 // two packages cannot disagree. The cost follows the line's length and the number
@@ -17,11 +17,11 @@ import (
 
 // Index is an immutable set of patterns of one unit. It is safe for concurrent use.
 type Index struct {
-	ranked []pattern.Pattern // most specific first; a pattern's place here is its rank
-	given  []int             // by rank, the pattern's place in the argument of New
-	grams  gramTable
-	trie   *trie // or nil
-	tokens bool
+	ranked      []pattern.Pattern // most specific first; a pattern's place here is its rank
+	given       []int             // by rank, the pattern's place in the argument of New
+	long, short gramTable
+	trie        *trie // or nil
+	tokens      bool
 }
 
 // New indexes patterns of one unit. Of equal patterns, the first wins.
@@ -31,12 +31,13 @@ func New(patterns []pattern.Pattern) *Index {
 		x.given[i] = i
 	}
 	slices.SortFunc(x.given, func(i, j int) int { return cmp.Or(pattern.Compare(patterns[i], patterns[j]), i-j) })
+	unfiled := make([]int32, len(patterns))
 	for rank, i := range x.given {
-		x.ranked[rank] = patterns[i]
+		x.ranked[rank], unfiled[rank] = patterns[i], int32(rank)
 		x.tokens = patterns[i].Unit() == pattern.Token
 	}
-	var unfiled []int32
-	if x.grams, unfiled = newGramTable(x.ranked); len(unfiled) > 0 {
+	x.long, unfiled = newGramTable(longGrams, x.ranked, unfiled)
+	if x.short, unfiled = newGramTable(shortGrams, x.ranked, unfiled); len(unfiled) > 0 {
 		cursors := make([]cursor, len(unfiled))
 		for i, rank := range unfiled {
 			cursors[i] = cursor{rank: rank, rest: x.ranked[rank].Constant(0)}
@@ -99,7 +100,7 @@ func (x *Index) newSearch(line string) search {
 }
 
 func (x *Index) run(s *search) {
-	s.lookUp(&x.grams)
+	s.lookUp(&x.long, &x.short)
 	if x.trie != nil {
 		s.walk(&x.trie.root, 0, new(smallSet))
 	}
