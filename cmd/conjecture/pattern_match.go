@@ -11,11 +11,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/conjecture-lab/conjecture/client"
+	"github.com/conjecture-lab/conjecture/cmd/conjecture/internal/text"
 	patternv1 "github.com/conjecture-lab/conjecture/proto/conjecture/pattern/v1"
 )
 
 func (a *app) patternMatchCommand() *cobra.Command {
-	var flags textFlags
+	flags := textFlags{text.Options{BatchBytes: text.LargeBatch}}
 	printer := newMatchPrinter()
 	cmd := &cobra.Command{
 		Use:   "match MODEL FILE",
@@ -101,23 +102,23 @@ func (p *matchPrinter) appendMatch(out []byte, m *client.Match) []byte {
 func (p *matchPrinter) opening(pattern *patternv1.Pattern) string {
 	opening, known := p.openings[pattern]
 	if !known {
-		text := p.appendString([]byte(`{"pattern":`), pattern.Text)
+		out := p.appendString([]byte(`{"pattern":`), pattern.Text)
 		if p.ids {
-			text = p.appendString(append(text, `,"id":`...), pattern.Id)
+			out = p.appendString(append(out, `,"id":`...), pattern.Id)
 		}
-		opening = string(text) + `,"values":[`
+		opening = string(out) + `,"values":[`
 		p.openings[pattern] = opening
 	}
 	return opening
 }
 
-func (p *matchPrinter) appendString(out []byte, text string) []byte {
-	for i := range len(text) {
-		if b := text[i]; b < ' ' || b > '~' || b == '"' || b == '\\' {
+func (p *matchPrinter) appendString(out []byte, s string) []byte {
+	for i := range len(s) {
+		if b := s[i]; b < ' ' || b > '~' || b == '"' || b == '\\' {
 			p.quoted.Reset()
-			_ = p.encoder.Encode(text) // a string always encodes
+			_ = p.encoder.Encode(s) // a string always encodes
 			return append(out, p.quoted.Bytes()[:p.quoted.Len()-1]...)
 		}
 	}
-	return append(append(append(out, '"'), text...), '"')
+	return append(append(append(out, '"'), s...), '"')
 }

@@ -40,6 +40,8 @@ type Options struct {
 	Column string // of a table: its name, or its number from 1
 	// Follow passes on each string before waiting for more input.
 	Follow bool
+	// BatchBytes is the size of a full batch. If 0, it is SmallBatch.
+	BatchBytes int
 	// Index, if set, gets the line of each string.
 	Index *Index
 }
@@ -51,7 +53,7 @@ func Read(name string, in io.Reader, options Options, emit func(*patternv1.Examp
 	if err != nil {
 		return err
 	}
-	b := &batcher{emit: emit, index: options.Index}
+	b := &batcher{emit: emit, index: options.Index, size: cmp.Or(options.BatchBytes, SmallBatch)}
 	if b.index != nil {
 		b.index.Start(name)
 	}
@@ -100,19 +102,25 @@ func isBinary(head []byte) bool {
 	return bytes.Count(first, []byte{0}) > 2
 }
 
-// batchBytes hides the cost of a message. Larger batches only take more memory.
-const batchBytes = 256 << 10
+// gRPC keeps a message in a buffer of 32 KiB or else of 1 MiB.
+const (
+	// SmallBatch fits the smaller buffer, and so takes the least memory.
+	SmallBatch = 28 << 10
+	// LargeBatch hides the cost of a message where each one gets an answer.
+	LargeBatch = 256 << 10
+)
 
 // batcher packs strings. Each batch starts with the room that the last one used.
 type batcher struct {
 	emit    func(*patternv1.Examples) error
 	index   *Index
+	size    int // of a full batch
 	data    []byte
 	lengths []uint32
 }
 
 func (b *batcher) add(line int, record []byte) error {
-	if len(b.data)+len(record)+2*len(b.lengths) > batchBytes {
+	if len(b.data)+len(record)+2*len(b.lengths) > b.size {
 		if err := b.flush(); err != nil {
 			return err
 		}
@@ -129,7 +137,7 @@ func (b *batcher) flush() error {
 		return nil
 	}
 	batch := &patternv1.Examples{Packed: &patternv1.PackedLines{Data: b.data, Lengths: b.lengths}}
-	b.data = make([]byte, 0, min(len(b.data)+len(b.data)/8, batchBytes))
+	b.data = make([]byte, 0, min(len(b.data)+len(b.data)/8, b.size))
 	b.lengths = make([]uint32, 0, len(b.lengths)+len(b.lengths)/8)
 	return b.emit(batch)
 }
