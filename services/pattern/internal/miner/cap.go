@@ -44,7 +44,7 @@ func (l *learner) limitTo(most int) error {
 	for len(list) > most && !l.cancelled() {
 		before := len(list)
 		if list = l.joinClosest(list, before-most); len(list) == before && !l.stopped {
-			return fault.Invalidf("found no %d patterns of this class that match every line and no negative example; the fewest were %d",
+			return fault.Invalidf("found no patterns of this class within the cap of %d that match every line and no negative example; the fewest were %d",
 				l.options.Cap, before+len(l.options.Pinned))
 		}
 	}

@@ -357,34 +357,31 @@ func (l *lexer) timeEnd(first int) (last int) {
 // findValuesBeside makes gaps of the fields that only their neighbours show to be
 // values: the groups of a hexadecimal dump, and a slash that is the root path.
 func (l *lexer) findValuesBeside() {
+	const leastGroups = 4
 	for i := 0; i < len(l.pieces); i++ {
-		if end := l.dumpEnd(i); end > i {
-			for ; i <= end; i += 2 {
-				l.pieces[i].sort = gapSort
-			}
-			i = end
-		} else if l.isRoot(i) {
+		if l.isRoot(i) {
 			l.pieces[i].sort = gapSort
 		}
+		run := l.pieces[i : l.lastGroup(i)+1] // with the spaces between the groups
+		if len(run) >= 2*leastGroups-1 && slices.ContainsFunc(run, func(p piece) bool { return p.sort == gapSort }) {
+			for n := 0; n < len(run); n += 2 {
+				run[n].sort = gapSort
+			}
+		}
+		i += len(run) - 1
 	}
 }
 
-// dumpEnd returns the last group of the dump that starts at a piece, or that
-// piece. A group is whole bytes in hexadecimal, or varied, and then its width is lost.
-func (l *lexer) dumpEnd(first int) (last int) {
-	const leastGroups = 4
-	isGroup := func(p piece) bool {
-		text := l.text(p)
+// lastGroup returns the last of the hexadecimal groups that start at a piece, or
+// that piece. A group is whole bytes, unless it varied and so has lost its width.
+func (l *lexer) lastGroup(first int) (last int) {
+	isGroup := func(i int) bool {
+		text := l.text(l.pieces[i])
 		return only(text, digit|hexLetter) && (len(text)%2 == 0 || hasMark(text))
 	}
-	if !isGroup(l.pieces[first]) {
-		return first
-	}
-	for last = first; last+2 < len(l.pieces) && l.pieces[last+1].sort == spaceSort && isGroup(l.pieces[last+2]); {
+	last = first
+	for last+2 < len(l.pieces) && isGroup(last) && l.pieces[last+1].sort == spaceSort && isGroup(last+2) {
 		last += 2
-	}
-	if last < first+2*(leastGroups-1) {
-		return first
 	}
 	return last
 }

@@ -65,6 +65,7 @@ func TestWhatLooksLikeAValueIsOneEvenIfSeenOnce(t *testing.T) {
 		"gave up: java.io.IOException: no route":             "gave up: java.io.IOException: no route",
 		"rx 0a be c4 ff from abcdef1":                        "rx <+> <+> <+> <+> from <+>",
 		"mounted / 3 times, 5 MB / 9 MB, read / write":       "mounted <+> <+> times, <+> MB / <+> MB, read / write",
+		"be dead face feed":                                  "be dead face feed",
 		"token xKqPmZrTwA issued to user marta, can't renew": "token <+> issued to user <+>, can't renew",
 	} {
 		job{lines: []string{line}}.expect(t, want)
