@@ -13,14 +13,15 @@ const (
 	ones  = 0x0101010101010101 // a 1 in each byte
 	highs = 0x80 * ones
 
-	shortBits = 14 // so that thousands of symbols seldom share a slot
+	shortBytes = 8  // a short name has fewer
+	shortBits  = 14 // so that thousands of symbols seldom share a slot
 )
 
 // numbers holds the numbers that symbols have in the present batch.
 type numbers struct {
 	// ascii has 1 + the number of each symbol that is one plain character.
 	ascii [256]uint8
-	// short is a cache of the names that have fewer than eight bytes.
+	// short is a cache of the short names.
 	short [1 << shortBits]shortName
 	batch uint32 // entries of short with another batch are stale
 }
@@ -40,9 +41,9 @@ func (n *numbers) reset() {
 	n.batch++
 }
 
-// remember notes a name, unless it would have to be quoted between spaces.
+// remember notes a short name, unless it would have to be quoted between spaces.
 func (n *numbers) remember(name []byte, number uint32) {
-	if len(name) >= 8 || name[0] == '"' {
+	if name[0] == '"' {
 		return
 	}
 	var key uint64

@@ -1,8 +1,8 @@
 package sample
 
 // Decoding each line into a map would take many times as long as learning from
-// it. So the usual line, a flat object without escapes, is checked and cut in
-// one pass here. Any other goes to package json.
+// it. So the usual line, a flat object, is checked and cut in one pass here.
+// Any other goes to package json.
 
 import (
 	"bytes"
@@ -45,13 +45,15 @@ type member struct {
 
 // object holds the members of one line. Its memory is used again for the next.
 type object struct {
-	members []member
-	items   [][]byte
+	members   []member
+	items     [][]byte
+	escapes   bool              // the line has a backslash
+	unescaped map[string][]byte // the texts of strings with escapes, by how they are written
 }
 
 // parse reports whether a trimmed line is an object.
 func (o *object) parse(line []byte) bool {
-	if o.members, o.items = o.members[:0], o.items[:0]; bytes.IndexByte(line, '\\') < 0 && o.parseFlat(line) {
+	if o.parseFlat(line) {
 		return true
 	}
 	o.members = o.members[:0]
@@ -95,8 +97,9 @@ func decode(raw json.RawMessage) value {
 
 // parseFlat gives up on anything but scalars and lists of them.
 func (o *object) parseFlat(s []byte) bool {
+	o.members, o.items, o.escapes = o.members[:0], o.items[:0], bytes.IndexByte(s, '\\') >= 0
 	for separator := byte('{'); len(s) > 0 && s[0] == separator; separator = ',' {
-		name, kind, rest := flatScalar(trimLeft(s[1:]))
+		name, kind, rest := o.flatScalar(trimLeft(s[1:]))
 		if kind != stringValue || len(rest) == 0 || rest[0] != ':' {
 			return false
 		}
@@ -104,7 +107,7 @@ func (o *object) parseFlat(s []byte) bool {
 		if rest = trimLeft(rest[1:]); len(rest) > 0 && rest[0] == '[' {
 			m.value, s = o.flatList(rest)
 		} else {
-			m.text, m.kind, s = flatScalar(rest)
+			m.text, m.kind, s = o.flatScalar(rest)
 		}
 		if m.kind == missing {
 			return false
@@ -117,7 +120,7 @@ func (o *object) parseFlat(s []byte) bool {
 func (o *object) flatList(list []byte) (v value, rest []byte) {
 	first := len(o.items)
 	for rest = trimLeft(list[1:]); len(rest) > 0 && (rest[0] != ']' || len(o.items) > first); rest = trimLeft(rest[1:]) {
-		item, kind, after := flatScalar(rest)
+		item, kind, after := o.flatScalar(o.plainStrings(rest))
 		if rest = after; kind == missing {
 			return value{}, nil
 		}
@@ -134,13 +137,34 @@ func (o *object) flatList(list []byte) (v value, rest []byte) {
 	return value{listValue, list[:len(list)-len(rest)+1], o.items[first:]}, trimLeft(rest[1:])
 }
 
-// flatScalar cuts a string, a natural number or a Boolean, and the spaces after it, off s.
-func flatScalar(s []byte) (text []byte, kind valueKind, rest []byte) {
-	if len(s) > 0 && s[0] == '"' {
-		if end := bytes.IndexByte(s[1:], '"'); end >= 0 {
-			return s[1 : 1+end], stringValue, trimLeft(s[end+2:])
+// plainStrings takes the bulk of a list: the strings without escapes that a comma follows.
+func (o *object) plainStrings(s []byte) (rest []byte) {
+	items, at := o.items, 0
+	for at < len(s) && s[at] == '"' {
+		end := at + 1 + bytes.IndexByte(s[at+1:], '"')
+		if end+2 >= len(s) || s[end+1] != ',' || end == at || o.escapes && bytes.IndexByte(s[at:end], '\\') >= 0 {
+			break
 		}
-		return nil, missing, nil
+		items = append(items, s[at+1:end])
+		if at = end + 2; s[at] == ' ' {
+			at++
+		}
+	}
+	o.items = items
+	return trimLeft(s[at:])
+}
+
+// flatScalar cuts a string, a natural number or a Boolean, and the spaces after it, off s.
+func (o *object) flatScalar(s []byte) (text []byte, kind valueKind, rest []byte) {
+	if len(s) > 0 && s[0] == '"' {
+		end := 1 + bytes.IndexByte(s[1:], '"')
+		switch {
+		case end == 0:
+			return nil, missing, nil
+		case o.escapes && bytes.IndexByte(s[:end], '\\') >= 0:
+			return o.escapedString(s)
+		}
+		return s[1:end], stringValue, trimLeft(s[end+1:])
 	}
 	end := 0
 	for end < len(s) && '0' <= s[end] && s[end] <= '9' {
@@ -155,4 +179,25 @@ func flatScalar(s []byte) (text []byte, kind valueKind, rest []byte) {
 		return nil, missing, nil
 	}
 	return s[:end], bareValue, trimLeft(s[end:])
+}
+
+// escapedString is flatScalar for a string with an escape. Names recur, so each
+// is decoded once.
+func (o *object) escapedString(s []byte) (text []byte, kind valueKind, rest []byte) {
+	const remembered, longestRemembered = 10_000, 256
+	literal, rest := cutLiteral(s)
+	text, known := o.unescaped[string(literal)]
+	if !known {
+		var decoded string
+		if json.Unmarshal(literal, &decoded) != nil {
+			return nil, missing, nil
+		}
+		if o.unescaped == nil {
+			o.unescaped = map[string][]byte{}
+		}
+		if text = []byte(decoded); len(o.unescaped) < remembered && len(literal) <= longestRemembered {
+			o.unescaped[string(literal)] = text
+		}
+	}
+	return text, stringValue, trimLeft(rest)
 }

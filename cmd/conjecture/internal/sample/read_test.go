@@ -335,13 +335,15 @@ func FuzzRead(f *testing.F) {
 }
 
 func FuzzFlatObjectsAgreeWithPackageJSON(f *testing.F) {
-	for _, seed := range []string{`{"a":["x", 10,true] , "b":[],"c":"y"}`, `{"a":[1,]}`, `{"a":[,]}`, `{"a":1,}`, `{"a":01}`, `{"a":[1 2]}`, `{"a":1.5}`} {
+	for _, seed := range []string{`{"a":["x", 10,true] , "b":[],"c":"y"}`, `{"a":[1,]}`, `{"a":[,]}`, `{"a":1,}`, `{"a":01}`, `{"a":[1 2]}`, `{"a":1.5}`,
+		`{"\u0061":["x \u0026 y","\"","\\","\\\"",  "x \u0026 y"],"b":"\ud83d\ude00"}`, `{"a":"\x"}`, `{"a":"\"}`, `{"a":\"b"}`,
+	} {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, line []byte) {
 		var flat, general object
 		// The one pass lets raw control characters and other bytes into a string.
-		lenient := bytes.ContainsFunc(line, func(r rune) bool { return r < ' ' || r == '\\' || r == utf8.RuneError })
+		lenient := bytes.ContainsFunc(line, func(r rune) bool { return r < ' ' || r == utf8.RuneError })
 		if lenient || !flat.parseFlat(line) {
 			return
 		}

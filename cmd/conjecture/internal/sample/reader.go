@@ -93,7 +93,9 @@ func (r *reader) symbol(name []byte) error {
 		number = r.packer.Number(string(name))
 		r.symbols++
 	}
-	r.known.remember(name, number)
+	if len(name) < shortBytes {
+		r.known.remember(name, number)
+	}
 	r.packer.Symbol(number)
 	return nil
 }

@@ -5,9 +5,11 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"math/bits"
 	"strconv"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/conjecture-lab/conjecture/cmd/conjecture/internal/text"
 )
@@ -38,13 +40,14 @@ func nextName(s []byte, atSlash bool) (name, rest []byte) {
 			return name, rest
 		}
 	}
-	i := 0
-	for ; i+8 <= len(s); i += 8 { // a long name is passed over quickly
-		if x := binary.LittleEndian.Uint64(s[i:]); (x-ones*('/'+1))&^x&highs != 0 {
-			break
+	for i := 0; i < len(s); i++ {
+		for ; i+8 < len(s); i += 8 { // a long name is passed over quickly
+			x := binary.LittleEndian.Uint64(s[i:])
+			if low := (x - ones*('/'+1)) &^ x & highs; low != 0 { // its lowest bit is in the first byte up to '/'
+				i += bits.TrailingZeros64(low) / 8
+				break
+			}
 		}
-	}
-	for ; i < len(s); i++ {
 		if c := s[i]; c <= '/' && (isSpace(c) || atSlash && c == '/') {
 			return s[:i], s[i:]
 		}
@@ -59,16 +62,31 @@ func nextToken(s []byte) (name, rest []byte) {
 }
 
 func unquote(s []byte) (name, rest []byte, ok bool) {
-	for i := 1; i < len(s); i++ {
-		switch s[i] {
-		case '\\':
-			i++
-		case '"':
-			name, err := strconv.Unquote(string(s[:i+1]))
-			return []byte(name), s[i+1:], err == nil
+	literal, rest := cutLiteral(s)
+	if literal == nil {
+		return nil, nil, false
+	}
+	if bytes.IndexByte(literal, '\\') < 0 && bytes.IndexByte(literal, '\n') < 0 && utf8.Valid(literal) {
+		return literal[1 : len(literal)-1], rest, true
+	}
+	unquoted, err := strconv.Unquote(string(literal))
+	return []byte(unquoted), rest, err == nil
+}
+
+// cutLiteral cuts a string of Go or JSON, with its quotes, off s. It returns nil
+// if the string does not end.
+func cutLiteral(s []byte) (literal, rest []byte) {
+	for end := 1; ; {
+		n := bytes.IndexByte(s[end:], '"')
+		if n < 0 {
+			return nil, nil
+		}
+		before := s[end : end+n]
+		end += n + 1
+		if backslashes := n - len(bytes.TrimRight(before, `\`)); backslashes%2 == 0 {
+			return s[:end], s[end:]
 		}
 	}
-	return nil, nil, false
 }
 
 // quote writes a name so that nextName reads it back, and a terminal shows it.

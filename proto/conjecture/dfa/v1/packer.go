@@ -4,37 +4,17 @@ package dfav1
 // Within a batch, either every word has a label or none has, and likewise outputs.
 type Packer struct {
 	batch            PackedExamples
-	symbols, outputs map[string]uint32
+	symbols, outputs numbering
 	length           uint32 // of the open word
 	outputLength     uint32
-	nameBytes        int
 	lastWide         int // len(Symbols) of the last batch
 }
 
 // Number returns the number of a symbol in the present batch.
-func (p *Packer) Number(name string) uint32 {
-	return p.intern(&p.symbols, &p.batch.Alphabet, name)
-}
+func (p *Packer) Number(name string) uint32 { return p.symbols.intern(name) }
 
 // Lookup is Number for a symbol that the batch has already. It does not allocate.
-func (p *Packer) Lookup(name []byte) (number uint32, known bool) {
-	number, known = p.symbols[string(name)]
-	return number, known
-}
-
-func (p *Packer) intern(numbers *map[string]uint32, names *[]string, name string) uint32 {
-	number, known := (*numbers)[name]
-	if !known {
-		if *numbers == nil {
-			*numbers = map[string]uint32{}
-		}
-		number = uint32(len(*names))
-		(*numbers)[name] = number
-		*names = append(*names, name)
-		p.nameBytes += len(name) + 2
-	}
-	return number
-}
+func (p *Packer) Lookup(name []byte) (number uint32, known bool) { return p.symbols.lookup(name) }
 
 // Symbol appends a symbol, by its Number, to the open word.
 func (p *Packer) Symbol(number uint32) {
@@ -69,13 +49,13 @@ func (p *Packer) Symbols(numbers []byte) {
 // Output appends an output to the open word.
 func (p *Packer) Output(name string) {
 	p.outputLength++
-	p.batch.Outputs = append(p.batch.Outputs, p.intern(&p.outputs, &p.batch.OutputAlphabet, name))
+	p.batch.Outputs = append(p.batch.Outputs, p.outputs.intern(name))
 }
 
 // KnownOutput is Output for a name that the batch has already, and reports
 // whether it has. It does not allocate.
 func (p *Packer) KnownOutput(name []byte) bool {
-	number, known := p.outputs[string(name)]
+	number, known := p.outputs.lookup(name)
 	if known {
 		p.outputLength++
 		p.batch.Outputs = append(p.batch.Outputs, number)
@@ -117,7 +97,7 @@ func (p *Packer) Len() int { return len(p.batch.Lengths) }
 // Bytes estimates the present batch's size on the wire.
 func (p *Packer) Bytes() int {
 	b := &p.batch
-	return p.nameBytes + 3*len(b.Lengths) + len(b.SymbolBytes) + 2*(len(b.Symbols)+len(b.Outputs))
+	return p.symbols.bytes + p.outputs.bytes + 3*len(b.Lengths) + len(b.SymbolBytes) + 2*(len(b.Symbols)+len(b.Outputs))
 }
 
 // Drop forgets the symbols and outputs of the open word, which has no label yet.
@@ -133,13 +113,16 @@ func (p *Packer) Drop() {
 func (p *Packer) Take() *Examples {
 	b := &p.batch
 	packed := &PackedExamples{
-		Alphabet: b.Alphabet, Lengths: b.Lengths, Symbols: b.Symbols, SymbolBytes: b.SymbolBytes, Accept: b.Accept,
+		Alphabet: p.symbols.names, Lengths: b.Lengths, Symbols: b.Symbols, SymbolBytes: b.SymbolBytes, Accept: b.Accept,
 	}
 	if len(b.Outputs) > 0 {
-		packed.OutputAlphabet, packed.OutputLengths, packed.Outputs = b.OutputAlphabet, b.OutputLengths, b.Outputs
+		packed.OutputAlphabet, packed.OutputLengths, packed.Outputs = p.outputs.names, b.OutputLengths, b.Outputs
 	}
 	// The next batch will be much like this one, so it need not grow step by step.
-	*p = Packer{lastWide: len(b.Symbols), batch: PackedExamples{Lengths: roomFor(b.Lengths), SymbolBytes: roomFor(b.SymbolBytes), Accept: roomFor(b.Accept)}}
+	*p = Packer{lastWide: len(b.Symbols), batch: PackedExamples{
+		Lengths: roomFor(b.Lengths), SymbolBytes: roomFor(b.SymbolBytes), Accept: roomFor(b.Accept),
+		OutputLengths: roomFor(b.OutputLengths), Outputs: roomFor(b.Outputs),
+	}}
 	return &Examples{Packed: packed}
 }
 
