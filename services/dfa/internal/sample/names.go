@@ -58,6 +58,15 @@ func (n *names) use(number int32) {
 	}
 }
 
+// useAll skips None.
+func (n *names) useAll(numbers []int32) {
+	for i := 0; i < len(numbers) && len(n.used) < len(n.all); i++ {
+		if numbers[i] != automaton.None {
+			n.use(numbers[i])
+		}
+	}
+}
+
 // ranking orders the used names.
 type ranking struct {
 	sorted []string
@@ -68,6 +77,15 @@ type ranking struct {
 // below the offset is None.
 func (r ranking) appendRanks(ranks []int32, text []byte, offset int32) []int32 {
 	ranks = slices.Grow(ranks, len(text))
+	if len(r.rank) < oneByteSymbols {
+		added := ranks[len(ranks):][:len(text)]
+		for i, b := range text {
+			if added[i] = automaton.None; int32(b) >= offset {
+				added[i] = r.rank[int32(b)-offset]
+			}
+		}
+		return ranks[:len(ranks)+len(text)]
+	}
 	for i := 0; i < len(text); i++ {
 		number := int32(text[i])
 		if number >= oneByteSymbols {

@@ -66,6 +66,14 @@ func (r *records) add(text []byte, label automaton.Label, position uint64) {
 	r.len++
 }
 
+// appendNumbers appends numbers, each plus an offset, to a text.
+func appendNumbers(text []byte, numbers []int32, offset int32) []byte {
+	for _, number := range numbers {
+		text = binary.AppendUvarint(text, uint64(number+offset))
+	}
+	return text
+}
+
 // nextNumber takes the first varint off a text.
 func nextNumber(text []byte) (int32, []byte) {
 	if text[0] < oneByteSymbols {
@@ -75,11 +83,14 @@ func nextNumber(text []byte) (int32, []byte) {
 	return int32(number), text[size:]
 }
 
-func countSymbols(text []byte) (n int) {
+func countSymbols(text []byte) int {
+	const continued = 0x8080808080808080 // the bit of each byte that does not end a varint
+	n := len(text)
+	for ; len(text) >= 8; text = text[8:] {
+		n -= bits.OnesCount64(binary.LittleEndian.Uint64(text) & continued)
+	}
 	for _, b := range text {
-		if b < oneByteSymbols {
-			n++
-		}
+		n -= int(b / oneByteSymbols)
 	}
 	return n
 }

@@ -8,7 +8,6 @@ package sample
 
 import (
 	"bytes"
-	"encoding/binary"
 	"hash/maphash"
 	"slices"
 
@@ -84,10 +83,7 @@ func (s *Store) Add(word []automaton.Symbol, label automaton.Label, position uin
 	if s.kind != automaton.Acceptor {
 		return s.AddTrace(word, []automaton.Label{label}, position)
 	}
-	s.encoded = s.encoded[:0]
-	for _, symbol := range word {
-		s.encoded = binary.AppendUvarint(s.encoded, uint64(symbol))
-	}
+	s.encoded = appendNumbers(s.encoded[:0], word, 0)
 	return s.addLabelled(s.encoded, label, position)
 }
 
@@ -117,24 +113,18 @@ func (s *Store) AddTrace(word []automaton.Symbol, outputs []automaton.Label, pos
 	for len(outputs) > 0 && (outputs[0] == automaton.None || s.kind == automaton.Mealy && len(outputs) > len(word)) {
 		outputs = outputs[1:]
 	}
+	s.encoded = appendNumbers(s.encoded[:0], word, 0)
+	wordBytes := len(s.encoded)
+	s.encoded = appendNumbers(s.encoded, outputs, 1)
 	if !s.tolerant {
-		if known, length := s.prefixes.add(word, outputs, int32(s.Len())); known != nil {
+		trace := run{s.encoded[:wordBytes], s.encoded[wordBytes:], int32(len(word) + 1 - len(outputs))}
+		if known, length := s.prefixes.add(trace, &s.records); known != nil {
 			return &Contradiction{s.Position(int(known.record)), length, s.outputs.all[known.output]}
 		}
 	}
-	s.encoded = s.encoded[:0]
-	for _, symbol := range word {
-		s.symbols.use(symbol)
-		s.encoded = binary.AppendUvarint(s.encoded, uint64(symbol))
-	}
-	wordBytes := automaton.Label(len(s.encoded))
-	for _, output := range outputs {
-		if output != automaton.None {
-			s.outputs.use(output)
-		}
-		s.encoded = binary.AppendUvarint(s.encoded, uint64(output+1))
-	}
-	s.insert(s.encoded, wordBytes, position, true)
+	s.symbols.useAll(word)
+	s.outputs.useAll(outputs)
+	s.insert(s.encoded, automaton.Label(wordBytes), position, true)
 	return nil
 }
 
