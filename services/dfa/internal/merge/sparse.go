@@ -66,6 +66,17 @@ func (t *table) siblings(edge Node, yield func(Child) bool) bool {
 	return true
 }
 
+// weighSiblings adds up the weights in a search tree of a fresh prefix tree.
+func weighSiblings(cells []int32, edge Node) (weight int32) {
+	for ; edge != 0; edge = cells[edge*stride+siblingCells+1] {
+		weight += cells[edge*stride+weightCell]
+		if other := cells[edge*stride+siblingCells]; other != 0 {
+			weight += weighSiblings(cells, other)
+		}
+	}
+	return weight
+}
+
 // Meeting is a step of a fold: From, of the blue node's tree, becomes one with Into.
 type Meeting struct {
 	Into, From Node
@@ -74,7 +85,8 @@ type Meeting struct {
 	Edge Node
 }
 
-// meeting records, for reweigh, how many labels a target's tree has gained.
+// meeting records, for reweigh, how many labels a target's tree has gained. Red
+// nodes have no weight, so a fold's first meeting stands for all with red targets.
 type meeting struct {
 	into   Node
 	parent int32 // index of the meeting that led here
@@ -84,8 +96,8 @@ type meeting struct {
 // pendingEdge is a source transition, and the siblings below it in the search
 // tree, yet to be folded into the target of a meeting.
 type pendingEdge struct {
-	edge    Node
-	meeting int32
+	edge, into Node
+	meeting    int32
 }
 
 // foldSparse folds in the sparse layout. If there is a judge, it decides on each
@@ -95,7 +107,7 @@ func (t *table) foldSparse(into, blue Node, judge func(Meeting) bool) (evidence 
 	meetings := append(t.meetings[:0], meeting{into: into})
 	t.grafted = t.grafted[:0]
 	if first := cells[blue*stride+firstCell]; first != 0 {
-		stack = append(stack, pendingEdge{first, 0})
+		stack = append(stack, pendingEdge{first, into, 0})
 	}
 	t.write(blue*stride+firstCell, ^into)
 	ok = judge == nil || judge(Meeting{Into: into, From: blue})
@@ -103,44 +115,75 @@ func (t *table) foldSparse(into, blue Node, judge func(Meeting) bool) (evidence 
 		_, ok = t.meetLabel(into, cells[blue*stride+labelCell], &evidence)
 		ok = ok || judge != nil
 	}
-	for ok && len(stack) > 0 {
-		from, parent := stack[len(stack)-1].edge, stack[len(stack)-1].meeting
+	for t.work++; ok && len(stack) > 0; {
+		at := stack[len(stack)-1]
 		stack = stack[:len(stack)-1]
-		source := (*[stride]int32)(cells[from*stride:])
-		if sibling := source[siblingCells]; sibling != 0 {
-			stack = append(stack, pendingEdge{sibling, parent})
-		}
-		if sibling := source[siblingCells+1]; sibling != 0 {
-			stack = append(stack, pendingEdge{sibling, parent})
-		}
-		edge := t.listed(meetings[parent].into, source[symbolCell])
-		if edge == 0 {
-			cell := link(cells, meetings[parent].into, source[symbolCell])
-			if edge = cells[cell]; edge == 0 {
-				t.graftSparse(meetings[parent].into, cell, from)
-				meetings[parent].gain += source[weightCell]
-				continue
+		for ok && at.edge != 0 {
+			if t.mealy && judge == nil && at.meeting == 0 {
+				if at = t.skim(at, &evidence); at.edge == 0 {
+					break
+				}
+			}
+			t.work++
+			source := (*[stride]int32)(cells[at.edge*stride:])
+			for _, sibling := range source[siblingCells:] {
+				if sibling != 0 {
+					stack = append(stack, pendingEdge{sibling, at.into, at.meeting})
+				}
+			}
+			edge := t.listed(at.into, source[symbolCell])
+			if edge == 0 {
+				cell := link(cells, at.into, source[symbolCell])
+				if edge = cells[cell]; edge == 0 {
+					t.graftSparse(at.into, cell, at.edge)
+					meetings[at.meeting].gain += source[weightCell]
+					break
+				}
+			}
+			met := meeting{into: t.follow(edge), parent: at.meeting}
+			if label := source[labelCell]; label != 0 {
+				holder := met.into
+				if t.mealy {
+					holder = edge
+				}
+				met.gain, ok = t.meetLabel(holder, label, &evidence)
+			}
+			if judge != nil {
+				ok = judge(Meeting{met.into, at.edge, edge})
+			}
+			at = pendingEdge{edge: source[firstCell], into: met.into}
+			if cells[met.into*stride+weightCell] >= 0 {
+				at.meeting, meetings = int32(len(meetings)), append(meetings, met)
 			}
 		}
-		met := meeting{into: t.follow(edge), parent: parent}
-		if label := source[labelCell]; label != 0 {
-			holder := met.into
-			if t.mealy {
-				holder = edge
-			}
-			met.gain, ok = t.meetLabel(holder, label, &evidence)
-		}
-		if judge != nil {
-			ok = judge(Meeting{met.into, from, edge})
-		}
-		if source[firstCell] != 0 {
-			stack = append(stack, pendingEdge{source[firstCell], int32(len(meetings))})
-		}
-		meetings = append(meetings, met)
 	}
 	t.pending, t.meetings = stack, meetings
-	t.work += int64(len(meetings) + len(t.grafted))
 	return evidence, ok
+}
+
+// skim folds the bulk of a Mealy sample: the tail of a trace that runs through
+// red nodes and agrees with them. It only reads, and returns the first transition
+// that needs more.
+func (t *table) skim(at pendingEdge, evidence *Evidence) pendingEdge {
+	cells, rows := t.cells, t.cells[t.nodes*stride:]
+	from, into, r := at.edge, at.into, ^cells[at.into*stride+weightCell]
+	var steps, labels int32
+	for from != 0 && r < t.rows {
+		source := (*[stride]int32)(cells[from*stride:])
+		edge, label := rows[r*t.symbols+source[symbolCell]], source[labelCell]
+		if source[siblingCells]|source[siblingCells+1] != 0 || label == 0 || label != cells[edge*stride+labelCell] {
+			break // also if there is no edge: node 0 has no label
+		}
+		next := t.follow(edge)
+		if r = ^cells[next*stride+weightCell]; r < 0 {
+			break
+		}
+		from, into, steps, labels = source[firstCell], next, steps+1, labels+label
+	}
+	t.work += int64(steps)
+	evidence.Labels += steps
+	evidence.Accepts += labels - steps
+	return pendingEdge{edge: from, into: into}
 }
 
 // meetLabel brings a label cell's value to a node, and counts the labels it gains.

@@ -9,6 +9,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/conjecture-lab/conjecture/internal/parallel"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/automaton"
 )
 
@@ -54,6 +55,23 @@ type Child struct {
 	Edge Node
 }
 
+// newCells returns a copy of some cells, or n empty ones. The page faults of fresh
+// memory cost more than filling it, so all cores share them. Writing first also
+// halves them: a page that is read first faults again.
+func newCells(n int32, from []int32) []int32 {
+	const taskCells = 1 << 17
+	cells := make([]int32, n)
+	parallel.For(parallel.Workers(), (len(cells)+taskCells-1)/taskCells, func(_, task int) {
+		part := cells[task*taskCells : min((task+1)*taskCells, len(cells))]
+		if from == nil {
+			clear(part)
+		} else {
+			copy(part, from[task*taskCells:])
+		}
+	})
+	return cells
+}
+
 func (t *table) write(cell, value int32) {
 	t.log = append(t.log, write{cell, t.cells[cell]})
 	t.cells[cell] = value
@@ -68,7 +86,7 @@ func (t *table) rollBack(writes int) {
 }
 
 func (t *table) clone() table {
-	return table{shape: t.shape, cells: slices.Clone(t.cells), redNumbers: maps.Clone(t.redNumbers), log: slices.Clone(t.log)}
+	return table{shape: t.shape, cells: newCells(int32(len(t.cells)), t.cells), redNumbers: maps.Clone(t.redNumbers), log: slices.Clone(t.log)}
 }
 
 // Nodes is above every node.

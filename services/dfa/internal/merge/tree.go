@@ -58,11 +58,11 @@ func newTable(examples *sample.Snapshot, options Options) table {
 	switch {
 	case !t.binary:
 		t.rows = min(t.nodes, max(t.nodes, minRowCells)/max(1, t.symbols))
-		t.cells = make([]int32, t.nodes*stride+t.rows*t.symbols)
+		t.cells = newCells(t.nodes*stride+t.rows*t.symbols, nil)
 	case t.weights:
-		t.cells, t.redNumbers = make([]int32, 3*t.nodes), map[Node]Red{}
+		t.cells, t.redNumbers = newCells(3*t.nodes, nil), map[Node]Red{}
 	default:
-		t.cells, t.redNumbers = make([]int32, 2*t.nodes), map[Node]Red{}
+		t.cells, t.redNumbers = newCells(2*t.nodes, nil), map[Node]Red{}
 	}
 	return t
 }
@@ -117,9 +117,13 @@ func (h *Hypothesis) grow(ctx context.Context) error {
 }
 
 func (h *Hypothesis) growSparse(example *sample.Example, path []Node) {
+	cells := h.cells
 	for i := example.Shared; i < len(example.Word); i++ {
-		h.cells[link(h.cells, path[i], example.Word[i])] = path[i+1]
-		h.cells[path[i+1]*stride+symbolCell] = example.Word[i]
+		empty := path[i]*stride + firstCell
+		if i == example.Shared {
+			empty = link(cells, path[i], example.Word[i])
+		}
+		cells[empty], cells[path[i+1]*stride+symbolCell] = path[i+1], example.Word[i]
 	}
 }
 
@@ -133,8 +137,10 @@ func (h *Hypothesis) weigh(ctx context.Context) error {
 			return ctx.Err()
 		}
 		weight := min(h.Label(n)+1, 1)
-		for child := range h.Children(n) {
-			weight += h.Weight(child.Node)
+		if h.binary {
+			weight += h.Weight(h.Child(n, 0).Node) + h.Weight(h.Child(n, 1).Node) // node 0 weighs nothing
+		} else {
+			weight += weighSiblings(h.cells, h.cells[n*stride+firstCell])
 		}
 		h.cells[h.weightCell(n)] = weight
 	}

@@ -84,13 +84,20 @@ func Auto(ctx context.Context, examples *sample.Snapshot, order merge.Order) (Re
 // at least as many states as it has red nodes, a dead one aside. It is stopped
 // as soon as that shows it to lose.
 func race(ctx context.Context, h *merge.Hypothesis, order merge.Order) (Result, error) {
-	if a, err := settled(ctx, h, order); err != nil {
-		return Result{}, err
-	} else if a != nil {
-		return assess(h.Sample(), a, ByRPNI), nil
+	var rpni, edsm *automaton.Automaton
+	if h.Labels() >= settledLabels {
+		var agreed bool
+		if rpni, agreed = settled(ctx, h, order); agreed {
+			return assess(h.Sample(), rpni, ByRPNI), nil
+		}
+		// Growing the tree again costs little beside EDSM, and spares every settled run a copy.
+		tree, err := merge.New(ctx, h.Sample(), merge.Options{Weights: true})
+		if err != nil {
+			return Result{}, err
+		}
+		*h = *tree
 	}
 	var (
-		rpni, edsm       *automaton.Automaton
 		rpniErr, edsmErr error
 		limit            atomic.Int32
 	)
@@ -106,13 +113,15 @@ func race(ctx context.Context, h *merge.Hypothesis, order merge.Order) (Result, 
 		limit.Store(int32(a.States()) + 1)
 		return a, nil
 	}
-	twin := h.Clone()
 	h.LimitReds(&limit)
-	twin.LimitReds(&limit)
-	parallel.Do(
-		func() { edsm, edsmErr = finish(h, merge.EDSM(ctx, h)) },
-		func() { rpni, rpniErr = finish(twin, merge.RPNI(ctx, twin, order, nil)) },
-	)
+	learners := []func(){func() { edsm, edsmErr = finish(h, merge.EDSM(ctx, h)) }}
+	if rpni != nil {
+		limit.Store(int32(rpni.States()) + 1)
+	} else {
+		twin := h.Clone()
+		learners = append(learners, func() { rpni, rpniErr = finish(twin, merge.RPNI(ctx, twin, order, nil)) })
+	}
+	parallel.Do(learners...)
 	err := cmp.Or(rpniErr, edsmErr)
 	switch {
 	case edsm != nil && (rpni == nil || beats(edsm, rpni)):

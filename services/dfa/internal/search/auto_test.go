@@ -88,7 +88,10 @@ func TestEDSMIsLeftOutOnlyWhereRPNIHasFoundTheTarget(t *testing.T) {
 		rng := at.Rand(1)
 		target := at.Random(rng, at.Shape{States: c.states, Symbols: 2})
 		examples := st.Label(target, st.Uniform(rng, 2, 16, 30_000)).Snapshot()
-		got := must(settled(t.Context(), must(merge.New(t.Context(), examples, merge.Options{Weights: true})), nil))
+		got, agreed := settled(t.Context(), must(merge.New(t.Context(), examples, merge.Options{Weights: true})), nil)
+		if !agreed {
+			got = nil
+		}
 		if (got != nil) != c.settles || c.settles && !at.Equivalent(got, target) {
 			t.Errorf("%d states: settled on %v", c.states, got)
 		}

@@ -22,30 +22,25 @@ const (
 	labelsPerTransition, settledTransitions = 50, 1 << 14
 )
 
-// settled returns RPNI's automaton if EDSM can be left out, else nil. It leaves
-// the prefix tree as it is.
-func settled(ctx context.Context, tree *merge.Hypothesis, order merge.Order) (*automaton.Automaton, error) {
-	if tree.Labels() < settledLabels {
-		return nil, nil
-	}
+// settled returns RPNI's automaton if that is small, and whether EDSM can be left
+// out. It uses up the prefix tree.
+func settled(ctx context.Context, tree *merge.Hypothesis, order merge.Order) (rpni *automaton.Automaton, agreed bool) {
 	var limit atomic.Int32
 	limit.Store(int32(min(tree.Labels()/labelsPerTransition, settledTransitions) / max(1, len(tree.Sample().Alphabet()))))
-	run := func(learn func(*merge.Hypothesis) error) *automaton.Automaton {
-		h := tree.Clone()
-		h.LimitReds(&limit)
-		if learn(h) != nil { // too large, or cancelled
+	finish := func(h *merge.Hypothesis, err error) *automaton.Automaton {
+		if err != nil { // too large, or cancelled
 			limit.Store(0) // the other one has nothing to agree with
 			return nil
 		}
 		return h.Automaton().Minimise()
 	}
-	var first, second *automaton.Automaton
+	tree.LimitReds(&limit)
+	defer tree.LimitReds(nil)
+	twin := tree.Clone()
+	var second *automaton.Automaton
 	parallel.Do(
-		func() { first = run(func(h *merge.Hypothesis) error { return merge.RPNI(ctx, h, order, nil) }) },
-		func() { second = run(func(h *merge.Hypothesis) error { return merge.HeaviestFirst(ctx, h) }) },
+		func() { rpni = finish(twin, merge.RPNI(ctx, twin, order, nil)) },
+		func() { second = finish(tree, merge.HeaviestFirst(ctx, tree)) },
 	)
-	if first != nil && second != nil && first.Equal(second) {
-		return first, nil
-	}
-	return nil, ctx.Err()
+	return rpni, rpni != nil && second != nil && rpni.Equal(second)
 }
