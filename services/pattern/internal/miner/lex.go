@@ -198,9 +198,24 @@ func (l *lexer) field(start int) (end int) {
 		for end < len(l.line) && strings.IndexByte("=,;|", l.line[end]) >= 0 && classAt(l.line, end+1) != space {
 			end = l.wordEnd(end+1, anyByte) // a URL's query
 		}
+	} else if link := linkIn(text, l.line[end:]); link >= 0 {
+		l.trimmed(start, start+link)
+		l.addMarks(start+link, start+link+1)
+		start += link + 1
 	}
 	l.trimmed(start, end)
 	return end
+}
+
+// linkIn returns the offset of the mark that ties a field to what follows it, as in 1->2 and a=1&b=2, or -1.
+func linkIn(field, rest string) int {
+	switch {
+	case strings.HasPrefix(rest, ">") && strings.HasSuffix(field, "-"):
+		return len(field) - 1
+	case strings.HasPrefix(rest, "="):
+		return strings.LastIndexByte(field, '&')
+	}
+	return -1
 }
 
 // trimmed reads a field that may begin and end with punctuation.
@@ -268,10 +283,12 @@ func (l *lexer) valueIn(text string, end int) (kept int, isValue bool) {
 	switch role := roleOf(text); {
 	case role&absence != 0: // not in "null pointer" or "the cursor is null"
 		return 0, start > 0 && (l.line[start-1] != ' ' || classAt(l.line, start-2)&letter == 0)
+	case isLocation(text):
+		return 0, true
 	case isQualifiedClass(text): // unless it is the part that reports, or the exception
 		return 0, start > 0 && !strings.HasPrefix(l.line[end:], ":")
 	default:
-		return 0, role&literal != 0 || isLocation(text) || only(text, letter) && looksRandom(text)
+		return 0, role&literal != 0 || only(text, letter) && looksRandom(text)
 	}
 }
 

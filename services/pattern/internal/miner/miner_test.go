@@ -66,6 +66,8 @@ func TestWhatLooksLikeAValueIsOneEvenIfSeenOnce(t *testing.T) {
 		"rx 0a be c4 ff from abcdef1":                        "rx <+> <+> <+> <+> from <+>",
 		"mounted / 3 times, 5 MB / 9 MB, read / write":       "mounted <+> <+> times, <+> MB / <+> MB, read / write",
 		"be dead face feed":                                  "be dead face feed",
+		"moved 0->1 with a=1&b=2":                            "moved <+>-><+> with a=<+>&b=<+>",
+		"com.acme.notes/.Main read ../b and ~/c":             "<+> read <+> and <+>",
 		"token xKqPmZrTwA issued to user marta, can't renew": "token <+> issued to user <+>, can't renew",
 	} {
 		job{lines: []string{line}}.expect(t, want)

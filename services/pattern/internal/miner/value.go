@@ -92,7 +92,7 @@ func isLocation(text string) bool {
 	first, _, _ := strings.Cut(text, ".")
 	last := text[strings.LastIndexByte(text, '.')+1:]
 	switch {
-	case slashes > 1, text[0] == '/' && len(text) > 1, strings.Contains(text, `:\`):
+	case slashes > 1, strings.HasPrefix(strings.TrimLeft(text, ".~"), "/") && len(text) > 1, strings.Contains(text, `:\`):
 		return true
 	case strings.IndexByte(text, '@') > 0 && text[len(text)-1] != '@':
 		return true
