@@ -8,7 +8,10 @@ package merge
 // finds is real. What it lets through still has to be tried, so it may stop
 // whenever it likes.
 
-import "iter"
+import (
+	"iter"
+	"slices"
+)
 
 const (
 	sieveBlock = 256 // red nodes at most; a byte numbers them
@@ -60,13 +63,19 @@ func (h *Hypothesis) unrefuted(b Blue, from Red) iter.Seq[Red] {
 	}
 }
 
+// start puts a probe on each red node of a block.
+func (s *sieve) start(block []red) []probe {
+	probes := slices.Grow(s.probes[:0], len(block))[:len(block)]
+	for slot, r := range block {
+		s.alive[slot], probes[slot] = 1, probe{r.node, uint8(slot)}
+	}
+	s.probes = probes
+	return probes
+}
+
 // sift sets alive for a block of red nodes, and returns its work in a fold's units.
 func (s *sieve) sift(cells []int32, blue Node, block []red) int {
-	s.probes = s.probes[:0]
-	for slot, r := range block {
-		s.alive[slot] = 1
-		s.probes = append(s.probes, probe{r.node, uint8(slot)})
-	}
+	s.start(block)
 	s.branches = s.branches[:0]
 	at, left, steps := branch{blue, 0, len(block)}, len(block), 0
 	for left > 1 && steps < sieveSteps*len(block) {
@@ -111,26 +120,35 @@ func (t *table) siftSparse(blue Node, block []red) {
 			length = i + 1
 		}
 	}
-	for slot, r := range block {
-		t.sieve.alive[slot] = 1
-		n := r.node
-		for _, s := range path[:length] {
-			holder := t.listed(n, s.symbol)
-			if holder == 0 {
-				if holder = cells[link(cells, n, s.symbol)]; holder == 0 {
-					break
-				}
-			}
-			if n = t.follow(holder); !t.mealy {
-				holder = n
-			}
-			if label := cells[holder*stride+labelCell]; label != s.label && label != 0 && s.label != 0 {
-				t.sieve.alive[slot] = 0
-				break
-			}
-		}
+	probes := t.sieve.start(block)
+	for _, s := range path[:length] {
+		probes = t.advanceSparse(probes, s.symbol, s.label)
 	}
 	t.work += int64(len(block))
+}
+
+// advanceSparse moves probes along a symbol, and rejects the red nodes whose probes
+// meet a label cell other than the given one. It returns the probes that go on.
+func (t *table) advanceSparse(probes []probe, symbol, label int32) []probe {
+	cells, kept := t.cells, int32(0)
+	for _, p := range probes {
+		edge := t.listed(p.node, symbol)
+		if edge == 0 {
+			edge = cells[link(cells, p.node, symbol)]
+		}
+		first := cells[edge*stride+firstCell]
+		next := edge ^ (edge^^first)&(first>>31) // follow, without its branch
+		holder := next
+		if t.mealy {
+			holder = edge
+		}
+		met := cells[holder*stride+labelCell]
+		alive := 1 ^ nonZero(met)&nonZero(label)&nonZero(met^label)
+		t.sieve.alive[p.slot] = uint8(alive)
+		probes[kept] = probe{next, p.slot}
+		kept += alive & nonZero(edge)
+	}
+	return probes[:kept]
 }
 
 // strike rejects the red nodes whose probes are on a label, and counts them.

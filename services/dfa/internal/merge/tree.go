@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/conjecture-lab/conjecture/internal/fault"
+	"github.com/conjecture-lab/conjecture/internal/parallel"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/automaton"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/sample"
 )
@@ -41,9 +42,6 @@ func New(ctx context.Context, examples *sample.Snapshot, options Options) (*Hypo
 	if err := h.grow(ctx); err != nil {
 		return nil, err
 	}
-	if err := h.weigh(ctx); err != nil {
-		return nil, err
-	}
 	h.addRed(red{node: Root})
 	h.Commit()
 	return h, nil
@@ -71,9 +69,14 @@ func newTable(examples *sample.Snapshot, options Options) table {
 // prefixes in the tree as it was before any merge: path[0] is Root, and
 // path[len(Word)] is the word's own node. The path is reused.
 func (h *Hypothesis) Paths() iter.Seq2[*sample.Example, []Node] {
+	return paths(h.sample.All(), Root)
+}
+
+// paths numbers the new prefixes of examples, from the node after last.
+func paths(examples iter.Seq[*sample.Example], last Node) iter.Seq2[*sample.Example, []Node] {
 	return func(yield func(*sample.Example, []Node) bool) {
-		path, last := []Node{Root}, Root
-		for example := range h.sample.All() {
+		path, last := []Node{Root}, last
+		for example := range examples {
 			path = path[:example.Shared+1]
 			for range example.Word[example.Shared:] {
 				last++
@@ -86,16 +89,34 @@ func (h *Hypothesis) Paths() iter.Seq2[*sample.Example, []Node] {
 	}
 }
 
+// grow builds the subtrees of the root on all cores, and then joins them.
 func (h *Hypothesis) grow(ctx context.Context) error {
+	parts := h.sample.Parts()
+	subtrees := make([][]Child, len(parts))
+	parallel.For(parallel.Workers(), len(parts), func(_, i int) {
+		subtrees[i] = h.growPart(ctx, parts[i])
+		h.weigh(ctx, Node(parts[i].Before+1), Node(parts[i].After))
+	})
+	for _, child := range slices.Concat(subtrees...) {
+		h.attach(Root, child.Symbol, child.Node)
+	}
+	if h.weigh(ctx, Root, Root); h.weights {
+		h.labels = int(h.Weight(Root))
+	}
+	return ctx.Err()
+}
+
+// growPart returns the children of the root, which it does not attach.
+func (h *Hypothesis) growPart(ctx context.Context, part sample.Part) (subtrees []Child) {
 	var contested []Node
 	nextCheck := Root
-	for example, path := range h.Paths() {
-		if h.binary {
-			for i := example.Shared; i < len(example.Word); i++ {
-				h.cells[2*path[i]+example.Word[i]] |= path[i+1] << flagBits
+	for example, path := range paths(part.All(), Node(part.Before)) {
+		for i := example.Shared; i < len(example.Word); i++ {
+			if i == 0 {
+				subtrees = append(subtrees, Child{Symbol: example.Word[0], Node: path[1]})
+			} else {
+				h.attach(path[i], example.Word[i], path[i+1])
 			}
-		} else {
-			h.growSparse(example, path)
 		}
 		for length, label := range example.Labels() {
 			if known := h.Label(path[length]); known == automaton.None {
@@ -106,46 +127,39 @@ func (h *Hypothesis) grow(ctx context.Context) error {
 		}
 		if end := path[len(path)-1]; end >= nextCheck {
 			if nextCheck = end + checkEvery; ctx.Err() != nil {
-				return ctx.Err()
+				return nil
 			}
 		}
 	}
 	for _, n := range contested {
 		h.setLabel(n, automaton.None)
 	}
-	return nil
+	return subtrees
 }
 
-func (h *Hypothesis) growSparse(example *sample.Example, path []Node) {
-	cells := h.cells
-	for i := example.Shared; i < len(example.Word); i++ {
-		empty := path[i]*stride + firstCell
-		if i == example.Shared {
-			empty = link(cells, path[i], example.Word[i])
-		}
-		cells[empty], cells[path[i+1]*stride+symbolCell] = path[i+1], example.Word[i]
+// attach adds a transition to a fresh tree.
+func (t *table) attach(parent Node, symbol automaton.Symbol, child Node) {
+	if t.binary {
+		t.cells[2*parent+symbol] |= child << flagBits
+	} else {
+		t.cells[link(t.cells, parent, symbol)], t.cells[child*stride+symbolCell] = child, symbol
 	}
 }
 
-// weigh counts the labels below each node of a fresh tree, children first.
-func (h *Hypothesis) weigh(ctx context.Context) error {
-	if !h.weights {
-		return nil
-	}
-	for n := Node(h.Nodes() - 1); n >= Root; n-- {
+// weigh counts the labels below some nodes of a fresh tree, children first.
+func (h *Hypothesis) weigh(ctx context.Context, first, last Node) {
+	for n := last; h.weights && n >= first; n-- {
 		if n%checkEvery == 0 && ctx.Err() != nil {
-			return ctx.Err()
+			return
 		}
 		weight := min(h.Label(n)+1, 1)
-		if h.binary {
-			weight += h.Weight(h.Child(n, 0).Node) + h.Weight(h.Child(n, 1).Node) // node 0 weighs nothing
+		if h.binary { // node 0 weighs nothing
+			weight += h.Weight(h.cells[2*n]>>flagBits) + h.Weight(h.cells[2*n+1]>>flagBits)
 		} else {
 			weight += weighSiblings(h.cells, h.cells[n*stride+firstCell])
 		}
 		h.cells[h.weightCell(n)] = weight
 	}
-	h.labels = int(h.Weight(Root))
-	return nil
 }
 
 // Automaton returns the hypothesis as it stands, not trimmed, with its states

@@ -120,11 +120,30 @@ func (s *Snapshot) At(index int) Example {
 // equal words by label. The example and its slices are reused: do not change
 // them, and copy what you keep.
 func (s *Snapshot) All() iter.Seq[*Example] {
+	return func(yield func(*Example) bool) { Part{order: s.sorted(), to: s.Len()}.All()(yield) }
+}
+
+// Part is a stretch of All, for one core to work on. Words of different parts
+// share no prefix but the empty one, and only the first part labels that.
+type Part struct {
+	// Before and After count the distinct prefixes up to its start and its end,
+	// the empty one included.
+	Before, After int
+
+	order    *sorted
+	from, to int
+}
+
+// Parts divides All. There is at least one part.
+func (s *Snapshot) Parts() []Part { return s.sorted().parts }
+
+// All yields the part's examples as Snapshot.All does.
+func (p Part) All() iter.Seq[*Example] {
 	return func(yield func(*Example) bool) {
-		order := s.sorted()
+		s, order := p.order.sample, p.order
 		var example Example
 		previous := sortItem{index: automaton.None}
-		for _, item := range order.items {
+		for _, item := range order.items[p.from:p.to] {
 			example.Shared = order.shared(previous, item)
 			if s.kind == automaton.Acceptor && order.fits(item.key) {
 				example.Word = order.unpack(item.key, example.Word, example.Shared)

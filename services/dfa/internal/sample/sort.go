@@ -24,6 +24,8 @@ const (
 	radixItems = 24
 	// One task packs this many keys; a smaller sample is sorted on one core.
 	taskItems = 8192
+	// A part has at least this many prefixes, unless it is the last.
+	partPrefixes = 8192
 )
 
 type sortItem struct {
@@ -38,6 +40,7 @@ type sorted struct {
 	width    int // bits of a symbol
 	capacity int // symbols of a key
 	items    []sortItem
+	parts    []Part
 	prefixes int
 }
 
@@ -67,13 +70,25 @@ func (s *Snapshot) sort(ctx context.Context) (*sorted, error) {
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
-	o.prefixes = 1
-	previous := sortItem{index: automaton.None}
-	for _, item := range o.items {
-		o.prefixes += o.length(item) - o.shared(previous, item)
-		previous = item
-	}
+	o.divide()
 	return o, nil
+}
+
+// divide counts the prefixes, and cuts the items into parts. A Moore sample stays
+// whole, since any of its runs may label the empty word.
+func (o *sorted) divide() {
+	o.prefixes = 1
+	part, previous := Part{order: o, Before: 1, After: 1}, sortItem{index: automaton.None}
+	for i, item := range o.items {
+		length, shared := o.length(item), o.shared(previous, item)
+		if shared == 0 && o.prefixes-part.Before >= partPrefixes && o.sample.kind != automaton.Moore {
+			o.parts = append(o.parts, part)
+			part = Part{order: o, from: i, Before: o.prefixes}
+		}
+		o.prefixes += length - shared
+		part.to, part.After, previous = i+1, o.prefixes, item
+	}
+	o.parts = append(o.parts, part)
 }
 
 func (o *sorted) word(index int32) []byte {

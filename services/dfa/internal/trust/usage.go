@@ -1,6 +1,9 @@
 package trust
 
 import (
+	"slices"
+
+	"github.com/conjecture-lab/conjecture/internal/parallel"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/automaton"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/sample"
 )
@@ -50,48 +53,88 @@ const (
 func claim(user *int32, example int32) {
 	if *user == nobody {
 		*user = example
-	} else if *user != example {
+	} else if *user != example && example != nobody {
 		*user = several
 	}
 }
 
+// tally is the usage of some parts of a sample, and who uses what.
+type tally struct {
+	usage
+	edgeUsers, stateUsers []int32
+}
+
+func newTally(examples *sample.Snapshot, a *automaton.Automaton) *tally {
+	u := usage{labels: make([]int, max(len(examples.Outputs()), 2)), steps: make([]int, len(a.Edges))}
+	return &tally{u, make([]int32, len(a.Edges)), make([]int32, a.States())}
+}
+
 // measure runs the sample through the automaton, each distinct prefix once.
 func measure(examples *sample.Snapshot, a *automaton.Automaton) usage {
-	u := usage{labels: make([]int, max(len(examples.Outputs()), 2)), steps: make([]int, len(a.Edges))}
-	edgeUsers, stateUsers := make([]int32, len(a.Edges)), make([]int32, a.States())
+	parts := examples.Parts()
+	tallies := make([]*tally, min(parallel.Workers(), len(parts)))
+	parallel.For(len(tallies), len(parts), func(worker, i int) {
+		if tallies[worker] == nil { // made by its worker, it lies apart from the others in memory
+			tallies[worker] = newTally(examples, a)
+		}
+		tallies[worker].run(parts[i], a)
+	})
+	tallies = slices.DeleteFunc(tallies, func(t *tally) bool { return t == nil })
+	all := tallies[0]
+	for _, t := range tallies[1:] {
+		all.add(t)
+	}
+	if a.Kind == automaton.Acceptor {
+		all.edgeUsers = append(all.edgeUsers, all.stateUsers...)
+	}
+	all.lonely = countUsers(all.edgeUsers)
+	return all.usage
+}
+
+func (t *tally) add(other *tally) {
+	t.examples += other.examples
+	for label, count := range other.labels {
+		t.labels[label] += count
+	}
+	for i, count := range other.steps {
+		t.steps[i] += count
+		claim(&t.edgeUsers[i], other.edgeUsers[i])
+	}
+	for q, user := range other.stateUsers {
+		claim(&t.stateUsers[q], user)
+	}
+}
+
+func (t *tally) run(part sample.Part, a *automaton.Automaton) {
 	path := []pathStep{{edge: automaton.None}}
 	counted := 0 // steps of the path that an earlier positive example took
-	for example := range examples.All() {
+	for example := range part.All() {
 		path = follow(a, path[:example.Shared+1], example.Word[example.Shared:])
 		counted = min(counted, example.Shared)
 		for length, label := range example.Labels() {
 			if step := &path[length]; !step.labelled {
 				step.labelled = true
-				u.labels[label]++
+				t.labels[label]++
 			}
 		}
 		end := path[len(path)-1].state
 		if a.Kind == automaton.Acceptor && example.Label == automaton.Reject {
 			continue
 		}
-		if u.examples++; end == automaton.None {
+		if t.examples++; end == automaton.None {
 			continue
 		}
-		claim(&stateUsers[end], int32(u.examples))
+		user := int32(example.Index + 1)
+		claim(&t.stateUsers[end], user)
 		for i := counted; i > 0 && !path[i].shared; i-- {
-			path[i].shared, edgeUsers[path[i].edge] = true, several
+			path[i].shared, t.edgeUsers[path[i].edge] = true, several
 		}
 		for _, step := range path[counted+1:] {
-			claim(&edgeUsers[step.edge], int32(u.examples))
-			u.steps[step.edge]++
+			claim(&t.edgeUsers[step.edge], user)
+			t.steps[step.edge]++
 		}
 		counted = len(example.Word)
 	}
-	if a.Kind == automaton.Acceptor {
-		edgeUsers = append(edgeUsers, stateUsers...)
-	}
-	u.lonely = countUsers(edgeUsers)
-	return u
 }
 
 // PositiveSteps counts, by transition of a deterministic acceptor, the distinct
