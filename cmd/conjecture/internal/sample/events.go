@@ -86,7 +86,7 @@ func (r *reader) addEvent(events *eventTable, row text.Row) error {
 		t = events.byID[id]
 	}
 	if t == nil {
-		t = &trace{id: strings.Clone(id), line: row.Line}
+		t = &trace{id: strings.Clone(id), line: row.Line, events: events.room()}
 		events.byID[t.id] = t
 		events.traces = append(events.traces, t)
 	}
@@ -103,6 +103,20 @@ func (r *reader) addEvent(events *eventTable, row text.Row) error {
 	}
 	t.events = append(t.events, e)
 	return r.labelTrace(t, row.Cell(events.label), row.Line)
+}
+
+// room returns space for a new trace's events: what the trace before it has left
+// of a block. Rows mostly come trace by trace, and then none has to grow.
+func (events *eventTable) room() []event {
+	const blockEvents = 1024
+	if n := len(events.traces); n > 0 {
+		t := events.traces[n-1]
+		spare := t.events[len(t.events):]
+		if t.events = slices.Clip(t.events); cap(spare) > 0 {
+			return spare
+		}
+	}
+	return make([]event, 0, blockEvents)
 }
 
 // labelTrace takes a trace's label from any of its rows. They must agree.
