@@ -63,6 +63,9 @@ func newCells(n int32, from []int32) []int32 {
 	cells := make([]int32, n)
 	parallel.For(parallel.Workers(), (len(cells)+taskCells-1)/taskCells, func(_, task int) {
 		part := cells[task*taskCells : min((task+1)*taskCells, len(cells))]
+		if len(cells) >= taskCells {
+			populate(part)
+		}
 		if from == nil {
 			clear(part)
 		} else {

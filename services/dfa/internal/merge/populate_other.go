@@ -1,0 +1,5 @@
+//go:build !linux
+
+package merge
+
+func populate([]int32) {}
