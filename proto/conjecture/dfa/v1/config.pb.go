@@ -29,7 +29,8 @@ type Algorithm int32
 const (
 	// The same as ALGORITHM_AUTO.
 	Algorithm_ALGORITHM_UNSPECIFIED Algorithm = 0
-	// The better of RPNI and EDSM; without negatives, a learner made for that.
+	// The better of RPNI and EDSM. For traces of software it also merges on the
+	// transitions that positives use, and without negatives it is statistical.
 	// A budget selects ALGORITHM_SEARCH instead, and k or a random block the learner that takes it.
 	Algorithm_ALGORITHM_AUTO Algorithm = 1
 	// Red/blue RPNI, under any order.
