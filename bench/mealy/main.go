@@ -160,8 +160,14 @@ func (b bench) measure(ctx context.Context, ours, theirs learner) (cells []any, 
 	return cells, nil
 }
 
+// write waits for the disk. Otherwise a learner that syncs its model would wait for the traces too.
 func (b bench) write(walks int) error {
-	return os.WriteFile(b.traces, bytes.Join(b.walks[:walks], nil), 0o600)
+	file, err := os.OpenFile(b.traces, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(bytes.Join(b.walks[:walks], nil))
+	return errors.Join(err, file.Sync(), file.Close())
 }
 
 // needs returns the first number of walks from which a learner finds the target.
