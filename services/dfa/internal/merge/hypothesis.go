@@ -222,7 +222,7 @@ func (h *Hypothesis) Commit() { h.log = h.log[:0] }
 // Clone returns an independent copy, for which the same marks hold.
 func (h *Hypothesis) Clone() *Hypothesis {
 	c := *h
-	c.table = h.table.clone()
+	c.table = h.clone()
 	c.reds, c.blues, c.places = slices.Clone(h.reds), slices.Clone(h.blues), slices.Clone(h.places)
 	c.decisions, c.blueCounts = slices.Clone(h.decisions), slices.Clone(h.blueCounts)
 	return &c

@@ -102,9 +102,10 @@ func (n *naive) merged(red int, b naiveBlue) ([]naiveNode, merge.Evidence) {
 	nodes[b.parent].next[symbol] = redirected
 	var evidence merge.Evidence
 	meet := func(into *automaton.Label, from automaton.Label) bool {
-		if *into == automaton.None {
+		switch *into {
+		case automaton.None:
 			*into = from
-		} else if *into == from {
+		case from:
 			evidence.Labels++
 			evidence.Accepts += from
 		}
