@@ -20,9 +20,11 @@ const (
 	// DefaultRounds is the usual number of proposals.
 	DefaultRounds = 128
 	// A proposal's share of the work is that of looking every line up roundPasses
-	// times, between minRoundWork and maxRoundWork, a few milliseconds.
+	// times, between minRoundWork and maxRoundWork, which keeps the default rounds
+	// to some ten milliseconds. Past hopelessRoundWork, too few of them would end.
 	roundPasses                = 16
-	minRoundWork, maxRoundWork = 1 << 14, 1 << 20
+	minRoundWork, maxRoundWork = 1 << 14, 1 << 17
+	hopelessRoundWork          = 1 << 21
 	// Chance finds no smaller cover with more members than this.
 	maxRepairedK = 16
 	// offenceWork is added if a negative is at stake.
@@ -40,7 +42,7 @@ func (s *search) repair(best *cover) (_ *cover, rounds int) {
 	work, offences := int64(s.Rounds)*min(roundWork, maxRoundWork), s.offences(best.patterns()...)
 	if offences > 0 {
 		work += offenceWork
-	} else if roundWork > 2*maxRoundWork || len(best.members) > maxRepairedK {
+	} else if roundWork > hopelessRoundWork || len(best.members) > maxRepairedK {
 		return best, 0
 	}
 	allowance := s.meter.Allow(work)
