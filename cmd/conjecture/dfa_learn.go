@@ -14,7 +14,6 @@ import (
 	"golang.org/x/text/unicode/norm"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
-	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	"github.com/conjecture-lab/conjecture/client"
@@ -153,11 +152,7 @@ func (l *dfaLearn) open(ctx context.Context, options client.DFAOptions) (*client
 	if err != nil {
 		return nil, err
 	}
-	config := l.config
-	if proto.Size(config) == 0 {
-		config = nil // a study keeps its own
-	}
-	stream, err := c.DFA().Learn(ctx, config, options)
+	stream, err := c.DFA().Learn(ctx, l.config, options)
 	if err != nil {
 		return nil, err
 	}

@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"github.com/spf13/cobra"
-	"google.golang.org/protobuf/proto"
 
 	"github.com/conjecture-lab/conjecture/client"
 	commonv1 "github.com/conjecture-lab/conjecture/proto/conjecture/common/v1"
@@ -105,11 +104,7 @@ func (l *patternLearn) open(ctx context.Context, options client.PatternOptions) 
 	if err != nil {
 		return nil, err
 	}
-	config := l.config
-	if proto.Size(config) == 0 {
-		config = nil // a study keeps its own
-	}
-	stream, err := c.Patterns().Learn(ctx, config, options)
+	stream, err := c.Patterns().Learn(ctx, l.config, options)
 	if err != nil {
 		return nil, err
 	}
