@@ -145,9 +145,6 @@ type Key struct {
 	front        int // negative for the words moved to the front, else 0
 }
 
-// Moved reports whether the word was moved to the front.
-func (k Key) Moved() bool { return k.front < 0 }
-
 // Key returns the key of a word, and shares the word with it.
 func (b *Bound) Key(word []automaton.Symbol) Key {
 	return b.Extend(Key{hash: mix(b.seed)}, word)
