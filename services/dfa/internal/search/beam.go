@@ -1,7 +1,7 @@
 package search
 
 // The beam keeps the likeliest hypotheses that have made the same number of
-// decisions. Each decides its heaviest blue node in every way, and the best of
+// decisions. Each decides one of its blue nodes in every way, and the best of
 // all those children go on.
 //
 // A hypothesis is stored as its last decision and its parent. The beam lists
@@ -32,62 +32,15 @@ const (
 	chunkSize = 64
 	// A beam that narrows keeps this many hypotheses.
 	minWidth = 2
-	// An expansion costs about as much, beyond its folds, as this many steps.
+	// An expansion costs about as much, beyond its walker's work, as this many steps.
 	expansionSteps = 100
 	// redoFactor is about how many decisions a walker makes to reach a choice.
 	redoFactor = 6
 )
 
-// choice is a hypothesis: the decisions of its parent, and one more.
-type choice struct {
-	parent   *choice
-	decision merge.Decision
-	bits     float32 // the log posterior; estimated until the choice is expanded
-}
-
-// walker moves a hypothesis around the tree of choices.
-type walker struct {
-	Evidence
-	path   []*choice // by level
-	marks  []Mark    // by level: the moment after the choice
-	ahead  []*choice
-	weight float32 // bits that the last decision gained
-	work   int64   // that it took
-}
-
-// begin makes the present state the root of a tree.
-func (w *walker) begin(root *choice) {
-	w.path, w.marks = append(w.path[:0], root), append(w.marks[:0], w.Mark())
-}
-
-// reach moves to a choice of a level, and reports whether its merge is possible.
-func (w *walker) reach(c *choice, level int) bool {
-	w.ahead = w.ahead[:0]
-	for ; level >= len(w.path) || w.path[level] != c; level-- {
-		w.ahead, c = append(w.ahead, c), c.parent
-	}
-	w.Undo(w.marks[level])
-	w.path, w.marks = w.path[:level+1], w.marks[:level+1]
-	w.weight, w.work = 0, 0
-	for _, c := range slices.Backward(w.ahead) {
-		before, ok := w.Steps(), true
-		if d := c.decision; d.Into == automaton.None {
-			w.Hypothesis().Promote(d.Blue)
-		} else {
-			w.weight, ok = w.Merge(d.Into, d.Blue)
-		}
-		if w.work = w.Steps() - before; !ok {
-			return false
-		}
-		w.path, w.marks = append(w.path, c), append(w.marks, w.Mark())
-	}
-	return true
-}
-
 // beam is one search from the state that its walkers are in.
 type beam struct {
 	walkers []*walker
-	prior   Prior
 	width   int
 	maxReds int // the search is given up when its leader has more
 	// spend is told of the steps taken, between waves, and says whether to go on.
@@ -100,7 +53,6 @@ type beam struct {
 	chunks   []harvest
 	scratch  []float32
 	finished *choice // the best with nothing left to decide
-	depth    int     // its level
 	crowded  bool    // some child was dropped for lack of width
 }
 
@@ -118,39 +70,38 @@ type leader struct {
 	bits      float32 // of that child
 	promotion choice  // its sibling that cannot fail
 	reds      int
-	mass      int32
+	decided   bool
 }
 
 var lowest = float32(math.Inf(-1))
 
-// run returns the best automaton found, or nil if the search was given up. It
-// leaves the walkers as it found them.
-func (b *beam) run() *automaton.Automaton {
+// run returns the moves to the best hypothesis that has nothing left to decide. It
+// fails if the search was given up. It leaves the walkers as it found them.
+func (b *beam) run() (moves []move, ok bool) {
 	root := &choice{}
 	for _, w := range b.walkers {
-		w.begin(root)
-		defer w.Undo(w.marks[0])
+		w.path = append(w.path[:0], root)
+		defer w.back(0)
 	}
 	for choices := []*choice{root}; ; b.level++ {
 		promotion := b.next.leader.promotion
 		if !b.expandAll(choices) {
-			return nil
+			return nil, false
 		}
 		if len(b.next.children) == 0 && b.finished == nil {
 			// Every merge that was estimated to be possible failed.
 			if !b.expandAll([]*choice{&promotion}) {
-				return nil
+				return nil, false
 			}
 		}
 		lead := b.next.leader
 		if b.finished != nil && (b.finished.bits >= lead.bits || lead.reds > b.maxReds) {
-			b.walkers[0].reach(b.finished, b.depth)
-			return b.walkers[0].Automaton()
+			return b.finished.moves(), true
 		}
 		if lead.reds > b.maxReds {
-			return nil
+			return nil, false
 		}
-		if lead.reds >= b.prior.LateReds || lead.mass < b.prior.LightMass && lead.reds > fewReds {
+		if lead.decided {
 			b.width = min(b.width, max(b.width*3/4, minWidth))
 		}
 		b.thin()
@@ -190,34 +141,33 @@ func (b *beam) expandAll(choices []*choice) bool {
 	return true
 }
 
-// expand makes a choice's decision, and adds its children to a harvest.
+// expand makes a choice's move, and adds its children to a harvest.
 func (b *beam) expand(w *walker, c *choice, into *harvest) {
 	possible := w.reach(c, b.level)
 	into.steps += uint64(w.work)*redoFactor + expansionSteps
 	if !possible {
 		return
 	}
-	if c.parent != nil && c.decision.Into != automaton.None {
-		c.bits = c.parent.bits - b.prior.decision() + w.weight
+	if c.parent != nil {
+		c.bits = c.parent.bits + w.gain
 	}
-	blue, mass := heaviest(w.Evidence, nil)
-	if mass == 0 {
+	before := w.steps()
+	f, open := w.fork(c.bits)
+	if into.steps += uint64(w.steps() - before); !open {
 		if into.finished == nil || c.bits > into.finished.bits {
 			into.finished = c
 		}
 		return
 	}
-	before, base := w.Steps(), c.bits-b.prior.decision()
-	gains := w.Weigh(blue)
-	into.steps += uint64(w.Steps()-before) + uint64(len(gains)+len(w.Hypothesis().Blues()))
-	promotion := choice{c, merge.Decision{Blue: blue, Into: automaton.None}, base + b.prior.promotion(len(gains), mass)}
-	if best := max(promotion.bits, base+slices.Max(gains)); best > into.leader.bits {
-		into.leader = leader{best, promotion, len(gains), mass}
+	base := c.bits + f.base
+	promotion := choice{c, move{f.blue, automaton.None}, base + f.promotion}
+	if best := max(promotion.bits, base+slices.Max(f.merges)); best > into.leader.bits {
+		into.leader = leader{best, promotion, len(f.merges), f.decided}
 		into.floor = max(into.floor, best-marginBits)
 	}
-	for r, gain := range gains {
+	for r, gain := range f.merges {
 		if base+gain >= into.floor {
-			into.children = append(into.children, choice{c, merge.Decision{Blue: blue, Into: merge.Red(r)}, base + gain})
+			into.children = append(into.children, choice{c, move{f.blue, merge.Red(r)}, base + gain})
 		}
 	}
 	if promotion.bits >= into.floor {
@@ -234,7 +184,7 @@ func (b *beam) gather(chunks []harvest) (steps uint64) {
 			b.next.leader = chunk.leader
 		}
 		if c := chunk.finished; c != nil && (b.finished == nil || c.bits > b.finished.bits) {
-			b.finished, b.depth = c, b.level
+			b.finished = c
 		}
 	}
 	b.next.children = slices.DeleteFunc(b.next.children, func(c choice) bool { return c.bits < b.next.floor })

@@ -70,17 +70,6 @@ func (p Prior) promotion(reds int, mass int32) float32 {
 	return float32(min(math.Log2(max(p.States-float64(reds), 1)), p.BitsPerMass*float64(mass)-1))
 }
 
-// heaviest returns the blue node with most evidence, and its mass, which is zero
-// if nothing is left to decide. It passes over the nodes whose ID is in skip.
-func heaviest(e Evidence, skip map[int32]bool) (best merge.Blue, most int32) {
-	for _, b := range e.Hypothesis().Blues() {
-		if mass := e.Mass(b); mass > most && !skip[b.ID] {
-			best, most = b, mass
-		}
-	}
-	return best, most
-}
-
 // between draws a number whose logarithm is uniform.
 func between(rng *rand.Rand, low, high float64) float64 {
 	return low * math.Pow(high/low, rng.Float64())

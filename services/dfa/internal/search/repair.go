@@ -27,7 +27,7 @@ const uphillOneIn = 4
 // It moves on to any result that costs no more than the least so far, and now and
 // then to one that exceeds that by up to slack.
 func (t *Track) repair(a *automaton.Automaton, tries int, effort uint64, slack float64) {
-	least := t.walkers[0].Cost(a)
+	least := t.clones[0].Cost(a)
 	for vain, since := 0, t.steps; (vain < tries || t.steps-since < effort) && !t.meter.Done(); {
 		vain += t.batch
 		for _, r := range t.repairBatch(a) {
@@ -54,19 +54,19 @@ type repaired struct {
 // repairBatch tries several repairs of one automaton, each on one core.
 func (t *Track) repairBatch(a *automaton.Automaton) []repaired {
 	results, seed := make([]repaired, t.batch), t.rng.Uint64()
-	parallel.For(len(t.walkers), t.batch, func(worker, i int) {
-		w, r, rng := t.walkers[worker], &results[i], rand.New(rand.NewPCG(seed, uint64(i)))
-		narrow := t.newBeam([]*walker{w}, rng, repairWidth)
+	parallel.For(len(t.clones), t.batch, func(worker, i int) {
+		e, r, rng := t.clones[worker], &results[i], rand.New(rand.NewPCG(seed, uint64(i)))
+		narrow, prior := t.newBeam(repairWidth), t.prior(rng)
 		narrow.spend = func(steps uint64) bool {
 			r.steps += steps
 			return true
 		}
-		defer w.Undo(w.Mark())
-		before := w.Steps()
-		rebuild(w.Evidence, a, rng, narrow.cancelled)
-		r.steps = uint64(w.Steps()-before) + uint64(w.Hypothesis().Nodes())
-		if r.automaton = narrow.run(); r.automaton != nil {
-			r.cost = w.Cost(r.automaton)
+		defer e.Undo(e.Mark())
+		before := e.Steps()
+		rebuild(e, a, rng, narrow.cancelled)
+		r.steps = uint64(e.Steps()-before) + uint64(e.Hypothesis().Nodes())
+		if r.automaton = finish(narrow, []Evidence{e}, prior); r.automaton != nil {
+			r.cost = e.Cost(r.automaton)
 		}
 	})
 	return results
@@ -89,10 +89,11 @@ func rebuild(e Evidence, a *automaton.Automaton, rng *rand.Rand, cancelled func(
 		reds[q] = unseen
 	}
 	for ; visits > 0 && !cancelled(); visits-- {
-		b, mass := heaviest(e, leftOpen)
+		place, mass := heaviest(e, leftOpen)
 		if mass == 0 {
 			return
 		}
+		b := h.Blues()[place]
 		q, kept := a.Step(states[b.Parent], b.Symbol), false
 		switch {
 		case q == automaton.None || reds[q] == forgotten:

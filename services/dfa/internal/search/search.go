@@ -8,6 +8,7 @@ import (
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/automaton"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/merge"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/sample"
+	"github.com/conjecture-lab/conjecture/services/dfa/internal/suffix"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/trust"
 )
 
@@ -42,7 +43,12 @@ func Search(ctx context.Context, examples *sample.Snapshot, order merge.Order, o
 	if s.walks = mayBeWalks(examples, first); s.walks {
 		first = prune(examples, first)
 	}
-	s.add(newLabelEvidence(tree), first, certainAccuracy)
+	labels := newLabelEvidence(tree)
+	if l := s.add(labels, first, certainAccuracy); !s.walks && examples.Kind() == automaton.Acceptor && !l.settled() {
+		if x := suffix.New(limited, examples, labels.priors.learnable); x != nil {
+			l.indexes = []*suffix.Index{x}
+		}
+	}
 	if s.walks && first.Trust.Accuracy < convincing {
 		if e, byWalks, _ := walkGreedily(limited, examples); byWalks.Automaton != nil {
 			// Past this accuracy a lower cost only buys states that model frequencies.
@@ -92,7 +98,7 @@ type line struct {
 	enough float64 // an estimated accuracy that settles the line
 }
 
-func (s *search) add(e Evidence, first Result, enough float64) {
+func (s *search) add(e Evidence, first Result, enough float64) *line {
 	l := &line{result: first, enough: enough}
 	l.Track = NewTrack(s.ctx, s.meter, s.rng, e, first.Automaton, func(a *automaton.Automaton) {
 		examples := e.Hypothesis().Sample()
@@ -102,6 +108,7 @@ func (s *search) add(e Evidence, first Result, enough float64) {
 		s.publish()
 	})
 	s.lines = append(s.lines, l)
+	return l
 }
 
 // publish announces the result of the leading line, if it is new.

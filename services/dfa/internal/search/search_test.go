@@ -136,7 +136,8 @@ func TestWalkCountsFollowMergesAndUndo(t *testing.T) {
 		e := newWalkEvidence(must(merge.New(t.Context(), examples, merge.Options{Edges: true})))
 		start, before := e.Mark(), slices.Clone(e.nodes)
 		for range 40 {
-			if b, mass := heaviest(e, nil); mass > 0 {
+			if place, mass := heaviest(e, nil); mass > 0 {
+				b := e.h.Blues()[place]
 				if _, ok := e.Merge(rng.Int32N(int32(e.h.Reds())), b); !ok {
 					e.h.Promote(b)
 				}
@@ -200,11 +201,11 @@ func BenchmarkBeam(b *testing.B) {
 	prior, steps := e.Prior(rng, math.MaxInt), uint64(0)
 	for b.Loop() {
 		wide := beam{
-			walkers: []*walker{{Evidence: e}}, prior: prior, width: 300, maxReds: math.MaxInt,
+			width: 300, maxReds: math.MaxInt,
 			spend:     func(n uint64) bool { steps += n; return true },
 			cancelled: func() bool { return false },
 		}
-		wide.run()
+		finish(&wide, []Evidence{e}, prior)
 	}
 	b.ReportMetric(b.Elapsed().Seconds()*1000*anytime.StepsPerUnit/float64(steps), "ms/unit")
 }

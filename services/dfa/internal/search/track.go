@@ -13,6 +13,7 @@ import (
 	"github.com/conjecture-lab/conjecture/internal/parallel"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/anytime"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/automaton"
+	"github.com/conjecture-lab/conjecture/services/dfa/internal/suffix"
 )
 
 const (
@@ -21,6 +22,8 @@ const (
 	// maxWidth bounds the memory of a beam to about a hundred megabytes.
 	maxWidth    = 1 << 17
 	repairWidth = 8
+	// The beam that follows an opening is this many times narrower.
+	openingShare = 64
 	// Past this share of the budget a beam narrows, so as to finish and be repaired.
 	hurryFraction = 0.92
 	// Repairs end once minRepairs have been in vain, and have taken patience
@@ -40,7 +43,8 @@ type Track struct {
 	meter   *anytime.Meter
 	rng     *rand.Rand
 	better  func(*automaton.Automaton)
-	walkers []*walker // all at the prefix tree, between uses
+	clones  []Evidence      // all at the prefix tree, between uses
+	indexes []*suffix.Index // likewise; none if rounds have no opening
 	panel   panel
 
 	best  *automaton.Automaton
@@ -57,7 +61,7 @@ type Track struct {
 func NewTrack(ctx context.Context, meter *anytime.Meter, rng *rand.Rand, e Evidence,
 	first *automaton.Automaton, better func(*automaton.Automaton)) *Track {
 	return &Track{
-		ctx: ctx, meter: meter, rng: rng, better: better, walkers: []*walker{{Evidence: e}},
+		ctx: ctx, meter: meter, rng: rng, better: better, clones: []Evidence{e},
 		best: first, cost: e.Cost(first), width: firstWidth, batch: firstBatch,
 	}
 }
@@ -70,7 +74,7 @@ func (t *Track) Vain() int { return t.vain }
 func (t *Track) Roomy() bool { return t.roomy }
 
 // Offer makes an automaton the best, if it costs less.
-func (t *Track) Offer(a *automaton.Automaton) { t.offer(a, t.walkers[0].Cost(a)) }
+func (t *Track) Offer(a *automaton.Automaton) { t.offer(a, t.clones[0].Cost(a)) }
 
 func (t *Track) offer(a *automaton.Automaton, cost float64) {
 	if cost < t.cost {
@@ -82,9 +86,9 @@ func (t *Track) offer(a *automaton.Automaton, cost float64) {
 
 // Round runs the next round, or as much of it as the budget allows.
 func (t *Track) Round() {
-	h := t.walkers[0].Hypothesis()
-	for len(t.walkers) < min(parallel.Workers(), 2+int(cloneBytes/h.Bytes())) {
-		t.walkers = append(t.walkers, &walker{Evidence: t.walkers[0].Clone()})
+	h := t.clones[0].Hypothesis()
+	for len(t.clones) < min(parallel.Workers(), 2+int(cloneBytes/h.Bytes())) {
+		t.clones = append(t.clones, t.clones[0].Clone())
 	}
 	t.vain++
 	steps, start := t.steps, t.meter.Fraction()
@@ -102,19 +106,38 @@ func (t *Track) Round() {
 	t.batch = min(t.batch+batchGrowth, maxBatch)
 }
 
+// runWide spends the round's width on the opening, if there is one, or else on the whole way.
 func (t *Track) runWide() *automaton.Automaton {
-	stage := fmt.Sprintf("keeping the %d likeliest hypotheses", t.width)
-	wide := t.newBeam(t.walkers, t.rng, t.width)
-	wide.spend = func(steps uint64) bool {
+	prior, wide := t.prior(t.rng), t.wideBeam(t.width)
+	defer func() { t.roomy = !wide.crowded }()
+	if t.indexes == nil {
+		return finish(wide, t.clones, prior)
+	}
+	for len(t.indexes) < len(t.clones) {
+		t.indexes = append(t.indexes, t.indexes[0].Clone())
+	}
+	moves, ok := open(wide, t.indexes, prior)
+	if !ok {
+		return nil
+	}
+	for _, e := range t.clones {
+		defer e.Undo(e.Mark())
+		play(e, t.indexes[0], moves)
+	}
+	return finish(t.wideBeam(max(t.width/openingShare, firstWidth)), t.clones, prior)
+}
+
+// wideBeam prepares a beam that spends the budget, and narrows when that runs out.
+func (t *Track) wideBeam(width int) *beam {
+	stage, b := fmt.Sprintf("keeping the %d likeliest hypotheses", width), t.newBeam(width)
+	b.spend = func(steps uint64) bool {
 		t.spend(steps, stage)
 		if t.meter.Fraction() > hurryFraction {
-			wide.width = min(wide.width, repairWidth)
+			b.width = min(b.width, repairWidth)
 		}
 		return !t.meter.Done()
 	}
-	found := wide.run()
-	t.roomy = !wide.crowded
-	return found
+	return b
 }
 
 // nextWidth widens a beam, given the share of the budget that the last one took
@@ -129,13 +152,11 @@ func nextWidth(width int, price, left float64) int {
 }
 
 // newBeam prepares a beam that gives up on automata far larger than the best.
-func (t *Track) newBeam(walkers []*walker, rng *rand.Rand, width int) *beam {
-	states := t.best.States()
-	return &beam{
-		walkers: walkers, prior: walkers[0].Prior(rng, states), width: width, maxReds: 2*states + fewReds,
-		cancelled: func() bool { return t.ctx.Err() != nil },
-	}
+func (t *Track) newBeam(width int) *beam {
+	return &beam{width: width, maxReds: 2*t.best.States() + fewReds, cancelled: func() bool { return t.ctx.Err() != nil }}
 }
+
+func (t *Track) prior(rng *rand.Rand) Prior { return t.clones[0].Prior(rng, t.best.States()) }
 
 func (t *Track) spend(steps uint64, stage string) {
 	t.steps += steps
@@ -146,7 +167,7 @@ func (t *Track) spend(steps uint64, stage string) {
 // patience, and then chooses among those that tie with it.
 func (t *Track) Polish() {
 	t.repair(t.best, polishRepairs, 0, panelSlack)
-	if a := t.panel.favourite(t.ctx, t.walkers[0].Hypothesis().Sample(), t.cost); a != nil && !a.Equal(t.best) {
+	if a := t.panel.favourite(t.ctx, t.clones[0].Hypothesis().Sample(), t.cost); a != nil && !a.Equal(t.best) {
 		t.best = a
 		t.better(a)
 	}
@@ -157,12 +178,12 @@ func (t *Track) Polish() {
 func Greedy(ctx context.Context, e Evidence, prior Prior, maxSteps uint64) *automaton.Automaton {
 	var spent uint64
 	greedy := beam{
-		walkers: []*walker{{Evidence: e}}, prior: prior, width: 1, maxReds: math.MaxInt,
+		width: 1, maxReds: math.MaxInt,
 		cancelled: func() bool { return ctx.Err() != nil },
 		spend: func(steps uint64) bool {
 			spent += steps
 			return spent <= maxSteps
 		},
 	}
-	return greedy.run()
+	return finish(&greedy, []Evidence{e}, prior)
 }

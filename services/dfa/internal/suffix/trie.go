@@ -1,0 +1,117 @@
+package suffix
+
+import (
+	"context"
+	"math"
+
+	"github.com/conjecture-lab/conjecture/services/dfa/internal/automaton"
+	"github.com/conjecture-lab/conjecture/services/dfa/internal/sample"
+)
+
+// maxCells bounds the symbols of all words, times the size of the alphabet.
+const maxCells = 4 << 20
+
+// suffix numbers a suffix of the sample. Shorter ones come first, and 0 is the empty word.
+type suffix = int32
+
+// absent stands for a word that is no suffix of the sample. It is above every suffix.
+const absent suffix = math.MaxInt32
+
+// fact says that a suffix leads to a label: it is the suffix, above one bit for the label.
+type fact int32
+
+func (f fact) suffix() suffix         { return suffix(f >> 1) }
+func (f fact) label() automaton.Label { return automaton.Label(f & 1) }
+
+// of returns the fact that another suffix leads to the same label.
+func (f fact) of(s suffix) fact { return fact(s<<1) | f&1 }
+
+// trie holds the suffixes of a sample. It never changes, so clones share it.
+type trie struct {
+	symbols int32
+	splits  []split  // by suffix
+	longer  []suffix // by suffix and symbol: the suffix with that symbol in front
+	words   []fact
+	counts  [][2]int32 // by suffix and label: the words that end in it
+}
+
+// split is a suffix as its first symbol and the rest.
+type split struct {
+	first automaton.Symbol
+	rest  suffix
+}
+
+// newTrie returns nil if the sample is too large, or the context ends.
+func newTrie(ctx context.Context, examples *sample.Snapshot) *trie {
+	t := &trie{symbols: int32(max(len(examples.Alphabet()), 1))}
+	// unread is what is left of a word, as its suffixes are entered.
+	type unread struct{ word, from, to int32 }
+	var (
+		text    []automaton.Symbol
+		pending []unread
+	)
+	t.add(split{})
+	for example := range examples.All() {
+		if len(text)+len(example.Word) > maxCells/int(t.symbols) {
+			return nil
+		}
+		pending = append(pending, unread{int32(len(t.words)), int32(len(text)), int32(len(text) + len(example.Word))})
+		text, t.words = append(text, example.Word...), append(t.words, fact(example.Label))
+		t.counts[0][example.Label]++
+	}
+	for len(pending) > 0 && ctx.Err() == nil {
+		longer := pending[:0]
+		for _, u := range pending {
+			if u.from == u.to {
+				continue
+			}
+			u.to--
+			f := t.words[u.word]
+			cell := f.suffix()*t.symbols + text[u.to]
+			if t.longer[cell] == absent {
+				s := t.add(split{text[u.to], f.suffix()})
+				t.longer[cell] = s
+			}
+			t.counts[t.longer[cell]][f.label()]++
+			t.words[u.word], longer = f.of(t.longer[cell]), append(longer, u)
+		}
+		pending = longer
+	}
+	if ctx.Err() != nil {
+		return nil
+	}
+	return t
+}
+
+func (t *trie) add(s split) suffix {
+	t.splits, t.counts = append(t.splits, s), append(t.counts, [2]int32{})
+	for range t.symbols {
+		t.longer = append(t.longer, absent)
+	}
+	return suffix(len(t.splits) - 1)
+}
+
+// surprises returns, by suffix and label, the bits of evidence that two states are
+// one if the suffix leads both to that label.
+//
+// Words that end alike tend to have one label even from different states, for in a
+// random machine two runs join with a chance of one in its number of states at each
+// step. So the share of a label among the words with a suffix is estimated from
+// those words, and from that many imagined ones that follow the next shorter suffix.
+// The two words that meet are left out.
+func (t *trie) surprises(states float64) [][2]float64 {
+	const meeting = 2
+	shares, bits := make([][2]float64, len(t.splits)), make([][2]float64, len(t.splits))
+	for s, counts := range t.counts {
+		for label, count := range counts {
+			expected, imagined := shares[t.splits[s].rest][label], states
+			if s == 0 {
+				expected, imagined = 1.0/2, 2
+			}
+			same := float64(max(count-meeting, 0))
+			shares[s][label] = (same + imagined*expected) / (same + float64(counts[1-label]) + imagined)
+			bits[s][label] = -math.Log2(shares[s][label])
+		}
+	}
+	return bits
+}
