@@ -23,15 +23,11 @@ import (
 )
 
 const (
-	// A hypothesis this many bits behind the best is dropped, however wide the beam.
-	marginBits = 16
 	// Hypotheses are expanded in waves of this many. Between waves the budget is
 	// checked and the children are thinned out, which bounds their memory.
 	waveSize = 2048
 	// A worker takes at most this many neighbours at a time.
 	chunkSize = 64
-	// A beam that narrows keeps this many hypotheses.
-	minWidth = 2
 	// An expansion costs about as much, beyond its walker's work, as this many steps.
 	expansionSteps = 100
 	// redoFactor is about how many decisions a walker makes to reach a choice.
@@ -40,9 +36,11 @@ const (
 
 // beam is one search from the state that its walkers are in.
 type beam struct {
-	walkers []*walker
-	width   int
-	maxReds int // the search is given up when its leader has more
+	walkers   []*walker
+	width     int
+	narrowest int     // the width that it narrows to, once its leader is decided
+	margin    float32 // a hypothesis this many bits behind the best is dropped, however wide the beam
+	maxReds   int     // the search is given up when its leader has more
 	// spend is told of the steps taken, between waves, and says whether to go on.
 	spend func(steps uint64) bool
 	// cancelled is asked before each expansion, by any worker.
@@ -102,7 +100,7 @@ func (b *beam) run() (moves []move, ok bool) {
 			return nil, false
 		}
 		if lead.decided {
-			b.width = min(b.width, max(b.width*3/4, minWidth))
+			b.width = min(b.width, max(b.width*3/4, b.narrowest))
 		}
 		b.thin()
 		choices = choices[:0]
@@ -152,7 +150,7 @@ func (b *beam) expand(w *walker, c *choice, into *harvest) {
 		c.bits = c.parent.bits + w.gain
 	}
 	before := w.steps()
-	f, open := w.fork(c.bits)
+	f, open := w.fork()
 	if into.steps += uint64(w.steps() - before); !open {
 		if into.finished == nil || c.bits > into.finished.bits {
 			into.finished = c
@@ -163,7 +161,7 @@ func (b *beam) expand(w *walker, c *choice, into *harvest) {
 	promotion := choice{c, move{f.blue, automaton.None}, base + f.promotion}
 	if best := max(promotion.bits, base+slices.Max(f.merges)); best > into.leader.bits {
 		into.leader = leader{best, promotion, len(f.merges), f.decided}
-		into.floor = max(into.floor, best-marginBits)
+		into.floor = max(into.floor, best-b.margin)
 	}
 	for r, gain := range f.merges {
 		if base+gain >= into.floor {

@@ -56,6 +56,8 @@ type Prior struct {
 	// many red nodes or no blue node of this mass.
 	LateReds  int
 	LightMass int32
+	// An opening is decided after this many moves.
+	OpeningMoves int
 }
 
 // fewReds is the number of red nodes up to which a search never narrows or

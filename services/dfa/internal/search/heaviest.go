@@ -4,6 +4,13 @@ import (
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/automaton"
 )
 
+const (
+	// marginBits is how far a hypothesis may fall behind the best.
+	marginBits = 16
+	// A beam that narrows keeps this many hypotheses.
+	minWidth = 2
+)
+
 // heaviestFirst is the guide for any evidence. It decides the blue node with most
 // evidence beneath it, and names a blue node by its place in Hypothesis.Blues.
 type heaviestFirst struct {
@@ -18,7 +25,7 @@ func newHeaviestFirst(e Evidence, prior Prior) *heaviestFirst {
 	return &heaviestFirst{Evidence: e, prior: prior, decision: prior.decision()}
 }
 
-func (g *heaviestFirst) fork(float32) (fork, bool) {
+func (g *heaviestFirst) fork() (fork, bool) {
 	place, mass := heaviest(g.Evidence, nil)
 	if mass == 0 {
 		return fork{}, false
@@ -68,6 +75,7 @@ func heaviest(e Evidence, skip map[int32]bool) (place, most int32) {
 // finish runs a beam from the state that some clones of an evidence are in, and returns
 // the best automaton found, or nil if the search was given up. It leaves them as they were.
 func finish(b *beam, clones []Evidence, prior Prior) *automaton.Automaton {
+	b.margin, b.narrowest = marginBits, minWidth
 	for _, e := range clones {
 		b.walkers = append(b.walkers, &walker{guide: newHeaviestFirst(e, prior)})
 	}

@@ -26,6 +26,8 @@ const (
 	promotionShare = 0.3
 	// lateShare of the learnable states are red when a search is decided.
 	lateShare = 0.8
+	// openingShare of their transitions are decided when an opening is.
+	openingShare = 0.26
 	// lightBits in a tree cannot tell one red node from the others.
 	lightBits = 25
 )
@@ -86,11 +88,12 @@ func (e *labelEvidence) Prior(rng *rand.Rand, states int) Prior { return e.prior
 type LabelPriors struct {
 	bitsPerLabel float64
 	learnable    float64 // states
+	symbols      int
 }
 
 // NewLabelPriors takes the size of the alphabet, the number of labels, and the bits that they hold.
 func NewLabelPriors(symbols, labels int, bits float64) LabelPriors {
-	p := LabelPriors{bitsPerLabel: max(bits, 1) / float64(max(labels, 1)), learnable: 2}
+	p := LabelPriors{bitsPerLabel: max(bits, 1) / float64(max(labels, 1)), learnable: 2, symbols: symbols}
 	choices := float64(max(symbols-1, 1)) // transitions of a state that a spanning tree leaves open
 	for choices*p.learnable*math.Log2(p.learnable) < learnableShare*bits {
 		p.learnable++
@@ -101,9 +104,10 @@ func NewLabelPriors(symbols, labels int, bits float64) LabelPriors {
 // Draw is Evidence.Prior.
 func (p LabelPriors) Draw(rng *rand.Rand, states int) Prior {
 	return Prior{
-		States:      min(p.learnable, float64(states)) * between(rng, 0.8, 1.15),
-		BitsPerMass: promotionShare * p.bitsPerLabel,
-		LateReds:    int(lateShare*p.learnable) + fewReds,
-		LightMass:   int32(lightBits / p.bitsPerLabel),
+		States:       min(p.learnable, float64(states)) * between(rng, 0.8, 1.15),
+		BitsPerMass:  promotionShare * p.bitsPerLabel,
+		LateReds:     int(lateShare*p.learnable) + fewReds,
+		OpeningMoves: int(openingShare * p.learnable * float64(p.symbols)),
+		LightMass:    int32(lightBits / p.bitsPerLabel),
 	}
 }

@@ -21,7 +21,12 @@ const (
 	leastForgotten, mostForgotten = 0.02, 0.3 // share of the states that is left out
 )
 
-const uphillOneIn = 4
+const (
+	// Of the merges left out, this share is made a promotion. Two states that are nearly
+	// alike have such evidence for merging that no beam would part them.
+	splitShare  = 0.3
+	uphillOneIn = 4
+)
 
 // repair improves an automaton until a number of tries, and of steps, have been in vain.
 // It moves on to any result that costs no more than the least so far, and now and
@@ -81,7 +86,7 @@ func rebuild(e Evidence, a *automaton.Automaton, rng *rand.Rand, cancelled func(
 		visits   = int(between(rng, leastKept, mostKept) * float64(len(a.Edges)))
 		drop     = between(rng, leastDropped, mostDropped)
 		forget   = between(rng, leastForgotten, mostForgotten)
-		states   = []automaton.State{0} // by red node
+		states   = []automaton.State{0} // by red node; None for one that a split made
 		reds     = make([]merge.Red, a.States())
 		leftOpen = map[int32]bool{}
 	)
@@ -94,12 +99,18 @@ func rebuild(e Evidence, a *automaton.Automaton, rng *rand.Rand, cancelled func(
 			return
 		}
 		b := h.Blues()[place]
-		q, kept := a.Step(states[b.Parent], b.Symbol), false
+		q, kept := automaton.State(automaton.None), false
+		if p := states[b.Parent]; p != automaton.None {
+			q = a.Step(p, b.Symbol)
+		}
 		switch {
 		case q == automaton.None || reds[q] == forgotten:
 		case reds[q] != unseen:
 			if rng.Float64() >= drop {
 				_, kept = e.Merge(reds[q], b)
+			} else if rng.Float64() < splitShare {
+				h.Promote(b)
+				states = append(states, automaton.None)
 			}
 		case h.Reds() > fewReds && rng.Float64() < forget:
 			reds[q] = forgotten

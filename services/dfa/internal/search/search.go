@@ -20,6 +20,8 @@ const (
 	// A search ends after so many rounds in vain: if its result is strong, and if
 	// its beam is wider than it needs to be.
 	strongRounds, roomyRounds = 2, 3
+	// On random labels a search saves up to this many states, or this share of them.
+	luckyStates, luckyShare = 10, 0.1
 )
 
 // Search starts from Auto's result and improves on it until the budget is spent,
@@ -58,9 +60,12 @@ func Search(ctx context.Context, examples *sample.Snapshot, order merge.Order, o
 	s.publish()
 	for l := s.next(); l != nil && !meter.Done(); l = s.next() {
 		l.Round()
-		// RPNI's result wins its ties, which keeps its guarantee.
-		if l.result.Learner != ByRPNI && l.result.Trust.Level >= trust.Fair {
+		switch {
+		case l.result.Learner == ByRPNI: // it wins its ties, which keeps its guarantee
+		case l.result.Trust.Level >= trust.Fair:
 			l.Polish()
+		case l.halfway():
+			l.Mend()
 		}
 	}
 	return s.best, nil
@@ -95,11 +100,12 @@ type search struct {
 type line struct {
 	*Track
 	result Result
+	first  int     // the states that it began with
 	enough float64 // an estimated accuracy that settles the line
 }
 
 func (s *search) add(e Evidence, first Result, enough float64) *line {
-	l := &line{result: first, enough: enough}
+	l := &line{result: first, first: first.Automaton.States(), enough: enough}
 	l.Track = NewTrack(s.ctx, s.meter, s.rng, e, first.Automaton, func(a *automaton.Automaton) {
 		examples := e.Hypothesis().Sample()
 		if l.result = assess(examples, a, BySearch); s.walks {
@@ -153,5 +159,11 @@ func (l *line) settled() bool {
 	case r.Trust.Level == trust.Strong:
 		return l.Vain() >= strongRounds
 	}
-	return l.Roomy() && l.Vain() >= roomyRounds
+	return l.Roomy() && l.Vain() >= roomyRounds && !l.halfway()
+}
+
+// halfway reports whether the line has saved more states than luck would, but is not yet trusted.
+func (l *line) halfway() bool {
+	saved := l.first - l.result.Automaton.States()
+	return l.result.Trust.Level < trust.Fair && saved > max(luckyStates, int(luckyShare*float64(l.first)))
 }

@@ -193,19 +193,3 @@ func TestSelectRankMatchesSorting(t *testing.T) {
 		}
 	}
 }
-
-func BenchmarkBeam(b *testing.B) {
-	rng := at.Rand(1)
-	examples := st.Label(at.Random(rng, at.Shape{States: 200, Symbols: 2}), st.Uniform(rng, 2, 15, 1500)).Snapshot()
-	e := newLabelEvidence(must(merge.New(b.Context(), examples, merge.Options{Weights: true})))
-	prior, steps := e.Prior(rng, math.MaxInt), uint64(0)
-	for b.Loop() {
-		wide := beam{
-			width: 300, maxReds: math.MaxInt,
-			spend:     func(n uint64) bool { steps += n; return true },
-			cancelled: func() bool { return false },
-		}
-		finish(&wide, []Evidence{e}, prior)
-	}
-	b.ReportMetric(b.Elapsed().Seconds()*1000*anytime.StepsPerUnit/float64(steps), "ms/unit")
-}

@@ -20,16 +20,16 @@ const (
 	firstWidth = 8
 	widening   = 4
 	// maxWidth bounds the memory of a beam to about a hundred megabytes.
-	maxWidth    = 1 << 17
+	maxWidth    = 1 << 18
 	repairWidth = 8
-	// The beam that follows an opening is this many times narrower.
-	openingShare = 64
 	// Past this share of the budget a beam narrows, so as to finish and be repaired.
 	hurryFraction = 0.92
 	// Repairs end once minRepairs have been in vain, and have taken patience
 	// times the work of the round's beam. A polish allows for more.
 	minRepairs, polishRepairs = 8, 256
-	patience                  = 0.08
+	patience                  = 0.04
+	// Mending ends once this share of all work so far has been in vain.
+	mendShare = 0.2
 	// Repairs run side by side, in batches that grow with each round.
 	firstBatch, batchGrowth, maxBatch = 4, 2, 64
 	// cloneBytes bounds the memory of a track's hypotheses after the second.
@@ -49,7 +49,8 @@ type Track struct {
 
 	best  *automaton.Automaton
 	cost  float64 // of the best
-	width int     // of the next beam
+	width int     // of the last beam
+	price float64 // the share of the budget that it took, for each unit of width
 	batch int
 	steps uint64
 	vain  int
@@ -62,7 +63,7 @@ func NewTrack(ctx context.Context, meter *anytime.Meter, rng *rand.Rand, e Evide
 	first *automaton.Automaton, better func(*automaton.Automaton)) *Track {
 	return &Track{
 		ctx: ctx, meter: meter, rng: rng, better: better, clones: []Evidence{e},
-		best: first, cost: e.Cost(first), width: firstWidth, batch: firstBatch,
+		best: first, cost: e.Cost(first), batch: firstBatch,
 	}
 }
 
@@ -86,15 +87,19 @@ func (t *Track) offer(a *automaton.Automaton, cost float64) {
 
 // Round runs the next round, or as much of it as the budget allows.
 func (t *Track) Round() {
-	h := t.clones[0].Hypothesis()
-	for len(t.clones) < min(parallel.Workers(), 2+int(cloneBytes/h.Bytes())) {
+	bytes := t.clones[0].Hypothesis().Bytes()
+	if t.indexes != nil {
+		bytes += t.indexes[0].Bytes()
+	}
+	for len(t.clones) < min(parallel.Workers(), 2+int(cloneBytes/bytes)) {
 		t.clones = append(t.clones, t.clones[0].Clone())
 	}
 	t.vain++
 	steps, start := t.steps, t.meter.Fraction()
+	t.width = nextWidth(t.width, t.price, hurryFraction-start)
 	found := t.runWide()
 	effort := uint64(patience * float64(t.steps-steps))
-	price := (t.meter.Fraction() - start) / float64(t.width)
+	t.price = (t.meter.Fraction() - start) / float64(t.width)
 	if found != nil {
 		t.Offer(found)
 		t.repair(found, minRepairs, effort, 0)
@@ -102,7 +107,6 @@ func (t *Track) Round() {
 	if t.vain > 0 {
 		t.repair(t.best, minRepairs, effort, 0)
 	}
-	t.width = nextWidth(t.width, price, hurryFraction-t.meter.Fraction())
 	t.batch = min(t.batch+batchGrowth, maxBatch)
 }
 
@@ -110,21 +114,10 @@ func (t *Track) Round() {
 func (t *Track) runWide() *automaton.Automaton {
 	prior, wide := t.prior(t.rng), t.wideBeam(t.width)
 	defer func() { t.roomy = !wide.crowded }()
-	if t.indexes == nil {
-		return finish(wide, t.clones, prior)
+	if t.indexes != nil {
+		return t.open(wide, prior)
 	}
-	for len(t.indexes) < len(t.clones) {
-		t.indexes = append(t.indexes, t.indexes[0].Clone())
-	}
-	moves, ok := open(wide, t.indexes, prior)
-	if !ok {
-		return nil
-	}
-	for _, e := range t.clones {
-		defer e.Undo(e.Mark())
-		play(e, t.indexes[0], moves)
-	}
-	return finish(t.wideBeam(max(t.width/openingShare, firstWidth)), t.clones, prior)
+	return finish(wide, t.clones, prior)
 }
 
 // wideBeam prepares a beam that spends the budget, and narrows when that runs out.
@@ -162,6 +155,9 @@ func (t *Track) spend(steps uint64, stage string) {
 	t.steps += steps
 	t.meter.Spend(steps, stage)
 }
+
+// Mend is for a best automaton that has a part of the target. It repairs it with more patience.
+func (t *Track) Mend() { t.repair(t.best, minRepairs, uint64(mendShare*float64(t.steps)), 0) }
 
 // Polish is for a best automaton that is nearly right. It repairs it with more
 // patience, and then chooses among those that tie with it.

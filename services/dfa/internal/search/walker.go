@@ -16,9 +16,8 @@ type move struct {
 // guide is a hypothesis as a beam sees it. What it returns depends only on the
 // moves in force, not on those that were taken back.
 type guide interface {
-	// fork chooses the blue node to decide, given the bits that the moves have gained.
-	// It fails if the guide has nothing left to decide.
-	fork(bits float32) (fork, bool)
+	// fork chooses the blue node to decide. It fails if the guide has none left.
+	fork() (fork, bool)
 	// make returns the bits that a move gains, or changes nothing if labels clash.
 	make(m move) (bits float32, ok bool)
 	// back takes back all but a number of moves.

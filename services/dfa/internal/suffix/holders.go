@@ -16,8 +16,7 @@ const (
 	noLanes  = 0x0000_0002_0004_0006
 	// laneValues is a power of two, so a mask proves that a lane is within a tally.
 	laneValues = 1 << 12
-	// MaxReds is the most red nodes that an index can hold.
-	MaxReds = laneValues/2 - fillers
+	maxReds    = laneValues/2 - fillers
 )
 
 func lane(r merge.Red, f fact) uint64 { return uint64((r+fillers)<<1 | f.label()) }
@@ -69,7 +68,7 @@ func (h holders) find(r merge.Red, f fact) (found, same bool) {
 type tally [laneValues]uint32
 
 // meet adds the worth of each word to the tally of every red node that has a label on its suffix.
-func (h holders) meet(words []waiting, t *tally) {
+func (h holders) meet(words []fact, t *tally) {
 	const mask = laneValues - 1
 	for _, w := range words {
 		b := &h[w.suffix()]

@@ -24,6 +24,14 @@ import (
 // Unit is the score of one bit of evidence.
 const Unit = 16
 
+const (
+	// An index is full when its lists have this many members on average. A merge that
+	// would take them to overLoad is refused, which bounds time and memory.
+	fullLoad, overLoad = 10, 30
+	// A suffix and a member of a list take about this many bytes, with room to grow.
+	suffixBytes, memberBytes = 32, 24
+)
+
 // Slot is a transition of a red node: the node times the size of the alphabet,
 // plus the symbol. Until it is decided, the words that take it are a blue node.
 type Slot = int32
@@ -35,14 +43,16 @@ type Index struct {
 	reds    []red
 	slots   []slot
 	live    int32 // red nodes; those after them only keep their memory
-	// No word waits with a later suffix than this, so later ones are not listed.
-	horizon suffix
-	work    int64
+	// ahead counts, by suffix, the words that have not yet been led past it. A suffix
+	// without any is never looked up again, so its list is not kept up.
+	ahead []int32
+	work  int64
 
 	// What Undo takes back.
 	decisions []decision
 	listed    []listing
 	parked    []Slot
+	passed    []suffix
 
 	tally   tally
 	pending []listing
@@ -60,13 +70,7 @@ type edge struct {
 
 type slot struct {
 	to    merge.Red // None until it is decided
-	words []waiting
-}
-
-// waiting is what is left of a word that has come to a blue node.
-type waiting struct {
-	fact
-	latest fact // of the words up to this one
+	words []fact    // what is left of those that have come here
 }
 
 type listing struct {
@@ -75,9 +79,9 @@ type listing struct {
 }
 
 type decision struct {
-	slot           Slot
-	live           int32
-	listed, parked int
+	slot                   Slot
+	live                   int32
+	listed, parked, passed int
 }
 
 // New returns the prefix tree of an acceptor's consistent sample, with a red root. It
@@ -88,9 +92,9 @@ func New(ctx context.Context, examples *sample.Snapshot, states float64) *Index 
 	if t == nil {
 		return nil
 	}
-	x := &Index{trie: t, holders: make(holders, len(t.splits)), horizon: absent}
+	x := &Index{trie: t, holders: make(holders, len(t.splits)), ahead: make([]int32, len(t.splits)), pending: make([]listing, 1)}
 	for s, bits := range t.surprises(states) {
-		x.holders[s].lanes = noLanes
+		x.holders[s].lanes, x.ahead[s] = noLanes, t.counts[s][0]+t.counts[s][1]
 		for label, b := range bits {
 			x.holders[s].worth[label] = uint16(max(math.Round(b*Unit), 1))
 		}
@@ -104,6 +108,9 @@ func New(ctx context.Context, examples *sample.Snapshot, states float64) *Index 
 
 // Reds counts the red nodes.
 func (x *Index) Reds() int { return int(x.live) }
+
+// Decisions counts the decisions in force.
+func (x *Index) Decisions() int { return len(x.decisions) }
 
 // Slots is above every slot of a red node.
 func (x *Index) Slots() Slot { return x.live * x.symbols }
@@ -119,8 +126,13 @@ func (x *Index) Mass(s Slot) int32 {
 	return int32(len(x.slots[s].words))
 }
 
-// Load returns the mean length of the lists, which is what the memory follows.
-func (x *Index) Load() float64 { return float64(len(x.listed)) / float64(len(x.splits)) }
+// Full reports whether folds would be cheaper from here on. A full index takes no more decisions.
+func (x *Index) Full() bool { return x.live == maxReds || len(x.listed) > fullLoad*len(x.splits) }
+
+func (x *Index) overloaded() bool { return len(x.listed) > overLoad*len(x.splits) }
+
+// Bytes is the memory that a full clone takes, roughly.
+func (x *Index) Bytes() int64 { return int64(len(x.splits)) * (suffixBytes + fullLoad*memberBytes) }
 
 // Work counts look-ups: a clock that does not depend on the machine.
 func (x *Index) Work() int64 { return x.work }
@@ -136,29 +148,31 @@ func (x *Index) Score(s Slot) []uint32 {
 	return cells
 }
 
-// Promote makes a slot's blue node red. There must be fewer than MaxReds.
+// Promote makes a slot's blue node red.
 func (x *Index) Promote(s Slot) {
 	x.decide(s, x.live)
 	for _, w := range x.slots[s].words {
-		x.enter(x.live-1, w.fact)
+		x.enter(x.live-1, w)
 	}
 }
 
 // Merge merges a slot's blue node into a red one and returns its score, or changes
-// nothing if labels clash.
+// nothing if labels clash or the lists would grow too long.
 func (x *Index) Merge(r merge.Red, s Slot) (score uint32, ok bool) {
 	before := x.decide(s, r)
 	// The slot's own red node now has r's labels, one symbol further on.
 	parent, symbol := x.Transition(s)
 	for _, f := range x.reds[r].facts {
-		if longer := x.longer[f.suffix()*x.symbols+symbol]; longer <= x.horizon {
-			x.spread(parent, f.of(longer))
+		if longer := x.longer[f.suffix()*x.symbols+symbol]; x.ahead[longer] > 0 {
+			x.spread(parent, f.of(longer), parent)
 		}
 	}
 	for _, w := range x.slots[s].words {
-		switch found, same := x.holders.find(r, w.fact); {
+		switch found, same := x.holders.find(r, w); {
 		case !found:
-			x.spread(x.route(r, w.fact))
+			if last, rest := x.route(r, w); x.ahead[rest.suffix()] > 0 {
+				x.spread(last, rest, parent)
+			}
 		case same:
 			score += uint32(x.holders[w.suffix()].worth[w.label()])
 		default:
@@ -166,18 +180,16 @@ func (x *Index) Merge(r merge.Red, s Slot) (score uint32, ok bool) {
 			return 0, false
 		}
 	}
+	if x.overloaded() {
+		x.Undo(before)
+		return 0, false
+	}
 	return score, true
 }
 
 // decide points a slot at a red node, which may be a new one. It returns the number of earlier decisions.
 func (x *Index) decide(s Slot, to merge.Red) int {
-	x.decisions = append(x.decisions, decision{s, x.live, len(x.listed), len(x.parked)})
-	x.horizon = 0
-	for i := range x.slots[:x.Slots()] {
-		if open := &x.slots[i]; open.to == automaton.None && len(open.words) > 0 {
-			x.horizon = max(x.horizon, open.words[len(open.words)-1].latest.suffix())
-		}
-	}
+	x.decisions = append(x.decisions, decision{s, x.live, len(x.listed), len(x.parked), len(x.passed)})
 	if to == x.live {
 		x.addRed()
 	}
@@ -197,23 +209,21 @@ func (x *Index) addRed() merge.Red {
 
 // enter gives a new red node one of its words.
 func (x *Index) enter(r merge.Red, f fact) {
-	x.list(r, f)
-	x.route(r, f)
+	if x.route(r, f); x.ahead[f.suffix()] > 0 {
+		x.list(r, f)
+	}
 }
 
 // route follows a word from a red node, and leaves it at the blue node that it comes
 // to, if any. It returns the last red node on the way, and what was left of the word there.
 func (x *Index) route(r merge.Red, f fact) (merge.Red, fact) {
-	for f.suffix() != 0 {
+	for f.suffix() != empty {
 		split := x.splits[f.suffix()]
 		s, rest := r*x.symbols+split.first, f.of(split.rest)
 		next := &x.slots[s]
-		if next.to == automaton.None {
-			w := waiting{rest, rest}
-			if n := len(next.words); n > 0 {
-				w.latest = max(rest, next.words[n-1].latest)
-			}
-			next.words, x.parked = append(next.words, w), append(x.parked, s)
+		x.ahead[f.suffix()]--
+		if x.passed = append(x.passed, f.suffix()); next.to == automaton.None {
+			next.words, x.parked = append(next.words, rest), append(x.parked, s)
 			break
 		}
 		r, f = next.to, rest
@@ -221,23 +231,31 @@ func (x *Index) route(r merge.Red, f fact) (merge.Red, fact) {
 	return r, f
 }
 
-// spread lists a fact of a red node, and what follows for the nodes before it.
-func (x *Index) spread(r merge.Red, f fact) {
-	pending := append(x.pending[:0], listing{r, f})
-	for len(pending) > 0 {
-		l := pending[len(pending)-1]
-		pending = pending[:len(pending)-1]
-		if found, _ := x.holders.find(l.red, l.fact); found {
-			continue
-		}
-		x.list(l.red, l.fact)
-		for _, e := range x.reds[l.red].entry {
-			if longer := x.longer[l.suffix()*x.symbols+e.symbol]; longer <= x.horizon {
-				pending = append(pending, listing{e.from, l.of(longer)})
+// spread lists a fact of a red node, and what follows for the nodes before it. Only
+// the parent of the blue node being merged can have such a fact already.
+func (x *Index) spread(r merge.Red, f fact, parent merge.Red) {
+	pending, ahead, longer, symbols := x.pending, x.ahead, x.longer, x.symbols
+	pending[0] = listing{r, f}
+	for n := 1; n > 0 && !x.overloaded(); {
+		n--
+		l := pending[n]
+		if l.red == parent {
+			if found, _ := x.holders.find(l.red, l.fact); found {
+				continue
 			}
 		}
+		x.list(l.red, l.fact)
+		entry := x.reds[l.red].entry
+		if n+len(entry) > len(pending) {
+			pending = append(pending, make([]listing, len(entry))...)
+			x.pending = pending
+		}
+		for _, e := range entry {
+			s := longer[l.suffix()*symbols+e.symbol]
+			pending[n] = listing{e.from, l.of(s)}
+			n += int(min(ahead[s], 1))
+		}
 	}
-	x.pending = pending
 }
 
 func (x *Index) list(r merge.Red, f fact) {
@@ -259,6 +277,10 @@ func (x *Index) Undo(decisions int) {
 	for _, s := range x.parked[first.parked:] {
 		dropLast(&x.slots[s].words)
 	}
+	for _, s := range x.passed[first.passed:] {
+		x.ahead[s]++
+	}
+	x.passed = x.passed[:first.passed]
 	for _, d := range x.decisions[decisions:] {
 		dropLast(&x.reds[x.slots[d.slot].to].entry)
 		x.slots[d.slot].to = automaton.None
@@ -271,7 +293,8 @@ func dropLast[T any](s *[]T) { *s = (*s)[:len(*s)-1] }
 // Clone returns an independent copy.
 func (x *Index) Clone() *Index {
 	c := *x
-	c.holders, c.reds, c.slots, c.pending = slices.Clone(x.holders), slices.Clone(x.reds), slices.Clone(x.slots), nil
+	c.holders, c.reds, c.slots, c.pending = slices.Clone(x.holders), slices.Clone(x.reds), slices.Clone(x.slots), slices.Clone(x.pending)
+	c.ahead, c.passed = slices.Clone(x.ahead), slices.Clone(x.passed)
 	c.decisions, c.listed, c.parked = slices.Clone(x.decisions), slices.Clone(x.listed), slices.Clone(x.parked)
 	for i, r := range c.reds {
 		c.reds[i] = red{slices.Clone(r.facts), slices.Clone(r.entry)}

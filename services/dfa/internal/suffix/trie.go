@@ -8,14 +8,17 @@ import (
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/sample"
 )
 
-// maxCells bounds the symbols of all words, times the size of the alphabet.
-const maxCells = 4 << 20
+// A sample is too large if it has more symbols, more distinct suffixes, or more
+// pairs of a suffix and a symbol of the alphabet.
+const maxText, maxSuffixes, maxCells = 1 << 21, 1 << 18, 1 << 22
 
-// suffix numbers a suffix of the sample. Shorter ones come first, and 0 is the empty word.
+// suffix numbers a suffix of the sample. Shorter ones come first.
 type suffix = int32
 
-// absent stands for a word that is no suffix of the sample. It is above every suffix.
-const absent suffix = math.MaxInt32
+const (
+	absent suffix = iota // stands for any word that is no suffix of the sample
+	empty
+)
 
 // fact says that a suffix leads to a label: it is the suffix, above one bit for the label.
 type fact int32
@@ -51,13 +54,14 @@ func newTrie(ctx context.Context, examples *sample.Snapshot) *trie {
 		pending []unread
 	)
 	t.add(split{})
+	t.add(split{})
 	for example := range examples.All() {
-		if len(text)+len(example.Word) > maxCells/int(t.symbols) {
+		if len(text)+len(example.Word) > maxText {
 			return nil
 		}
 		pending = append(pending, unread{int32(len(t.words)), int32(len(text)), int32(len(text) + len(example.Word))})
-		text, t.words = append(text, example.Word...), append(t.words, fact(example.Label))
-		t.counts[0][example.Label]++
+		text, t.words = append(text, example.Word...), append(t.words, fact(example.Label).of(empty))
+		t.counts[empty][example.Label]++
 	}
 	for len(pending) > 0 && ctx.Err() == nil {
 		longer := pending[:0]
@@ -69,6 +73,9 @@ func newTrie(ctx context.Context, examples *sample.Snapshot) *trie {
 			f := t.words[u.word]
 			cell := f.suffix()*t.symbols + text[u.to]
 			if t.longer[cell] == absent {
+				if len(t.splits) == maxSuffixes || len(t.longer) > maxCells {
+					return nil
+				}
 				s := t.add(split{text[u.to], f.suffix()})
 				t.longer[cell] = s
 			}
@@ -105,7 +112,7 @@ func (t *trie) surprises(states float64) [][2]float64 {
 	for s, counts := range t.counts {
 		for label, count := range counts {
 			expected, imagined := shares[t.splits[s].rest][label], states
-			if s == 0 {
+			if suffix(s) <= empty {
 				expected, imagined = 1.0/2, 2
 			}
 			same := float64(max(count-meeting, 0))

@@ -1,0 +1,99 @@
+package search
+
+import (
+	"math"
+	"testing"
+
+	"github.com/conjecture-lab/conjecture/services/dfa/internal/anytime"
+	"github.com/conjecture-lab/conjecture/services/dfa/internal/automaton"
+	at "github.com/conjecture-lab/conjecture/services/dfa/internal/automaton/automatontest"
+	"github.com/conjecture-lab/conjecture/services/dfa/internal/merge"
+	st "github.com/conjecture-lab/conjecture/services/dfa/internal/sample/sampletest"
+	"github.com/conjecture-lab/conjecture/services/dfa/internal/suffix"
+)
+
+// endless returns a beam without a budget, which adds up its steps.
+func endless(width int, steps *uint64) *beam {
+	return &beam{
+		width: width, maxReds: math.MaxInt,
+		spend:     func(n uint64) bool { *steps += n; return true },
+		cancelled: func() bool { return false },
+	}
+}
+
+func TestAnOpeningKeepsTheTargetInANarrowerBeam(t *testing.T) {
+	if testing.Short() {
+		t.Skip("needs a second of search")
+	}
+	const problems, width, found = 24, 16, 0.8
+	var (
+		opened, plain int
+		steps         uint64
+	)
+	for seed := range problems {
+		rng := at.Rand(seed)
+		target := at.Random(rng, at.Shape{States: 40, Symbols: 2})
+		store, test := st.Label(target, st.Uniform(rng, 2, 13, 600)), st.Uniform(rng, 2, 13, 500)
+		e := newLabelEvidence(must(merge.New(t.Context(), store.Snapshot(), merge.Options{Weights: true})))
+		prior := e.Prior(rng, math.MaxInt)
+		if st.Accuracy(finish(endless(width, &steps), []Evidence{e}, prior), target, test) > found {
+			plain++
+		}
+		x := suffix.New(t.Context(), store.Snapshot(), e.priors.learnable)
+		moves, _ := opening(endless(width, &steps), []*suffix.Index{x}, prior)
+		if play(e, x, moves); len(e.h.Decisions()) != len(moves) {
+			t.Fatalf("seed %d: the engine made %d of %d moves", seed, len(e.h.Decisions()), len(moves))
+		}
+		a := finish(endless(width, &steps), []Evidence{e}, prior)
+		if consistent(t, store, a); st.Accuracy(a, target, test) > found {
+			opened++
+		}
+	}
+	if opened < plain+3 {
+		t.Errorf("of %d targets, %d were found after an opening and %d without", problems, opened, plain)
+	}
+}
+
+func TestARebuildSometimesSplitsAState(t *testing.T) {
+	store, target, _ := sparse(1)
+	e := newLabelEvidence(must(merge.New(t.Context(), store.Snapshot(), merge.Options{Weights: true})))
+	start, splits := e.Mark(), 0
+	const tries = 40
+	for seed := range tries {
+		rebuild(e, target, at.Rand(seed), func() bool { return false })
+		states := map[automaton.State]bool{}
+		for r := range merge.Red(e.h.Reds()) {
+			var q automaton.State
+			for _, symbol := range e.h.Access(nil, r) {
+				q = target.Step(q, symbol)
+			}
+			states[q] = true
+		}
+		if len(states) < e.h.Reds() {
+			splits++
+		}
+		e.Undo(start)
+	}
+	if splits == 0 || splits == tries {
+		t.Errorf("%d of %d rebuilds split a state", splits, tries)
+	}
+}
+
+func BenchmarkBeam(b *testing.B) {
+	rng := at.Rand(1)
+	examples := st.Label(at.Random(rng, at.Shape{States: 200, Symbols: 2}), st.Uniform(rng, 2, 15, 1500)).Snapshot()
+	e := newLabelEvidence(must(merge.New(b.Context(), examples, merge.Options{Weights: true})))
+	x, prior := suffix.New(b.Context(), examples, e.priors.learnable), e.Prior(rng, math.MaxInt)
+	for name, run := range map[string]func(*beam){
+		"heaviest": func(wide *beam) { finish(wide, []Evidence{e}, prior) },
+		"surest":   func(wide *beam) { opening(wide, []*suffix.Index{x}, prior) },
+	} {
+		b.Run(name, func(b *testing.B) {
+			var steps uint64
+			for b.Loop() {
+				run(endless(300, &steps))
+			}
+			b.ReportMetric(b.Elapsed().Seconds()*1000*anytime.StepsPerUnit/float64(steps), "ms/unit")
+		})
+	}
+}
