@@ -22,6 +22,9 @@ const (
 	// maxWidth bounds the memory of a beam to about a hundred megabytes.
 	maxWidth    = 1 << 18
 	repairWidth = 8
+	// Beside an opening runs a beam this many times narrower that takes the heaviest blue
+	// node first. A wrong merge that draws a whole beam after it seldom does so in both orders.
+	secondShare = 8
 	// Past this share of the budget a beam narrows, so as to finish and be repaired.
 	hurryFraction = 0.92
 	// Repairs end once minRepairs have been in vain, and have taken patience
@@ -110,14 +113,24 @@ func (t *Track) Round() {
 	t.batch = min(t.batch+batchGrowth, maxBatch)
 }
 
-// runWide spends the round's width on the opening, if there is one, or else on the whole way.
+// runWide spends the round's width on an opening, if there is an index, or else on the whole way.
 func (t *Track) runWide() *automaton.Automaton {
 	prior, wide := t.prior(t.rng), t.wideBeam(t.width)
 	defer func() { t.roomy = !wide.crowded }()
-	if t.indexes != nil {
-		return t.open(wide, prior)
+	if t.indexes == nil {
+		return finish(wide, t.clones, prior)
 	}
-	return finish(wide, t.clones, prior)
+	var other *automaton.Automaton
+	if width := t.width / secondShare; width >= firstWidth {
+		if other = finish(t.wideBeam(width), t.clones, prior); other != nil {
+			t.Offer(other)
+		}
+	}
+	found := t.open(wide, prior)
+	if found == nil || other != nil && other.States() < found.States() {
+		return other
+	}
+	return found
 }
 
 // wideBeam prepares a beam that spends the budget, and narrows when that runs out.
