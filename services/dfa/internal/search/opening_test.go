@@ -54,6 +54,24 @@ func TestAnOpeningKeepsTheTargetInANarrowerBeam(t *testing.T) {
 	}
 }
 
+func TestSearchGoesOnWhenOnlyItsOpeningHasRoom(t *testing.T) {
+	// The opening of so small a sample is over in a few moves.
+	rng := at.Rand(1)
+	store := st.Label(at.Random(rng, at.Shape{States: 60, Symbols: 2}), st.Uniform(rng, 2, 15, 30))
+	var spent uint64
+	ctx, meter, cancel := anytime.Start(t.Context(), work(1000))
+	defer cancel()
+	e := newLabelEvidence(must(merge.New(ctx, store.Snapshot(), merge.Options{Weights: true})))
+	track := NewTrack(ctx, meter, rng, e, finish(endless(1, &spent), []Evidence{e}, e.Prior(rng, math.MaxInt)), func(*automaton.Automaton) {})
+	track.indexes = []*suffix.Index{suffix.New(ctx, store.Snapshot(), e.priors.learnable)}
+	for range 4 {
+		track.Round()
+	}
+	if !track.roomyOpening || track.Roomy() {
+		t.Errorf("the opening had room: %v; the round: %v", track.roomyOpening, track.Roomy())
+	}
+}
+
 func TestARebuildSometimesSplitsAState(t *testing.T) {
 	store, target, _ := sparse(1)
 	e := newLabelEvidence(must(merge.New(t.Context(), store.Snapshot(), merge.Options{Weights: true})))

@@ -18,8 +18,8 @@ const (
 	panelSize = 384
 	// panelSlack is how much more than the least a member may cost and still vote.
 	panelSlack = 1
-	// The new words number at most probeWords, and have at most probeLength symbols.
-	probeWords, probeLength = 4096, 64
+	// It votes on at most panelWords new words. A new word has at most probeLength symbols.
+	panelWords, probeLength = 4096, 64
 )
 
 // panel holds the latest automata of nearly the least cost.
@@ -34,18 +34,18 @@ type member struct {
 	answers   []automaton.Label // by word
 }
 
-// probe makes words like the sample's: the first half of one, and the second half
+// probe makes at most n words like the sample's: the first half of one, and the second half
 // of another.
-func probe(examples *sample.Snapshot) (words [][]automaton.Symbol) {
+func probe(examples *sample.Snapshot, n int) (words [][]automaton.Symbol) {
 	rng := rand.New(rand.NewPCG(0, 0))
 	var sources [][]automaton.Symbol
-	rank, stride := 0, examples.Len()/probeWords+1
+	rank, stride := 0, examples.Len()/n+1
 	for example := range examples.All() {
 		if rank++; (rank-1)%stride == 0 {
 			sources = append(sources, slices.Clone(example.Word[:min(len(example.Word), probeLength)]))
 		}
 	}
-	for range min(probeWords, len(sources)*len(sources)) {
+	for range min(n, len(sources)*len(sources)) {
 		u, v := sources[rng.IntN(len(sources))], sources[rng.IntN(len(sources))]
 		words = append(words, slices.Concat(u[:len(u)/2], v[len(v)/2:]))
 	}
@@ -64,7 +64,7 @@ func (p *panel) add(a *automaton.Automaton, cost, least float64) {
 // favourite returns the member of a cost that agrees most with all members, or nil.
 func (p *panel) favourite(ctx context.Context, examples *sample.Snapshot, cost float64) (best *automaton.Automaton) {
 	if p.words == nil {
-		p.words = probe(examples)
+		p.words = probe(examples, panelWords)
 	}
 	for i := range p.members {
 		if ctx.Err() != nil {

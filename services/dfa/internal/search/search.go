@@ -46,7 +46,8 @@ func Search(ctx context.Context, examples *sample.Snapshot, order merge.Order, o
 		first = prune(examples, first)
 	}
 	labels := newLabelEvidence(tree)
-	if l := s.add(labels, first, certainAccuracy); !s.walks && examples.Kind() == automaton.Acceptor && !l.settled() {
+	l := s.add(labels, first, certainAccuracy)
+	if l.random = !s.walks && examples.Kind() == automaton.Acceptor; l.random && !l.settled() {
 		if x := suffix.New(limited, examples, labels.priors.learnable); x != nil {
 			l.indexes = []*suffix.Index{x}
 		}
@@ -63,7 +64,9 @@ func Search(ctx context.Context, examples *sample.Snapshot, order merge.Order, o
 		switch {
 		case l.result.Learner == ByRPNI: // it wins its ties, which keeps its guarantee
 		case l.result.Trust.Level >= trust.Fair:
-			l.Polish()
+			if l.Polish(); l.random && l.result.Trust.Level == trust.Strong {
+				l.Poll()
+			}
 		case l.halfway():
 			l.Mend()
 		}
@@ -101,6 +104,7 @@ type line struct {
 	*Track
 	result Result
 	first  int     // the states that it began with
+	random bool    // its target is taken for a random acceptor
 	enough float64 // an estimated accuracy that settles the line
 }
 

@@ -28,9 +28,9 @@ const (
 	// Past this share of the budget a beam narrows, so as to finish and be repaired.
 	hurryFraction = 0.92
 	// Repairs end once minRepairs have been in vain, and have taken patience
-	// times the work of the round's beam. A polish allows for more.
-	minRepairs, polishRepairs = 8, 256
-	patience                  = 0.04
+	// times the work of the round's beam.
+	minRepairs = 8
+	patience   = 0.04
 	// Mending ends once this share of all work so far has been in vain.
 	mendShare = 0.2
 	// Repairs run side by side, in batches that grow with each round.
@@ -50,14 +50,15 @@ type Track struct {
 	indexes []*suffix.Index // likewise; none if rounds have no opening
 	panel   panel
 
-	best  *automaton.Automaton
-	cost  float64 // of the best
-	width int     // of the last beam
-	price float64 // the share of the budget that it took, for each unit of width
-	batch int
-	steps uint64
-	vain  int
-	roomy bool
+	best                *automaton.Automaton
+	cost                float64 // of the best
+	width               int     // of the last beam
+	price               float64 // the share of the budget that it took, for each unit of width
+	batch               int
+	steps               uint64
+	vain                int
+	roomy, roomyOpening bool // in the last round: all beams, and the opening
+	polled              bool // the best has been put to a poll
 }
 
 // NewTrack takes over evidence that has made no decision. The track tries to beat
@@ -73,7 +74,7 @@ func NewTrack(ctx context.Context, meter *anytime.Meter, rng *rand.Rand, e Evide
 // Vain counts the rounds since the last one that lowered the cost.
 func (t *Track) Vain() int { return t.vain }
 
-// Roomy reports whether the last beam had room for every likely hypothesis, so
+// Roomy reports whether the last round had room for every likely hypothesis, so
 // that a wider one would find no more.
 func (t *Track) Roomy() bool { return t.roomy }
 
@@ -82,7 +83,7 @@ func (t *Track) Offer(a *automaton.Automaton) { t.offer(a, t.clones[0].Cost(a)) 
 
 func (t *Track) offer(a *automaton.Automaton, cost float64) {
 	if cost < t.cost {
-		t.best, t.cost, t.vain = a, cost, 0
+		t.best, t.cost, t.vain, t.polled = a, cost, 0, false
 		t.better(a)
 	}
 	t.panel.add(a, cost, t.cost)
@@ -113,23 +114,30 @@ func (t *Track) Round() {
 	t.batch = min(t.batch+batchGrowth, maxBatch)
 }
 
-// runWide spends the round's width on an opening, if there is an index, or else on the whole way.
-func (t *Track) runWide() *automaton.Automaton {
-	prior, wide := t.prior(t.rng), t.wideBeam(t.width)
-	defer func() { t.roomy = !wide.crowded }()
+// runWide runs the round's beams: one that takes the heaviest blue node first and, if
+// there is an index, an opening. That gets most of the width, for as long as it can use it.
+func (t *Track) runWide() (found *automaton.Automaton) {
+	prior, width := t.prior(t.rng), t.width
+	if t.indexes != nil && !t.roomyOpening {
+		width /= secondShare
+	}
+	if t.roomy = false; width >= firstWidth {
+		wide := t.wideBeam(width)
+		found = finish(wide, t.clones, prior)
+		t.roomy = !wide.crowded
+	}
 	if t.indexes == nil {
-		return finish(wide, t.clones, prior)
+		return found
 	}
-	var other *automaton.Automaton
-	if width := t.width / secondShare; width >= firstWidth {
-		if other = finish(t.wideBeam(width), t.clones, prior); other != nil {
-			t.Offer(other)
-		}
+	if found != nil {
+		t.Offer(found)
 	}
-	found := t.open(wide, prior)
-	if found == nil || other != nil && other.States() < found.States() {
-		return other
+	wide := t.wideBeam(t.width)
+	if opened := t.open(wide, prior); found == nil || opened != nil && opened.States() <= found.States() {
+		found = opened
 	}
+	t.roomyOpening = !wide.crowded
+	t.roomy = t.roomy && t.roomyOpening
 	return found
 }
 
@@ -171,16 +179,6 @@ func (t *Track) spend(steps uint64, stage string) {
 
 // Mend is for a best automaton that has a part of the target. It repairs it with more patience.
 func (t *Track) Mend() { t.repair(t.best, minRepairs, uint64(mendShare*float64(t.steps)), 0) }
-
-// Polish is for a best automaton that is nearly right. It repairs it with more
-// patience, and then chooses among those that tie with it.
-func (t *Track) Polish() {
-	t.repair(t.best, polishRepairs, 0, panelSlack)
-	if a := t.panel.favourite(t.ctx, t.clones[0].Hypothesis().Sample(), t.cost); a != nil && !a.Equal(t.best) {
-		t.best = a
-		t.better(a)
-	}
-}
 
 // Greedy makes the likeliest decision each time. It returns nil if that takes more
 // than a number of steps, or the context ends. It leaves the evidence as it was.
