@@ -6,6 +6,7 @@ package gibbs
 // draws one transition again, given all the others.
 
 import (
+	"context"
 	"math/rand/v2"
 	"slices"
 
@@ -43,13 +44,13 @@ func newChain(m *machine, words []word, labels []automaton.Label, rng *rand.Rand
 	return c
 }
 
-// sweep draws each transition again.
-func (c *chain) sweep() {
+// sweep draws each transition again, unless the context ends.
+func (c *chain) sweep(ctx context.Context) {
 	for transition := range int32(len(c.next)) {
 		switch count := c.examples.counts[transition]; {
 		case count == 0:
 			c.next[transition] = c.rng.Int32N(int32(len(c.ended)))
-		case count <= busy:
+		case count <= busy && ctx.Err() == nil:
 			c.draw(transition)
 		}
 	}

@@ -36,7 +36,7 @@ func TestAChainDrawsEachMachineAsOftenAsThePosteriorSays(t *testing.T) {
 	c := newChain(newMachine(at.Parse("[0a0 0b1 1a0 1b1; F=1]"), states), words, labels, at.Rand(1))
 	got := map[[transitions]automaton.State]float64{}
 	for range sweeps {
-		c.sweep()
+		c.sweep(t.Context())
 		got[[transitions]automaton.State(c.next)]++
 	}
 	overlap := 0.0
@@ -114,9 +114,9 @@ func TestAVerdictAgreesWithTheSampleAndWinsVotesWithoutNewStates(t *testing.T) {
 	}
 }
 
-func TestThereIsNoPollOfAHugeSample(t *testing.T) {
+func TestThereIsNoPollWithALongWord(t *testing.T) {
 	store := sample.New(automaton.Acceptor, false)
-	store.Add(slices.Repeat(word{store.Symbol("a")}, maxText+1), automaton.Accept, 0)
+	store.Add(slices.Repeat(word{store.Symbol("a")}, maxLength+1), automaton.Accept, 0)
 	if New(store.Snapshot(), at.Parse("[0a0; F=0]"), nil, 1) != nil {
 		t.Error("it was not refused")
 	}

@@ -25,8 +25,11 @@ const (
 	// A chain has one spare state for so many of the automaton's: about a fifth of a
 	// random machine's states cannot be reached, and the sample misses some others.
 	statesPerSpare = 3.5
-	// A poll is refused past this many symbols in all words, or pairs of a word and a transition.
-	maxText, maxPairs = 1 << 21, 1 << 28
+	// A poll is refused past this many symbols in a word or in all words, or pairs of
+	// a word and a transition. A draw reads a word once for each state.
+	maxLength, maxText, maxPairs = 1 << 9, 1 << 21, 1 << 28
+	// A chain that has read this many symbols casts its ballot without further sweeps.
+	ballotSymbols = 1 << 24
 	// symbolsPerStep is how many symbols a machine reads in the time of a step.
 	symbolsPerStep = 2
 )
@@ -51,7 +54,7 @@ func New(examples *sample.Snapshot, a *automaton.Automaton, probes [][]automaton
 	}
 	p, text := &Poll{start: a, probes: probes}, 0
 	for example := range examples.All() {
-		if text += len(example.Word); text > maxText {
+		if text += len(example.Word); text > maxText || len(example.Word) > maxLength {
 			return nil
 		}
 		p.words, p.labels = append(p.words, slices.Clone(example.Word)), append(p.labels, example.Label)
@@ -69,10 +72,11 @@ func (p *Poll) Closed() bool { return p.ballots >= ballots }
 // Ballot moves each chain on and takes its votes. It returns the work done, in the steps of package anytime.
 func (p *Poll) Ballot(ctx context.Context) (steps uint64) {
 	parallel.For(parallel.Workers(), len(p.chains), func(_, i int) {
-		for sweep := 0; sweep < sweepsPerBallot && ctx.Err() == nil; sweep++ {
-			p.chains[i].sweep()
+		c := p.chains[i]
+		for sweep := 0; sweep < sweepsPerBallot && c.steps < ballotSymbols; sweep++ {
+			c.sweep(ctx)
 		}
-		p.chains[i].vote(p.probes, p.votes[i])
+		c.vote(p.probes, p.votes[i])
 	})
 	p.ballots++
 	for _, c := range p.chains {

@@ -2,12 +2,14 @@ package search
 
 import (
 	"math"
+	"runtime"
 	"testing"
 
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/anytime"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/automaton"
 	at "github.com/conjecture-lab/conjecture/services/dfa/internal/automaton/automatontest"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/merge"
+	"github.com/conjecture-lab/conjecture/services/dfa/internal/sample"
 	st "github.com/conjecture-lab/conjecture/services/dfa/internal/sample/sampletest"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/suffix"
 )
@@ -27,7 +29,7 @@ func TestAnOpeningKeepsTheTargetInANarrowerBeam(t *testing.T) {
 	}
 	const problems, width, found = 24, 16, 0.8
 	var (
-		opened, plain int
+		withOpening, plain int
 		steps         uint64
 	)
 	for seed := range problems {
@@ -46,29 +48,54 @@ func TestAnOpeningKeepsTheTargetInANarrowerBeam(t *testing.T) {
 		}
 		a := finish(endless(width, &steps), []Evidence{e}, prior)
 		if consistent(t, store, a); st.Accuracy(a, target, test) > found {
-			opened++
+			withOpening++
 		}
 	}
-	if opened < plain+3 {
-		t.Errorf("of %d targets, %d were found after an opening and %d without", problems, opened, plain)
+	if withOpening < plain+3 {
+		t.Errorf("of %d targets, %d were found after an opening and %d without", problems, withOpening, plain)
 	}
+}
+
+// opened returns a track whose rounds have an opening.
+func opened(t *testing.T, store *sample.Store, first *automaton.Automaton) *Track {
+	t.Helper()
+	ctx, meter, cancel := anytime.Start(t.Context(), work(5000))
+	t.Cleanup(cancel)
+	e := newLabelEvidence(must(merge.New(ctx, store.Snapshot(), merge.Options{Weights: true})))
+	track := NewTrack(ctx, meter, at.Rand(1), e, first, func(*automaton.Automaton) {})
+	track.indexes = []*suffix.Index{suffix.New(ctx, store.Snapshot(), e.priors.learnable)}
+	return track
 }
 
 func TestSearchGoesOnWhenOnlyItsOpeningHasRoom(t *testing.T) {
 	// The opening of so small a sample is over in a few moves.
 	rng := at.Rand(1)
 	store := st.Label(at.Random(rng, at.Shape{States: 60, Symbols: 2}), st.Uniform(rng, 2, 15, 30))
-	var spent uint64
-	ctx, meter, cancel := anytime.Start(t.Context(), work(1000))
-	defer cancel()
-	e := newLabelEvidence(must(merge.New(ctx, store.Snapshot(), merge.Options{Weights: true})))
-	track := NewTrack(ctx, meter, rng, e, finish(endless(1, &spent), []Evidence{e}, e.Prior(rng, math.MaxInt)), func(*automaton.Automaton) {})
-	track.indexes = []*suffix.Index{suffix.New(ctx, store.Snapshot(), e.priors.learnable)}
+	track := opened(t, store, must(Auto(t.Context(), store.Snapshot(), nil)).Automaton)
 	for range 4 {
 		track.Round()
 	}
 	if !track.roomyOpening || track.Roomy() {
 		t.Errorf("the opening had room: %v; the round: %v", track.roomyOpening, track.Roomy())
+	}
+}
+
+func TestATrackCountsTheSameWorkOnAnyNumberOfCores(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
+	store, _, _ := sparse(2)
+	first := must(Auto(t.Context(), store.Snapshot(), nil)).Automaton
+	var want *Track
+	for _, cores := range []int{1, 3} {
+		runtime.GOMAXPROCS(cores)
+		track := opened(t, store, first)
+		track.Round()
+		track.Round()
+		if track.Poll(); want == nil {
+			want = track
+		}
+		if !track.polled || track.steps != want.steps || !track.best.Equal(want.best) {
+			t.Errorf("%d steps on %d cores, against %d on one; polled: %v", track.steps, cores, want.steps, track.polled)
+		}
 	}
 }
 

@@ -32,9 +32,8 @@ const (
 	overtime = 2
 	// sureScore is past any doubt, and keeps sums of likelihoods finite.
 	sureScore = 64 * suffix.Unit
-	// Work is counted in look-ups, of which two take three steps. Beside its own, a blue
-	// node costs blueLookUps. Passing over perLookUp red nodes, or slots, costs one.
-	blueLookUps, perLookUp = 8, 3
+	// Beside the index's work, a blue node costs blueSteps. Passing over perStep red nodes, or slots, costs one.
+	blueSteps, perStep = 8, 3
 )
 
 // likelihoods has, by score, the likelihood ratio and that times its logarithm. Its
@@ -87,7 +86,7 @@ func (g *surestFirst) fork() (fork, bool) {
 		least        = float32(math.Inf(1))
 		outlook, own float32
 	)
-	g.work += int64(x.Slots() / perLookUp)
+	g.work += int64(x.Slots() / perStep)
 	for s := range x.Slots() {
 		mass := x.Mass(s)
 		if mass == 0 {
@@ -102,7 +101,7 @@ func (g *surestFirst) fork() (fork, bool) {
 		if doubt := entropy - massBits*log2(float32(mass)) - mergingBits*merging; doubt < least {
 			f.blue, least, own = s, doubt, prospect
 		}
-		g.work += int64(blueLookUps + x.Reds()/perLookUp)
+		g.work += int64(blueSteps + x.Reds()/perStep)
 	}
 	if f.blue == automaton.None {
 		return fork{}, false
@@ -132,7 +131,7 @@ func (g *surestFirst) make(m move) (bits float32, ok bool) {
 }
 
 func (g *surestFirst) back(moves int) { g.index.Undo(moves) }
-func (g *surestFirst) steps() int64   { return (g.index.Work() + g.work) * 3 / 2 }
+func (g *surestFirst) steps() int64   { return g.index.Work() + g.work }
 
 func mergeBits(score uint32) float32 { return float32(score)/suffix.Unit + progressBits }
 

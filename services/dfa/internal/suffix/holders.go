@@ -67,8 +67,9 @@ func (h holders) find(r merge.Red, f fact) (found, same bool) {
 // tally has two cells for each red node: the worth of the labels that agree, and of those that clash.
 type tally [laneValues]uint32
 
-// meet adds the worth of each word to the tally of every red node that has a label on its suffix.
-func (h holders) meet(words []fact, t *tally) {
+// meet adds the worth of each word to the tally of every red node that has a label on its
+// suffix. It returns how many blocks it has read.
+func (h holders) meet(words []fact, t *tally) (blocks int) {
 	const mask = laneValues - 1
 	for _, w := range words {
 		b := &h[w.suffix()]
@@ -82,6 +83,8 @@ func (h holders) meet(words []fact, t *tally) {
 			if b.more == 0 {
 				break
 			}
+			blocks++
 		}
 	}
+	return blocks + len(words)
 }

@@ -30,6 +30,10 @@ const (
 	fullLoad, overLoad = 10, 30
 	// A suffix and a member of a list take about this many bytes, with room to grow.
 	suffixBytes, memberBytes = 32, 24
+	// Reading a block of a list is a step of work, and adding a member is this many.
+	memberSteps = 2
+	// mostBits caps the worth of one label.
+	mostBits = 32
 )
 
 // Slot is a transition of a red node: the node times the size of the alphabet,
@@ -96,7 +100,7 @@ func New(ctx context.Context, examples *sample.Snapshot, states float64) *Index 
 	for s, bits := range t.surprises(states) {
 		x.holders[s].lanes, x.ahead[s] = noLanes, t.counts[s][0]+t.counts[s][1]
 		for label, b := range bits {
-			x.holders[s].worth[label] = uint16(max(math.Round(b*Unit), 1))
+			x.holders[s].worth[label] = uint16(max(math.Round(min(b, mostBits)*Unit), 1))
 		}
 	}
 	root := x.addRed()
@@ -134,7 +138,7 @@ func (x *Index) overloaded() bool { return len(x.listed) > overLoad*len(x.splits
 // Bytes is the memory that a full clone takes, roughly.
 func (x *Index) Bytes() int64 { return int64(len(x.splits)) * (suffixBytes + fullLoad*memberBytes) }
 
-// Work counts look-ups: a clock that does not depend on the machine.
+// Work is a clock that does not depend on the machine, in the steps of package anytime.
 func (x *Index) Work() int64 { return x.work }
 
 // Score returns two cells for each red node. The first is the score of merging a
@@ -143,8 +147,7 @@ func (x *Index) Work() int64 { return x.work }
 func (x *Index) Score(s Slot) []uint32 {
 	cells := x.tally[2*fillers : 2*(fillers+x.live)]
 	clear(cells)
-	x.holders.meet(x.slots[s].words, &x.tally)
-	x.work += int64(len(x.slots[s].words))
+	x.work += int64(x.holders.meet(x.slots[s].words, &x.tally))
 	return cells
 }
 
@@ -261,7 +264,7 @@ func (x *Index) spread(r merge.Red, f fact, parent merge.Red) {
 func (x *Index) list(r merge.Red, f fact) {
 	x.holders.push(r, f)
 	x.reds[r].facts, x.listed = append(x.reds[r].facts, f), append(x.listed, listing{r, f})
-	x.work++
+	x.work += memberSteps
 }
 
 // Undo takes back all but a number of decisions.
