@@ -16,7 +16,25 @@ const (
 
 const anyLength = -1
 
-func isComment(line []byte) bool { return len(line) == 0 || line[0] == '#' }
+const commentMark = "#"
+
+func isComment(line []byte) bool { return len(line) == 0 || line[0] == commentMark[0] }
+
+// mayEndInComment reports whether a bare # comes before a name of several characters.
+// Among single characters it is a common separator.
+func mayEndInComment(line []byte) bool {
+	if bytes.IndexByte(line, commentMark[0]) < 0 {
+		return false
+	}
+	for marked := false; len(line) > 0; {
+		name, rest := nextToken(line)
+		if marked && isLong(string(name)) {
+			return true
+		}
+		marked, line = marked || string(name) == commentMark && line[0] != '"', rest
+	}
+	return false
+}
 
 // readSigns reads StaMinA's form: a label, then the symbols.
 func (r *reader) readSigns() error {
@@ -27,6 +45,10 @@ func (r *reader) readSigns() error {
 	return r.source.Lines(func(line int, s []byte) error {
 		if s = trim(s); isComment(s) {
 			return nil
+		}
+		if r.Split == "" && mayEndInComment(s) && !r.modelHas(commentMark) {
+			return r.source.Errorf(line, "it is not clear whether # starts a comment: "+
+				"put it on a line of its own if so, or else use --split spaces")
 		}
 		if r.mealy() && !startsWithLabel(s) {
 			return r.labelled(line, []byte("+"), s, anyLength, false)

@@ -65,6 +65,9 @@ var goodFiles = []struct {
 }{
 	{"signs", Options{}, "-\n- a\n+ a b\n", "- -a +a.b"},
 	{"signs, untidy", Options{}, "# note\r\n\r\n+\ta  b \r\n  - open\tclose", "+a.b -open.close"},
+	{"signs, # among characters", Options{}, "+ a # b\n- #\n", "+a.#.b -#"},
+	{"signs, # quoted", Options{}, `+ open "#" close #12 close`, "+open.#.close.#12.close"},
+	{"signs, # as a symbol", Options{Split: SplitSpaces}, "+ open # close\n", "+open.#.close"},
 	{"signs, old Macintosh", Options{}, "+ a b\r- b\r", "+a.b -b"},
 	{"signs, other labels", Options{}, "TRUE a a\nno b\n1.0 b a\n", "+a.a -b +b.a"},
 	{"signs, quoted", Options{}, `+ "a b" "\n" " x "`, "+a b.\n.\".x.\""},
@@ -144,6 +147,7 @@ var badFiles = []struct {
 	{Options{}, "+ a\n- b\nx a\n", `line 3: "x" is not a label`},
 	{Options{}, "+ a \xe9\n", "line 1: the symbol \"\\xe9\" is not UTF-8"},
 	{Options{}, "+\x00 \x00a\x00", "not UTF-8 text"},
+	{Options{}, "+ a\n- b # too short\n", "line 2: it is not clear whether # starts a comment"},
 	{Options{}, "+ ab\n- ba\n+ abb\n", "--split chars"},
 	{Options{}, "2 2\n1 2 0 1\n0 1 0\n", "--format abbadingo"},
 	{Options{}, "1 2\n1 2 0 1\n", "--format abbadingo"},

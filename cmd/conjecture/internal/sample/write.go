@@ -149,7 +149,11 @@ func (w *Writer) line(first string, word, outputs []string) {
 		b = strconv.AppendInt(append(b, ' '), int64(len(word)), 10)
 	}
 	for i, name := range word {
-		b = append(append(b, ' '), quote(name, w.mealy())...)
+		token := quote(name, w.mealy())
+		if name == commentMark && w.format == Signs && (len(outputs) > 0 || slices.ContainsFunc(word[i:], isLong)) {
+			token = literal(name)
+		}
+		b = append(append(b, ' '), token...)
 		if step := i - len(word) + len(outputs); step >= 0 {
 			b = append(append(b, '/'), quote(outputs[step], false)...)
 		}
