@@ -19,6 +19,7 @@ import (
 	"github.com/conjecture-lab/conjecture/cmd/conjecture/internal/files"
 	"github.com/conjecture-lab/conjecture/cmd/conjecture/internal/ledger"
 	"github.com/conjecture-lab/conjecture/cmd/conjecture/internal/text"
+	"github.com/conjecture-lab/conjecture/internal/fault"
 	"github.com/conjecture-lab/conjecture/internal/plot"
 	commonv1 "github.com/conjecture-lab/conjecture/proto/conjecture/common/v1"
 )
@@ -317,7 +318,7 @@ func (f *feed[E, C]) placeBeside(position, other uint64) string {
 }
 
 func (f *feed[E, C]) reportRefusal(r *commonv1.Refusal) {
-	if r.Reason == "LIMIT_EXCEEDED" {
+	if r.Reason == fault.LimitExceeded {
 		f.refused = exitLimit
 	}
 	f.refused = cmp.Or(f.refused, exitInvalid)

@@ -34,12 +34,18 @@ func New(kind Kind, reason, format string, args ...any) error {
 	return &Error{Kind: kind, Reason: reason, err: fmt.Errorf(format, args...)}
 }
 
+// The reasons that errors share with refusals of single examples.
+const (
+	InvalidArgument = "INVALID_ARGUMENT"
+	LimitExceeded   = "LIMIT_EXCEEDED"
+)
+
 // Invalidf reports a request that is wrong in itself.
 func Invalidf(format string, args ...any) error {
-	return New(Invalid, "INVALID_ARGUMENT", format, args...)
+	return New(Invalid, InvalidArgument, format, args...)
 }
 
 // Limitf reports a request past a limit. The message must name the limit.
 func Limitf(format string, args ...any) error {
-	return New(Exhausted, "LIMIT_EXCEEDED", format, args...)
+	return New(Exhausted, LimitExceeded, format, args...)
 }

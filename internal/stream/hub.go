@@ -89,7 +89,7 @@ func (h *Hub) Infer(ctx context.Context, kind Kind, config, examples proto.Messa
 // RefusalError makes an error of a refusal, for a call that has no other way to report it.
 func RefusalError(refusal *commonv1.Refusal) error {
 	kind, other := fault.Invalid, ""
-	if refusal.GetReason() == "LIMIT_EXCEEDED" {
+	if refusal.GetReason() == fault.LimitExceeded {
 		kind = fault.Exhausted
 	}
 	if refusal.GetOtherPosition() != 0 {

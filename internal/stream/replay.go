@@ -173,7 +173,7 @@ func (h *Hub) replay(ctx context.Context, kind Kind, study *store.Study, learner
 }
 
 func wrongInItself(refusal *commonv1.Refusal) bool {
-	return refusal.GetReason() == "LIMIT_EXCEEDED" || refusal.GetReason() == "INVALID_ARGUMENT"
+	return refusal.GetReason() == fault.LimitExceeded || refusal.GetReason() == fault.InvalidArgument
 }
 
 // relearn gives a learner a batch's kept examples, and marks those that it refuses.

@@ -108,7 +108,7 @@ func (in *intake) checkAlphabet() error {
 
 func (in *intake) tooLong(length int) *commonv1.Refusal {
 	return &commonv1.Refusal{
-		Reason:  "LIMIT_EXCEEDED",
+		Reason:  fault.LimitExceeded,
 		Message: fmt.Sprintf("the word has %d symbols, more than the limit of %d (--max-word-length)", length, in.limits.WordLength),
 	}
 }
@@ -125,7 +125,7 @@ func (in *intake) explain(c *sample.Contradiction) *commonv1.Refusal {
 }
 
 func invalid(format string, args ...any) *commonv1.Refusal {
-	return &commonv1.Refusal{Reason: "INVALID_ARGUMENT", Message: fmt.Sprintf(format, args...)}
+	return &commonv1.Refusal{Reason: fault.InvalidArgument, Message: fmt.Sprintf(format, args...)}
 }
 
 func labelOf(accept bool) automaton.Label {

@@ -9,6 +9,7 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/conjecture-lab/conjecture/internal/fault"
 	"github.com/conjecture-lab/conjecture/internal/limits"
 	"github.com/conjecture-lab/conjecture/internal/stream"
 	commonv1 "github.com/conjecture-lab/conjecture/proto/conjecture/common/v1"
@@ -115,7 +116,7 @@ func (l *learner) Add(first uint64, examples proto.Message) (refusals []*commonv
 func (l *learner) screen(line string) *commonv1.Refusal {
 	if len(line) > l.lineLength {
 		return &commonv1.Refusal{
-			Reason:  "LIMIT_EXCEEDED",
+			Reason:  fault.LimitExceeded,
 			Message: fmt.Sprintf("the line has %d bytes, past the limit of %d (--max-word-length)", len(line), l.lineLength),
 		}
 	}
