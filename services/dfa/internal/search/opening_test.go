@@ -30,7 +30,7 @@ func TestAnOpeningKeepsTheTargetInANarrowerBeam(t *testing.T) {
 	const problems, width, found = 24, 16, 0.8
 	var (
 		withOpening, plain int
-		steps         uint64
+		steps              uint64
 	)
 	for seed := range problems {
 		rng := at.Rand(seed)

@@ -33,7 +33,7 @@ const (
 	// sureScore is past any doubt, and keeps sums of likelihoods finite.
 	sureScore = 64 * suffix.Unit
 	// Beside the index's work, a blue node costs blueSteps. Passing over perStep red nodes, or slots, costs one.
-	blueSteps, perStep = 8, 3
+	blueSteps, perStep = 16, 2
 )
 
 // likelihoods has, by score, the likelihood ratio and that times its logarithm. Its

@@ -31,7 +31,7 @@ const (
 	// A suffix and a member of a list take about this many bytes, with room to grow.
 	suffixBytes, memberBytes = 32, 24
 	// Reading a block of a list is a step of work, and adding a member is this many.
-	memberSteps = 2
+	memberSteps = 3
 	// mostBits caps the worth of one label.
 	mostBits = 32
 )
