@@ -20,7 +20,7 @@ import (
 )
 
 // extras go into each archive beside the commands.
-var extras = []string{"README.md", "docs/*.md", "docs/images/*", "examples/data/*", "proto/conjecture/*/v1/*.proto"}
+var extras = []string{"README.md", "CHANGELOG.md", "docs/*.md", "docs/images/*", "examples/data/*", "proto/conjecture/*/v1/*.proto"}
 
 func main() {
 	version := flag.String("version", "devel", "the version that the commands report")
