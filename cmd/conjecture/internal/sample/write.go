@@ -148,9 +148,16 @@ func (w *Writer) line(first string, word, outputs []string) {
 	if w.format == Abbadingo {
 		b = strconv.AppendInt(append(b, ' '), int64(len(word)), 10)
 	}
+	doubtful := 0 // in so many first symbols, a bare # would look like a comment
+	if w.format == Signs && slices.Contains(word, commentMark) {
+		doubtful = len(word)
+		for len(outputs) == 0 && doubtful > 0 && !isLong(word[doubtful-1]) {
+			doubtful--
+		}
+	}
 	for i, name := range word {
 		token := quote(name, w.mealy())
-		if name == commentMark && w.format == Signs && (len(outputs) > 0 || slices.ContainsFunc(word[i:], isLong)) {
+		if i < doubtful && name == commentMark {
 			token = literal(name)
 		}
 		b = append(append(b, ' '), token...)
