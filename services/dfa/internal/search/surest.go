@@ -15,7 +15,7 @@ import (
 )
 
 // These weights, in bits, are fitted to keep the target in the beam on random
-// machines. A third more or less of any one changes little.
+// machines over two symbols.
 const (
 	// A blue node is chosen for the least entropy of its fate, less so much for each
 	// doubling of its mass, and so much for being sure to merge.
