@@ -134,7 +134,8 @@ func callForBatches[Request, Response any](ctx context.Context, open streamingCa
 		call, err := open(ctx, request)
 		for err == nil {
 			var response *Response
-			if response, err = call.Recv(); err == nil && !yield(batch(response), nil) {
+			response, err = call.Recv()
+			if err == nil && !yield(batch(response), nil) {
 				return
 			}
 		}

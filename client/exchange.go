@@ -43,7 +43,8 @@ func exchange[Batch, Request, Response any](
 	go func() {
 		defer close(sent)
 		for batch, err := range batches {
-			if failure = err; err != nil {
+			failure = err
+			if err != nil {
 				return
 			}
 			if err := call.Send(request(batch)); err != nil && !errors.Is(err, io.EOF) {

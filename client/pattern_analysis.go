@@ -56,7 +56,8 @@ func gatherAll[Request, Response, Item any](
 	call, err := open(ctx, request)
 	for err == nil {
 		var response *Response
-		if response, err = call.Recv(); err == nil {
+		response, err = call.Recv()
+		if err == nil {
 			all = append(all, items(response)...)
 		}
 	}

@@ -88,9 +88,11 @@ func (c *Client) WatchStudy(ctx context.Context, name string) iter.Seq2[StudySta
 			call, err := c.studies().WatchStudy(ctx, &commonv1.WatchStudyRequest{Name: name, AfterRevision: last.GetRevision()})
 			for err == nil {
 				var state StudyState
-				if state, err = receiveState(call); err == nil {
+				state, err = receiveState(call)
+				if err == nil {
 					outage.end()
-					if last = state.Study; !yield(state, nil) {
+					last = state.Study
+					if !yield(state, nil) {
 						return
 					}
 				}
@@ -120,7 +122,8 @@ func (c *Client) ExportStudy(ctx context.Context, name string, all bool) iter.Se
 		call, err := c.studies().ExportStudy(ctx, &commonv1.ExportStudyRequest{Name: name, All: all})
 		for err == nil {
 			var run StudyExamples
-			if run, err = receiveExamples(call); err == nil && !yield(run, nil) {
+			run, err = receiveExamples(call)
+			if err == nil && !yield(run, nil) {
 				return
 			}
 		}
@@ -154,7 +157,8 @@ func (c *Client) DeleteStudy(ctx context.Context, name string) error {
 
 func newStudyState(study *commonv1.Study, snapshot *commonv1.Snapshot) (state StudyState, err error) {
 	state.Study = study
-	if state.Conjecture, err = unpack(snapshot.GetConjecture()); err != nil {
+	state.Conjecture, err = unpack(snapshot.GetConjecture())
+	if err != nil {
 		return state, err
 	}
 	state.Counts, err = unpack(snapshot.GetCounts())

@@ -47,7 +47,8 @@ func run(ctx context.Context, scratch string) (err error) {
 		return errors.New("give -generator, -abbadingo or both")
 	}
 	b := bench{scratch: scratch, model: filepath.Join(scratch, "model.json")}
-	if b.conjecture, err = harness.Conjecture(ctx, *binary, scratch); err != nil {
+	b.conjecture, err = harness.Conjecture(ctx, *binary, scratch)
+	if err != nil {
 		return err
 	}
 	if *generator != "" {

@@ -62,7 +62,8 @@ func roundTrips(ctx context.Context, address string) error {
 			return err
 		}
 		defer conn.Close()
-		if streams[i], err = dfav1.NewDfaServiceClient(conn).Learn(ctx); err != nil {
+		streams[i], err = dfav1.NewDfaServiceClient(conn).Learn(ctx)
+		if err != nil {
 			return err
 		}
 		if _, err := roundTrip(streams[i], opening); err != nil {
@@ -79,7 +80,8 @@ func roundTrips(ctx context.Context, address string) error {
 		if err != nil {
 			return err
 		}
-		if times[i] = append(times[i], time.Since(start)); response.GetConjecture() != nil {
+		times[i] = append(times[i], time.Since(start))
+		if response.GetConjecture() != nil {
 			return errRefuted
 		}
 	}

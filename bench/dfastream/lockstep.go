@@ -61,7 +61,8 @@ func lockStep(ctx context.Context, c *client.Client, scratch string) error {
 
 // rerun returns the time that the peer takes on the examples up to each change.
 func rerun(ctx context.Context, lines []string, changes []int, path string) (total time.Duration, runs int, err error) {
-	if runs = min(*peerRuns, len(changes)); runs == 0 {
+	runs = min(*peerRuns, len(changes))
+	if runs == 0 {
 		runs = len(changes)
 	}
 	for run := range runs {

@@ -21,7 +21,8 @@ func Serve(ctx context.Context, command Command) (address string, stop func(), e
 
 // ServeMeasured is Serve, with a stop that returns the server's peak memory.
 func ServeMeasured(ctx context.Context, command Command) (address string, stop func() (peak int64), err error) {
-	if address, err = FreeAddress(); err != nil {
+	address, err = FreeAddress()
+	if err != nil {
 		return "", nil, err
 	}
 	process := exec.CommandContext(ctx, command[0], append(command[1:len(command):len(command)], address)...)

@@ -74,7 +74,8 @@ func (in *inputs) words(m *dfav1.Model, count int, keep func(*dfav1.Example) boo
 				example.Outputs = append(example.Outputs, m.OutputAlphabet[m.Outputs[edge]])
 			}
 		}
-		if example.Text = string(word); len(m.Outputs) == 0 {
+		example.Text = string(word)
+		if len(m.Outputs) == 0 {
 			example.Accept = new(q%2 == 0)
 		}
 		if keep == nil || keep(example) {

@@ -63,13 +63,15 @@ func run(ctx context.Context, scratch string) (err error) {
 		return err
 	}
 	b := bench{scratch: scratch}
-	if b.conjecture, err = harness.Conjecture(ctx, *binary, scratch); err != nil {
+	b.conjecture, err = harness.Conjecture(ctx, *binary, scratch)
+	if err != nil {
 		return err
 	}
 	if err := os.Setenv("XDG_DATA_HOME", scratch); err != nil {
 		return err
 	}
-	if b.metrics, err = harness.FreeAddress(); err != nil {
+	b.metrics, err = harness.FreeAddress()
+	if err != nil {
 		return err
 	}
 	address, stop, err := harness.Serve(ctx, harness.Command{b.conjecture, "serve", "--metrics-listen", b.metrics, "--listen"})
@@ -78,10 +80,12 @@ func run(ctx context.Context, scratch string) (err error) {
 	}
 	defer stop()
 	b.address = address
-	if b.client, err = client.Dial(address); err != nil {
+	b.client, err = client.Dial(address)
+	if err != nil {
 		return err
 	}
-	if b.conn, err = grpc.NewClient(address, grpc.WithTransportCredentials(insecure.NewCredentials())); err != nil {
+	b.conn, err = grpc.NewClient(address, grpc.WithTransportCredentials(insecure.NewCredentials()))
+	if err != nil {
 		return err
 	}
 
@@ -142,7 +146,8 @@ func (b *bench) measure(ctx context.Context, j job, small bool) (cells []any, er
 		}
 		times := make([]time.Duration, rounds)
 		for i := range times {
-			if times[i], err = once(); err != nil {
+			times[i], err = once()
+			if err != nil {
 				return nil, err
 			}
 		}

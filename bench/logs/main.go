@@ -50,7 +50,8 @@ func run(ctx context.Context, scratch string) (err error) {
 		return errors.New("give -generator")
 	}
 	b := bench{log: filepath.Join(scratch, "lines.log"), model: filepath.Join(scratch, "model.json")}
-	if b.conjecture, err = harness.Conjecture(ctx, *binary, scratch); err != nil {
+	b.conjecture, err = harness.Conjecture(ctx, *binary, scratch)
+	if err != nil {
 		return err
 	}
 	if err := b.generate(ctx, *lines); err != nil {
@@ -114,7 +115,8 @@ func (b *bench) measure(ctx context.Context, name string, lines int) error {
 	}
 	var model struct{ Patterns []struct{} }
 	data, err := os.ReadFile(b.model)
-	if err = errors.Join(err, json.Unmarshal(data, &model)); err != nil {
+	err = errors.Join(err, json.Unmarshal(data, &model))
+	if err != nil {
 		return err
 	}
 	c := cost{lines, results[0], results[1]}

@@ -135,7 +135,8 @@ func randomWalks(m *dfav1.Model, n int) (walks [][]byte) {
 func (b bench) measure(ctx context.Context, ours, theirs learner) (cells []any, err error) {
 	var needed int
 	for _, l := range []learner{ours, theirs} {
-		if needed, err = b.needs(ctx, l); err != nil {
+		needed, err = b.needs(ctx, l)
+		if err != nil {
 			return nil, err
 		}
 		if needed > *most {

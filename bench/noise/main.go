@@ -65,7 +65,8 @@ func run(ctx context.Context, scratch string) (err error) {
 		return errors.New("give -generator or -stamina")
 	}
 	b := bench{scratch: scratch}
-	if b.conjecture, err = harness.Conjecture(ctx, *binary, scratch); err != nil {
+	b.conjecture, err = harness.Conjecture(ctx, *binary, scratch)
+	if err != nil {
 		return err
 	}
 	if *generator != "" {
@@ -135,7 +136,8 @@ func (b bench) table(ctx context.Context, title string, sources []source, measur
 				return err
 			}
 			c, score := &columns[i], measure(scores)
-			if c.sum, c.walls = c.sum+score, append(c.walls, wall); score >= solvedScore {
+			c.sum, c.walls = c.sum+score, append(c.walls, wall)
+			if score >= solvedScore {
 				c.solved++
 			}
 			row = append(row, fmt.Sprintf("%.4f in %s", score, harness.Duration(wall)))

@@ -88,7 +88,8 @@ func (s Sample) Score(output string) (Scores, error) {
 	}
 	right, all := map[bool]float64{}, map[bool]float64{}
 	for i, row := range s.Rows {
-		if all[Positive(row)]++; Positive(verdicts[i]) == Positive(row) {
+		all[Positive(row)]++
+		if Positive(verdicts[i]) == Positive(row) {
 			right[Positive(row)]++
 		}
 	}

@@ -61,7 +61,8 @@ func run(ctx context.Context, scratch string) (err error) {
 		return errors.New("give -generator, -stamina or -abbadingo")
 	}
 	b := &bench{scratch: scratch}
-	if b.conjecture, err = harness.Conjecture(ctx, *binary, scratch); err != nil {
+	b.conjecture, err = harness.Conjecture(ctx, *binary, scratch)
+	if err != nil {
 		return err
 	}
 	for _, part := range []struct {
@@ -94,7 +95,8 @@ func (b *bench) learn(ctx context.Context, learner, train string) (t trial, mode
 	} else if learner == "search" {
 		command = append(command, "--budget", *budget)
 	}
-	if t.cost, err = harness.Run(ctx, command); err != nil {
+	t.cost, err = harness.Run(ctx, command)
+	if err != nil {
 		return t, "", err
 	}
 	return t, model, json.Unmarshal([]byte(t.cost.Stdout), &t)
@@ -107,7 +109,8 @@ func (b *bench) compete(ctx context.Context, prefix string) (trials []trial, err
 		if err != nil {
 			return nil, err
 		}
-		if t.Scores, err = problem.Evaluate(ctx, b.conjecture, model, prefix+".test"); err != nil {
+		t.Scores, err = problem.Evaluate(ctx, b.conjecture, model, prefix+".test")
+		if err != nil {
 			return nil, err
 		}
 		trials = append(trials, t)
@@ -137,7 +140,8 @@ func (t *table) add(name string, trials []trial) {
 	row := []any{name}
 	for i, trial := range trials {
 		score := t.score(trial)
-		if t.sums[i] += score; score >= solvedAccuracy {
+		t.sums[i] += score
+		if score >= solvedAccuracy {
 			t.solved[i]++
 		}
 		row = append(row, fmt.Sprintf("%.4f, %d states", score, trial.Model.States))

@@ -122,7 +122,8 @@ func openTaught(ctx context.Context, c *client.Client, study string) (*client.DF
 func timeRequests(s *client.DFAStream, random *rand.Rand) (latencies []time.Duration, err error) {
 	start := time.Now()
 	for due := start; ; {
-		if due = due.Add(time.Duration(random.ExpFloat64() * float64(*interval))); due.Sub(start) > *duration {
+		due = due.Add(time.Duration(random.ExpFloat64() * float64(*interval)))
+		if due.Sub(start) > *duration {
 			return latencies, nil
 		}
 		batch := randomWords(random, requestSize)

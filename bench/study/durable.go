@@ -64,7 +64,8 @@ func fillAndReopen[E client.Batch[E], C any](ctx context.Context, b bench, kind 
 		if err != nil {
 			return err
 		}
-		if reopened = time.Since(start); s.Acknowledged() != uint64(*examples) {
+		reopened = time.Since(start)
+		if s.Acknowledged() != uint64(*examples) {
 			return fmt.Errorf("the study has %d examples", s.Acknowledged())
 		}
 		if _, err := s.Close(); err != nil {

@@ -76,7 +76,8 @@ func (c *connection) connect() (*client.Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	if c.client, err = client.Dial(c.address, options...); err != nil {
+	c.client, err = client.Dial(c.address, options...)
+	if err != nil {
 		return nil, err
 	}
 	c.close = c.client.Close

@@ -65,11 +65,13 @@ that it lacks. For Moore and Mealy machines, an unknown output differs from any 
 			if err := checkStandardInput(args...); err != nil {
 				return err
 			}
-			if request.Left, err = loadAutomaton(cmd.Context(), args[0]); err != nil {
+			request.Left, err = loadAutomaton(cmd.Context(), args[0])
+			if err != nil {
 				return err
 			}
 			var service *client.DFA
-			if service, request.Right, err = a.withModel(cmd.Context(), args[1]); err != nil {
+			service, request.Right, err = a.withModel(cmd.Context(), args[1])
+			if err != nil {
 				return err
 			}
 			response, err := service.Compare(cmd.Context(), request)
@@ -123,7 +125,8 @@ give the same file. With -o this also converts between JSON and DOT, and draws.`
 				}
 			}
 			var service *client.DFA
-			if service, request.Model, err = a.withModel(cmd.Context(), args[0], outputs...); err != nil {
+			service, request.Model, err = a.withModel(cmd.Context(), args[0], outputs...)
+			if err != nil {
 				return err
 			}
 			model, err := service.Minimize(cmd.Context(), request)
@@ -177,7 +180,8 @@ Python and JavaScript read it too. Symbols of several characters have a space be
 				request.Separator = &separator
 			}
 			var service *client.DFA
-			if service, request.Model, err = a.withModel(cmd.Context(), args[0]); err != nil {
+			service, request.Model, err = a.withModel(cmd.Context(), args[0])
+			if err != nil {
 				return err
 			}
 			response, err := service.ExportRegex(cmd.Context(), request)

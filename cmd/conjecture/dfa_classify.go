@@ -115,7 +115,8 @@ func (s *strangers) count(batch *dfav1.PackedExamples) {
 		if at == end {
 			continue
 		}
-		if s.words++; s.words == 1 {
+		s.words++
+		if s.words == 1 {
 			s.first, s.place = batch.Alphabet[batch.Symbol(at)], s.index.Place(before+uint64(word)+1)
 		}
 	}

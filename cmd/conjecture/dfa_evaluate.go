@@ -205,7 +205,8 @@ func confusionMatrix(cells []confusion) (matrix string, fits bool) {
 		header = append(header, safe.Symbol(c.Label), c.prediction())
 	}
 	slices.Sort(header[1:])
-	if header = slices.Compact(header); len(strings.Join(header, "  ")) > tableWidth {
+	header = slices.Compact(header)
+	if len(strings.Join(header, "  ")) > tableWidth {
 		return "", false
 	}
 	rows := [][]string{header}

@@ -121,7 +121,8 @@ func (l *dfaLearn) studyAlphabet(ctx context.Context) ([]string, error) {
 
 // configure checks the flags that the service does not see as they were given.
 func (l *dfaLearn) configure(cmd *cobra.Command) (err error) {
-	if l.config.Order, err = l.order.message(l.config.Seed); err != nil {
+	l.config.Order, err = l.order.message(l.config.Seed)
+	if err != nil {
 		return err
 	}
 	switch timed, worked := cmd.Flags().Changed("budget"), cmd.Flags().Changed("work"); {
@@ -200,7 +201,8 @@ func (l *dfaLearn) finish(c *dfav1.Conjecture) (err error) {
 		}
 		l.printDFAConjecture(c, l.feed.place)
 	}
-	if err = cmp.Or(err, l.out.Flush()); err == nil {
+	err = cmp.Or(err, l.out.Flush())
+	if err == nil {
 		l.advise(c)
 	}
 	return err

@@ -112,7 +112,8 @@ words are rejected. Both repeat words, and take every 16th from the shortlex lis
 				request.Presentation = cmp.Or(request.Presentation, dfav1.Presentation_PRESENTATION_RANDOM)
 			}
 			var service *client.DFA
-			if service, request.Model, err = a.withModel(cmd.Context(), args[0], output.path); err != nil {
+			service, request.Model, err = a.withModel(cmd.Context(), args[0], output.path)
+			if err != nil {
 				return err
 			}
 			return a.writeSample(output, request.Model.Machine, request.Limit == 0, emitAll(service.Present(cmd.Context(), request)))

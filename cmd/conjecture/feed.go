@@ -118,7 +118,8 @@ func (f *feed[E, C]) run(ctx context.Context, a *app) error {
 	}
 	streamCtx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
-	if f.stream, err = f.open(streamCtx, f.streamOptions(fail)); err != nil {
+	f.stream, err = f.open(streamCtx, f.streamOptions(fail))
+	if err != nil {
 		return err
 	}
 	f.held = f.stream.Acknowledged()

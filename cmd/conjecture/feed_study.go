@@ -34,7 +34,8 @@ type studyFlags struct {
 
 func (f *studyFlags) addFlags(cmd *cobra.Command) {
 	cmd.Flags().Func("study", "add the examples to the study of this `NAME`, and learn from all that it holds", func(name string) error {
-		if f.study = name; name == "" {
+		f.study = name
+		if name == "" {
 			return errors.New("a study needs a name") // as from an unset shell variable
 		}
 		return nil
@@ -134,7 +135,8 @@ func (f *feed[E, C]) sendNew(ctx context.Context, i int, in *files.Input) (err e
 			}
 		}
 		skipped += skip
-		if f.skips.add(f.sent, skip); skip == batch.Len() {
+		f.skips.add(f.sent, skip)
+		if skip == batch.Len() {
 			return nil
 		}
 		return f.sendFrom(plan.Source, batch.Slice(skip, batch.Len()), i == len(f.sources)-1)

@@ -150,7 +150,8 @@ set of all substitutions of those symbols, which is far larger.`,
 		Args: takes("MODEL"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			c, models, err := a.patternModels(cmd.Context(), args)
-			if err = cmp.Or(err, checkOutput(output, args...)); err != nil {
+			err = cmp.Or(err, checkOutput(output, args...))
+			if err != nil {
 				return err
 			}
 			request.Model = models[0]
@@ -222,13 +223,15 @@ A regular expression has a group for each variable.`,
 		Args: takes("MODEL"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			c, models, err := a.patternModels(cmd.Context(), args)
-			if err = cmp.Or(err, checkOutput(output, args...)); err != nil {
+			err = cmp.Or(err, checkOutput(output, args...))
+			if err != nil {
 				return err
 			}
 			expressions, err := c.Export(cmd.Context(), models[0], syntax)
 			var lines []string
 			for _, e := range expressions {
-				if lines = append(lines, e.Text+string(e.Raw)); a.json && output == "" {
+				lines = append(lines, e.Text+string(e.Raw))
+				if a.json && output == "" {
 					err = cmp.Or(err, a.printJSON(e))
 				}
 			}

@@ -66,7 +66,8 @@ func (p *matchPrinter) print(w *bufio.Writer, matches []client.Match) {
 	const writeBytes = 128 << 10
 	out := p.out[:0]
 	for i := range matches {
-		if out = p.appendMatch(out, &matches[i]); len(out) >= writeBytes || i == len(matches)-1 {
+		out = p.appendMatch(out, &matches[i])
+		if len(out) >= writeBytes || i == len(matches)-1 {
 			_, _ = w.Write(out) // the error sticks until the flush
 			out = out[:0]
 		}

@@ -25,7 +25,8 @@ func loadPatterns(ctx context.Context, path string) (*patternv1.Model, error) {
 	}
 	var conjecture struct{ Model json.RawMessage }
 	model := new(patternv1.Model)
-	if err = files.ParseMessage(path, data, model); err != nil && json.Unmarshal(data, &conjecture) == nil && conjecture.Model != nil {
+	err = files.ParseMessage(path, data, model)
+	if err != nil && json.Unmarshal(data, &conjecture) == nil && conjecture.Model != nil {
 		err = files.ParseMessage(path, conjecture.Model, model)
 	}
 	return model, err

@@ -33,10 +33,12 @@ func startProcess(t *testing.T, args ...string) *process {
 	t.Cleanup(cancel)
 	p := &process{Cmd: exec.CommandContext(ctx, "conjecture", args...), t: t}
 	var err error
-	if p.stdin, err = p.StdinPipe(); err == nil {
+	p.stdin, err = p.StdinPipe()
+	if err == nil {
 		p.stdout, err = p.StdoutPipe()
 	}
-	if p.Stderr = &p.stderr; err == nil {
+	p.Stderr = &p.stderr
+	if err == nil {
 		err = p.Start()
 	}
 	if err != nil {

@@ -51,7 +51,8 @@ func (p *progress) start() (stop func()) {
 func (p *progress) watch(poll func() (share float64, what string)) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.poll = poll; poll == nil {
+	p.poll = poll
+	if poll == nil {
 		p.erase()
 	}
 }

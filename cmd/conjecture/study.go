@@ -223,7 +223,8 @@ Positions are counted from 1; "study export NAME --positions" shows them.`,
 		RunE: a.withClient(func(ctx context.Context, c *client.Client, args []string) (err error) {
 			positions := make([]uint64, len(args)-1)
 			for i, arg := range args[1:] {
-				if positions[i], err = strconv.ParseUint(arg, 10, 64); err != nil {
+				positions[i], err = strconv.ParseUint(arg, 10, 64)
+				if err != nil {
 					return fmt.Errorf("%q is no position: `study export NAME --positions` shows them", arg)
 				}
 			}

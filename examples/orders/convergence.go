@@ -48,7 +48,8 @@ func (e *experiment) converge(ctx context.Context, config *dfav1.Config, target 
 			if err := cmp.Or(stream.Add(example), stream.Sync()); err != nil {
 				return o, err
 			}
-			if o.examples++; stream.Latest() == last {
+			o.examples++
+			if stream.Latest() == last {
 				continue
 			}
 			if last != nil {
@@ -56,7 +57,8 @@ func (e *experiment) converge(ctx context.Context, config *dfav1.Config, target 
 			}
 			last = stream.Latest()
 			comparison, err := e.service.Compare(ctx, &dfav1.CompareRequest{Left: last.Model, Right: target})
-			if o.converged = comparison.GetEquivalent(); o.converged || err != nil {
+			o.converged = comparison.GetEquivalent()
+			if o.converged || err != nil {
 				return o, err
 			}
 		}

@@ -164,14 +164,16 @@ func parseLabel(label string) (steps []step) {
 	open := 0 // the first step that awaits an output
 	for isOutput := false; label != ""; {
 		var name string
-		if name, label = cutName(label); isOutput {
+		name, label = cutName(label)
+		if isOutput {
 			for ; open < len(steps); open++ {
 				steps[open].output, steps[open].hasOutput = name, true
 			}
 		} else {
 			steps = append(steps, step{symbol: name})
 		}
-		if isOutput = strings.HasPrefix(label, "/"); label != "" {
+		isOutput = strings.HasPrefix(label, "/")
+		if label != "" {
 			label = strings.TrimLeft(label[1:], " \n")
 		}
 	}
@@ -182,7 +184,8 @@ func parseLabel(label string) (steps []step) {
 func cutName(s string) (name, rest string) {
 	if quoted, err := strconv.QuotedPrefix(s); err == nil && s[0] == '"' {
 		name, _ = strconv.Unquote(quoted) // QuotedPrefix has checked it
-		if rest = strings.TrimLeft(s[len(quoted):], " "); rest == "" || strings.ContainsAny(rest[:1], ",/\n") {
+		rest = strings.TrimLeft(s[len(quoted):], " ")
+		if rest == "" || strings.ContainsAny(rest[:1], ",/\n") {
 			return name, rest
 		}
 	}

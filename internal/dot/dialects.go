@@ -119,7 +119,8 @@ func cutList(text string, lists bool) (parts []string) {
 			parts, start = append(parts, strings.TrimSpace(text[start:i])), i+1
 		}
 	}
-	if parts = append(parts, strings.TrimSpace(text[start:])); len(parts) == 1 || slices.Contains(parts, "") {
+	parts = append(parts, strings.TrimSpace(text[start:]))
+	if len(parts) == 1 || slices.Contains(parts, "") {
 		return []string{text}
 	}
 	return parts

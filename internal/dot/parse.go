@@ -70,7 +70,8 @@ func (b *builder) start(initial []*node) error {
 		first = &node{attributes: attributes{}}
 		isInitial := map[*node]bool{}
 		for _, n := range initial {
-			if isInitial[n] = true; n.accepts() {
+			isInitial[n] = true
+			if n.accepts() {
 				first.attributes = n.attributes
 			}
 		}
@@ -102,7 +103,8 @@ type builder struct {
 func newBuilder(g *graph) *builder {
 	b := &builder{graph: g, model: &dfav1.Model{Version: 1}, sink: none, symbols: map[string]uint32{}, outputs: map[string]uint32{}}
 	b.model.Machine = dfav1.Machine(dfav1.Machine_value["MACHINE_"+strings.ToUpper(g.attributes.get("machine"))])
-	if b.own = b.model.Machine != dfav1.Machine_MACHINE_UNSPECIFIED; !b.own {
+	b.own = b.model.Machine != dfav1.Machine_MACHINE_UNSPECIFIED
+	if !b.own {
 		b.model.Machine = g.guessMachine()
 		return b
 	}
@@ -223,7 +225,8 @@ func (b *builder) stepsOf(e edge, lists bool) (steps []step, err error) {
 	case b.model.Machine != dfav1.Machine_MACHINE_MEALY:
 		return e.symbols(lists), nil
 	}
-	if steps = e.mealySteps(lists); steps == nil {
+	steps = e.mealySteps(lists)
+	if steps == nil {
 		return nil, fmt.Errorf("%v has the label %q, where other edges have input/output", e, label)
 	}
 	return steps, nil

@@ -92,7 +92,8 @@ func testReplicaKilled(t *testing.T, store string) {
 					if first {
 						close(watching)
 					}
-					if first = false; err != nil || state.Study.Flushed && state.Study.Examples == roundExamples {
+					first = false
+					if err != nil || state.Study.Flushed && state.Study.Examples == roundExamples {
 						watched <- err
 						return
 					}
@@ -212,7 +213,8 @@ func testDiskFull(t *testing.T, store string) {
 			r.check(err)
 			limit(uint64(log.Size()) + r.rand.Uint64N(4096))
 		}, func() {
-			if limit(unix.RLIM_INFINITY); r.rand.IntN(2) == 0 {
+			limit(unix.RLIM_INFINITY)
+			if r.rand.IntN(2) == 0 {
 				server.stop(syscall.SIGKILL)
 				server.start(t)
 			}

@@ -90,7 +90,8 @@ func (c *config) run(ctx context.Context, name string, logger *slog.Logger, serv
 		defer stop()
 		s.options = append(s.options, traces)
 	}
-	if s.store, err = store.Open(ctx, c.store); err != nil {
+	s.store, err = store.Open(ctx, c.store)
+	if err != nil {
 		return err
 	}
 	defer s.store.Close()

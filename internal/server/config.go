@@ -51,7 +51,8 @@ func FlagsFromEnvironment(flags *pflag.FlagSet) (err error) {
 	flags.VisitAll(func(flag *pflag.Flag) {
 		variable := "CONJECTURE_" + strings.ToUpper(strings.ReplaceAll(flag.Name, "-", "_"))
 		if value := os.Getenv(variable); value != "" && !flag.Changed && err == nil {
-			if err = flag.Value.Set(value); err != nil {
+			err = flag.Value.Set(value)
+			if err != nil {
 				err = fmt.Errorf("%s: %w", variable, err)
 			}
 		}
@@ -75,7 +76,8 @@ func (c *config) security() (*tls.Config, access, error) {
 		return nil, access{}, err
 	}
 	a := access{certificate: c.caFile != "", tokenHint: "this server needs its token on every call"}
-	if a.token, err = secret.Token(c.tokenFile); err != nil {
+	a.token, err = secret.Token(c.tokenFile)
+	if err != nil {
 		return nil, access{}, err
 	}
 	authenticates := a.certificate || a.token != ""

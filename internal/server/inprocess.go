@@ -38,7 +38,8 @@ func StartWithStore(store *store.Store, limits limits.Limits, services ...Servic
 		listener: bufconn.Listen(pipeBytes),
 	}
 	var err error
-	if p.Client, err = client.Dial(inProcessTarget, client.WithDialOptions(p.dialer())); err != nil {
+	p.Client, err = client.Dial(inProcessTarget, client.WithDialOptions(p.dialer()))
+	if err != nil {
 		return nil, err
 	}
 	go p.server.grpc.Serve(p.listener) //nolint:errcheck // A pipe in memory fails only by being closed.

@@ -88,7 +88,8 @@ func TestShutdownEndsOpenStreams(t *testing.T) {
 	open, err := r.dial(t).DFA().Learn(t.Context(), nil, client.DFAOptions{})
 	check(t, err)
 	check(t, r.stop())
-	if _, err = open.Close(); status.Code(err) != codes.Unavailable || !strings.Contains(err.Error(), "shutting down") {
+	_, err = open.Close()
+	if status.Code(err) != codes.Unavailable || !strings.Contains(err.Error(), "shutting down") {
 		t.Errorf("the stream ended with %v", err)
 	}
 }

@@ -32,7 +32,8 @@ type write struct {
 func (g *groupCommitter) ExecContext(ctx context.Context, statement string, args ...any) (sql.Result, error) {
 	w := &write{ctx: ctx, statement: statement, args: args, done: make(chan struct{})}
 	g.mu.Lock()
-	if g.waiting = append(g.waiting, w); len(g.waiting) == 1 {
+	g.waiting = append(g.waiting, w)
+	if len(g.waiting) == 1 {
 		go g.commitWaiting()
 	}
 	g.mu.Unlock()
@@ -71,11 +72,13 @@ func (g *groupCommitter) commitTogether(group []*write) error {
 	prepared := map[string]*sql.Stmt{}   // the transaction closes them
 	for _, w := range group {
 		if prepared[w.statement] == nil {
-			if prepared[w.statement], err = tx.Prepare(w.statement); err != nil {
+			prepared[w.statement], err = tx.Prepare(w.statement)
+			if err != nil {
 				return err
 			}
 		}
-		if w.result, err = prepared[w.statement].Exec(w.args...); err != nil {
+		w.result, err = prepared[w.statement].Exec(w.args...)
+		if err != nil {
 			return err
 		}
 	}

@@ -43,7 +43,8 @@ func openSQLite(ctx context.Context, path string) (_ *database, err error) {
 		}
 		path = filepath.Join(folder, "studies.db")
 	}
-	if path, err = createPrivate(path); err != nil {
+	path, err = createPrivate(path)
+	if err != nil {
 		return nil, fault.New(fault.Precondition, "STORE_UNUSABLE", "the store cannot be used: %w", err)
 	}
 	name := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: sqliteOptions.Encode()}
@@ -53,10 +54,12 @@ func openSQLite(ctx context.Context, path string) (_ *database, err error) {
 		shrink:    `PRAGMA incremental_vacuum; PRAGMA wal_checkpoint(TRUNCATE)`,
 		classify:  classifySQLite,
 	}
-	if db.reads, err = sql.Open("sqlite", name.String()); err != nil {
+	db.reads, err = sql.Open("sqlite", name.String())
+	if err != nil {
 		return nil, err
 	}
-	if db.writes, err = sql.Open("sqlite", name.String()); err != nil {
+	db.writes, err = sql.Open("sqlite", name.String())
+	if err != nil {
 		return nil, err
 	}
 	db.reads.SetMaxOpenConns(sqliteReaders)

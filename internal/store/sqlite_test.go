@@ -24,7 +24,8 @@ func TestFilesArePrivate(t *testing.T) {
 	claim(t, open(t, path), "a", Claimant{})
 	for _, name := range []string{filepath.Dir(path), path, path + "-wal", path + "-shm"} {
 		info, err := os.Stat(name)
-		if check(t, err); info.Mode().Perm()&0o077 != 0 {
+		check(t, err)
+		if info.Mode().Perm()&0o077 != 0 {
 			t.Errorf("%s has mode %v", name, info.Mode())
 		}
 	}

@@ -114,7 +114,8 @@ func testNames(t *testing.T, location string) {
 	var listed []string
 	for after := ""; ; after = listed[len(listed)-1] {
 		page, err := s.List(ctx, after, 4)
-		if check(t, err); len(page) == 0 {
+		check(t, err)
+		if len(page) == 0 {
 			break
 		}
 		for _, study := range page {
@@ -170,7 +171,8 @@ func testRacingWriters(t *testing.T, location string) {
 				w, err := stores[racer%2].Claim(ctx, study, Claimant{})
 				for i := 0; err == nil && i < 5; i++ {
 					data := fmt.Sprint(racer, turn, i)
-					if err = w.AppendBatch(ctx, []byte(data), 1, 0); err == nil {
+					err = w.AppendBatch(ctx, []byte(data), 1, 0)
+					if err == nil {
 						mu.Lock()
 						if other, taken := confirmed[w.Study.Examples]; taken {
 							t.Errorf("%q and %q have the same position", data, other)

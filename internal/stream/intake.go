@@ -34,7 +34,8 @@ func (s *session) takeIn(request Request) error {
 		return err
 	}
 	if request.Options != nil {
-		if s.source = request.Options.Source; len(s.source) > longestSource {
+		s.source = request.Options.Source
+		if len(s.source) > longestSource {
 			return fault.Invalidf("options.source is longer than %d bytes", longestSource)
 		}
 	}

@@ -142,11 +142,13 @@ func (j *journal) restore(ctx context.Context, learner Learner) error {
 
 func (j *journal) appendConjecture(ctx context.Context, result *Result) (err error) {
 	var snapshot commonv1.Snapshot
-	if snapshot.Conjecture, err = anypb.New(result.Conjecture); err != nil {
+	snapshot.Conjecture, err = anypb.New(result.Conjecture)
+	if err != nil {
 		return err
 	}
 	if present(result.Counts) {
-		if snapshot.Counts, err = anypb.New(result.Counts); err != nil {
+		snapshot.Counts, err = anypb.New(result.Counts)
+		if err != nil {
 			return err
 		}
 	}
@@ -198,7 +200,8 @@ func (j *journal) recall(ctx context.Context, from, to uint64, again proto.Messa
 func (b *batch) firstDifference(from, to uint64, next func() ([]byte, bool)) uint64 {
 	position := b.offset
 	for stored := range b.examples.(keyed).Keys() {
-		if position++; from < position && position <= to {
+		position++
+		if from < position && position <= to {
 			if key, _ := next(); !bytes.Equal(key, stored) {
 				return position
 			}

@@ -205,7 +205,8 @@ func (h *Hub) Export(ctx context.Context, study *store.Study, visit func(Run) er
 	}
 	var learner Learner
 	if study.Retracted > 0 {
-		if learner, err = newLearner(kind, study, nil); err != nil {
+		learner, err = newLearner(kind, study, nil)
+		if err != nil {
 			return err
 		}
 	}

@@ -135,7 +135,8 @@ func (s *session) handle(request Request) error {
 }
 
 func (s *session) open(config proto.Message, options *commonv1.StreamOptions) (err error) {
-	switch s.pace = options.GetPace(); s.pace {
+	s.pace = options.GetPace()
+	switch s.pace {
 	case commonv1.Pace_PACE_UNSPECIFIED:
 		s.pace = commonv1.Pace_PACE_LATEST
 	case commonv1.Pace_PACE_LATEST, commonv1.Pace_PACE_EVERY_MESSAGE, commonv1.Pace_PACE_ON_FLUSH:

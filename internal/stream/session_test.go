@@ -71,7 +71,8 @@ func (c *call) expect(ack uint64, want ...string) {
 	var got []string
 	var acked uint64
 	for r := c.next(); r != nil; r = c.next() {
-		if acked = max(acked, r.Ack.GetExamples()); r.Conjecture != nil {
+		acked = max(acked, r.Ack.GetExamples())
+		if r.Conjecture != nil {
 			got = append(got, showConjecture(r.Conjecture))
 		}
 	}
@@ -195,14 +196,16 @@ func TestSlowReader(t *testing.T) {
 		c := dial(t, newTestHub(nil), longest{}, latest)
 		sent := uint64(0)
 		for c.offer(lines(strings.Repeat("bad ", 1000))) {
-			if sent += 1000; sent > 2*unsentRefusals {
+			sent += 1000
+			if sent > 2*unsentRefusals {
 				t.Fatal("refusals pile up without bound")
 			}
 		}
 		refused := uint64(0)
 		for r := c.next(); r != nil; r = c.next() {
 			for _, refusal := range r.Refusals {
-				if refused++; refusal.Position != refused {
+				refused++
+				if refusal.Position != refused {
 					t.Fatalf("refusal %d has position %d", refused, refusal.Position)
 				}
 			}
@@ -269,7 +272,8 @@ func TestEnding(t *testing.T) {
 			c.send(flushRequest())
 			synctest.Wait()
 			c.cancel()
-			if synctest.Wait(); len(hub.searches) != 0 || !errors.Is(c.err, context.Canceled) {
+			synctest.Wait()
+			if len(hub.searches) != 0 || !errors.Is(c.err, context.Canceled) {
 				t.Errorf("%d searches run, and the stream ended with %v", len(hub.searches), c.err)
 			}
 		})

@@ -36,7 +36,8 @@ func TestAStoreOfVersion1Opens(t *testing.T) {
 	state, err := c.StudyAt(ctx, "pairs", 0)
 	check(t, err)
 	verdicts, err := c.DFA().Classify(ctx, state.Conjecture.(*dfav1.Conjecture).Model, sample("+abab", "-ba"))
-	if check(t, err); !slices.Equal(verdicts.Accept, []bool{true, false}) {
+	check(t, err)
+	if !slices.Equal(verdicts.Accept, []bool{true, false}) {
 		t.Errorf("the stored automaton says %v", verdicts)
 	}
 	if got := add(t, c, "pairs", nil, "-bb"); got.Algorithm != dfav1.Algorithm_ALGORITHM_RPNI || got.Revision.Number != 4 || got.Revision.Examples != 10 {

@@ -42,7 +42,8 @@ func (s *service) GetStudy(ctx context.Context, request *commonv1.GetStudyReques
 	}
 	response := &commonv1.GetStudyResponse{}
 	if revision := cmp.Or(request.GetRevision(), study.Revision); request.Revision != nil && revision > 0 {
-		if response.Snapshot, err = s.snapshot(ctx, study, revision); err != nil {
+		response.Snapshot, err = s.snapshot(ctx, study, revision)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -59,7 +60,8 @@ func (s *service) ListStudies(ctx context.Context, request *commonv1.ListStudies
 	response := &commonv1.ListStudiesResponse{}
 	bytes := 0
 	for i, study := range studies {
-		if bytes += len(study.Config); i == size || i > 0 && bytes > pageBytes {
+		bytes += len(study.Config)
+		if i == size || i > 0 && bytes > pageBytes {
 			response.NextPageToken = studies[i-1].Name
 			break
 		}

@@ -121,7 +121,8 @@ func TestRetractingIsAsIfNeverSent(t *testing.T) {
 			batch, err := c.DFA().Infer(ctx, nil, sample(want...))
 			check(t, err)
 			state, err := c.StudyAt(ctx, name, 0)
-			if check(t, err); !proto.Equal(state.Conjecture.(*dfav1.Conjecture).Model, batch.Model) {
+			check(t, err)
+			if !proto.Equal(state.Conjecture.(*dfav1.Conjecture).Model, batch.Model) {
 				t.Fatalf("seed %d: got %v, want %v", seed, state.Conjecture, batch)
 			}
 		}
@@ -247,7 +248,8 @@ func TestLargeExamplesAndConjectures(t *testing.T) {
 		t.Errorf("the export has %d examples", len(got))
 	}
 	for state, err := range c.WatchStudy(ctx, "s") {
-		if check(t, err); !proto.Equal(state.Conjecture, s.Latest()) {
+		check(t, err)
+		if !proto.Equal(state.Conjecture, s.Latest()) {
 			t.Error("a watcher gets another conjecture")
 		}
 		break

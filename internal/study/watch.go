@@ -108,7 +108,8 @@ func (s *service) join(study *store.Study) *tower {
 func (s *service) leave(study *store.Study, t *tower) {
 	s.towers.mu.Lock()
 	defer s.towers.mu.Unlock()
-	if t.watchers--; t.watchers == 0 {
+	t.watchers--
+	if t.watchers == 0 {
 		t.stop()
 		if s.towers.byID[study.ID] == t {
 			delete(s.towers.byID, study.ID)
@@ -150,7 +151,8 @@ func (s *service) look(ctx context.Context, watched *store.Study, last *sighting
 	}
 	next := &sighting{study: study, snapshot: last.snapshot, outdated: make(chan struct{})}
 	if study.Revision > 0 && (last.study == nil || last.study.Revision != study.Revision) {
-		if next.snapshot, next.err = s.snapshot(ctx, study, study.Revision); store.IsNotFound(next.err) {
+		next.snapshot, next.err = s.snapshot(ctx, study, study.Revision)
+		if store.IsNotFound(next.err) {
 			return last // the writer is already far ahead
 		}
 	}

@@ -31,7 +31,8 @@ func TestMain(m *testing.M) {
 }
 
 func build(folder string) (err error) {
-	if root, err = filepath.Abs("../.."); err != nil {
+	root, err = filepath.Abs("../..")
+	if err != nil {
 		return err
 	}
 	cmd := exec.Command("go", "build", "-o", folder)

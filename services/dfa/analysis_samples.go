@@ -139,7 +139,8 @@ func (s *service) receiveSample(wire dfav1.DfaService_CheckSampleServer, request
 		if next-1 > s.limits.Examples || in.store.Bytes() > s.limits.StreamBytes {
 			return nil, fault.Limitf("the sample passes the limit of %d examples (--max-examples) or of %d bytes (--max-stream-memory)", s.limits.Examples, s.limits.StreamBytes)
 		}
-		switch request, err = wire.Recv(); {
+		request, err = wire.Recv()
+		switch {
 		case errors.Is(err, io.EOF):
 			return nil, nil
 		case err != nil:
@@ -213,7 +214,8 @@ func sendLabelled(a *automaton.Automaton, words iter.Seq[[]automaton.Symbol], li
 			}
 		}
 		packer.End()
-		if sent++; sent == limit {
+		sent++
+		if sent == limit {
 			break
 		}
 		if packer.Bytes() >= labelledBatchBytes {

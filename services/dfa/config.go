@@ -31,13 +31,16 @@ func configFromProto(m *dfav1.Config) (c learn.Config, err error) {
 	if _, known := dfav1.Block_name[int32(m.GetBlock())]; !known {
 		return c, fault.Invalidf("unknown block %d", m.GetBlock())
 	}
-	if c.Kind, err = kindFromProto(m.GetMachine()); err != nil {
+	c.Kind, err = kindFromProto(m.GetMachine())
+	if err != nil {
 		return c, err
 	}
-	if c.Order, err = orderFromProto(m.GetOrder()); err != nil {
+	c.Order, err = orderFromProto(m.GetOrder())
+	if err != nil {
 		return c, err
 	}
-	if c.Budget, err = budgetFromProto(m.GetBudget()); err != nil {
+	c.Budget, err = budgetFromProto(m.GetBudget())
+	if err != nil {
 		return c, err
 	}
 	switch algorithm := m.GetAlgorithm(); {

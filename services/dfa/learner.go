@@ -95,8 +95,10 @@ func (l *learner) Revise(flush bool) stream.Job {
 			job.Progress = func(p anytime.Progress) {
 				reporter.Progress(&commonv1.Progress{Spent: p.Fraction, Message: p.Stage})
 			}
-			if next.outcome = job.Earlier; !unchanged {
-				if next.outcome, err = job.Run(ctx); err != nil {
+			next.outcome = job.Earlier
+			if !unchanged {
+				next.outcome, err = job.Run(ctx)
+				if err != nil {
 					return nil, err
 				}
 			}

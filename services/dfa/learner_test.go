@@ -135,7 +135,8 @@ func present(t *testing.T, service *client.DFA, rng *rand.Rand, config *dfav1.Co
 		if err := stream.Send(inSomeForm(rng, examples[:size])); err != nil {
 			t.Fatal(err)
 		}
-		if examples = examples[size:]; pace != commonv1.Pace_PACE_EVERY_MESSAGE && rng.IntN(10) == 0 {
+		examples = examples[size:]
+		if pace != commonv1.Pace_PACE_EVERY_MESSAGE && rng.IntN(10) == 0 {
 			must(stream.Flush())
 		}
 	}

@@ -39,10 +39,12 @@ func (s *service) Compare(ctx context.Context, request *patternv1.CompareRequest
 		return nil, err
 	}
 	response := &patternv1.CompareResponse{}
-	if response.LeftInRight, err = pair.includes(ctx, pair.second, pair.first); err != nil {
+	response.LeftInRight, err = pair.includes(ctx, pair.second, pair.first)
+	if err != nil {
 		return nil, err
 	}
-	if response.RightInLeft, err = pair.includes(ctx, pair.first, pair.second); err != nil {
+	response.RightInLeft, err = pair.includes(ctx, pair.first, pair.second)
+	if err != nil {
 		return nil, err
 	}
 	response.Equivalent = response.LeftInRight.Included && response.RightInLeft.Included
@@ -56,16 +58,19 @@ type pair struct {
 }
 
 func (s *service) newPair(first, second *patternv1.Model, alphabet string) (p pair, err error) {
-	if p.first, err = modelFromProto("the first model", first, s.limits); err != nil {
+	p.first, err = modelFromProto("the first model", first, s.limits)
+	if err != nil {
 		return p, err
 	}
-	if p.second, err = modelFromProto("the second model", second, s.limits); err != nil {
+	p.second, err = modelFromProto("the second model", second, s.limits)
+	if err != nil {
 		return p, err
 	}
 	if p.first.unit != p.second.unit {
 		return p, fault.Invalidf("a model over characters cannot be compared with one over tokens")
 	}
-	if p.alphabet = symbolsOf(p.first.unit, alphabet); len(p.alphabet) == 0 {
+	p.alphabet = symbolsOf(p.first.unit, alphabet)
+	if len(p.alphabet) == 0 {
 		return p, nil
 	}
 	for _, symbol := range slices.Sorted(maps.Keys(inclusion.Symbols(slices.Concat(p.first.patterns, p.second.patterns)))) {

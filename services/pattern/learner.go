@@ -187,7 +187,8 @@ func (l *learner) recentCounterexample() *counterexample {
 				continue
 			}
 			var winner int
-			if winner, values = l.current.index().Match(line, values[:0]); (winner >= 0) == batch.examples.IsNegative(i) {
+			winner, values = l.current.index().Match(line, values[:0])
+			if (winner >= 0) == batch.examples.IsNegative(i) {
 				return &counterexample{position, append([]byte{}, line...)}
 			}
 		}

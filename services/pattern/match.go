@@ -90,8 +90,10 @@ func (m *matcher) match(ctx context.Context, batch *patternv1.Examples) (*patter
 	}
 	unchecked := 0
 	for i, line := range linesOf(batch) {
-		if unchecked += len(line) + 1; unchecked > bytesPerCheck {
-			if unchecked = 0; ctx.Err() != nil {
+		unchecked += len(line) + 1
+		if unchecked > bytesPerCheck {
+			unchecked = 0
+			if ctx.Err() != nil {
 				return nil, ctx.Err()
 			}
 		}

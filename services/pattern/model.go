@@ -51,7 +51,8 @@ func modelFromProto(field string, m *patternv1.Model, limits limits.Limits) (mod
 	}
 	patterns := make([]pattern.Pattern, len(m.Patterns))
 	for i, p := range m.Patterns {
-		if patterns[i], err = pattern.Parse(unit, p.GetText()); err != nil {
+		patterns[i], err = pattern.Parse(unit, p.GetText())
+		if err != nil {
 			return model{}, fault.Invalidf("%s, pattern %d: %w", field, i+1, err)
 		}
 		if patterns[i].MinLength() > limits.WordLength {

@@ -35,7 +35,8 @@ func Start(t testing.TB) *Server {
 	t.Helper()
 	s := &Server{t: t, bin: programs(t), port: FreePort(t)}
 	var err error
-	if s.data, err = os.MkdirTemp("", "conjecture-postgres-"); err != nil {
+	s.data, err = os.MkdirTemp("", "conjecture-postgres-")
+	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() {

@@ -38,7 +38,8 @@ func Open(ctx context.Context, path string) (*Input, error) {
 	file := os.Stdin
 	if path != "-" {
 		var err error
-		if file, err = os.Open(path); err != nil {
+		file, err = os.Open(path)
+		if err != nil {
 			return nil, describe(path, err)
 		}
 		in.Name, in.Ext, in.closer = path, Ext(path), file.Close
@@ -77,7 +78,8 @@ func Ext(path string) string {
 // Read returns errors that name the input.
 func (in *Input) Read(p []byte) (n int, err error) {
 	if in.text == nil {
-		if in.text, err = decode(&in.raw); err != nil {
+		in.text, err = decode(&in.raw)
+		if err != nil {
 			return 0, describe(in.Name, err)
 		}
 	}

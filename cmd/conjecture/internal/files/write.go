@@ -25,7 +25,8 @@ func Write(path string, write func(io.Writer) error) error {
 	buffered := bufio.NewWriterSize(out, 64<<10)
 	if strings.EqualFold(filepath.Ext(path), ".gz") {
 		zipped := gzip.NewWriter(buffered)
-		if err = write(zipped); err == nil {
+		err = write(zipped)
+		if err == nil {
 			err = zipped.Close()
 		}
 	} else {
@@ -91,7 +92,8 @@ func create(path string) (*output, error) {
 	target, mode := path, fs.FileMode(0o666)
 	if old != nil {
 		mode = old.Mode().Perm()
-		if target, err = filepath.EvalSymlinks(path); err != nil {
+		target, err = filepath.EvalSymlinks(path)
+		if err != nil {
 			return nil, err
 		}
 	}

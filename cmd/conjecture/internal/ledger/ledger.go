@@ -82,7 +82,8 @@ func (c *Comparison) Next(keys iter.Seq[[]byte]) (agreed int) {
 		c.agreeing = slices.DeleteFunc(c.agreeing, func(s *source) bool {
 			return len(s.hashes) == c.agreed || s.hashes[c.agreed] != hash
 		})
-		if c.parted = len(c.agreeing) == 0; c.parted {
+		c.parted = len(c.agreeing) == 0
+		if c.parted {
 			break
 		}
 		c.agreed++

@@ -171,7 +171,8 @@ func (l *layout) sortColumn(i, side int) {
 				sum, n = sum+(float64(link.row)+0.5)/float64(len(l.columns[i+side])), n+1
 			}
 		}
-		if b.y = sum / n; n == 0 {
+		b.y = sum / n
+		if n == 0 {
 			b.y = (float64(b.row) + 0.5) / float64(len(column))
 		}
 	}

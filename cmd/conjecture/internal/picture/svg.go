@@ -85,7 +85,8 @@ func shorten(lines []string) []string {
 func textWidth(text string) (width float64) {
 	const firstWide = 0x1100 // from here on, scripts may take two cells
 	for _, r := range text {
-		if width += charWidth; r >= firstWide {
+		width += charWidth
+		if r >= firstWide {
 			width += charWidth
 		}
 	}

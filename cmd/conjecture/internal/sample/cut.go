@@ -72,7 +72,8 @@ func (r *reader) seeName(name string) error {
 	if r.named || !isLong(name) {
 		return nil
 	}
-	if r.named = true; r.Earlier.spelled == "" || r.Earlier.spelled == r.source.Name {
+	r.named = true
+	if r.Earlier.spelled == "" || r.Earlier.spelled == r.source.Name {
 		return nil
 	}
 	return fmt.Errorf("%s is one symbol here, but the words of %s have no spaces and were cut into characters: "+
@@ -93,7 +94,8 @@ func (r *reader) add(e *entry) error {
 	kept.text, kept.symbols, kept.outputs = bytes.Clone(e.text), cloneAll(e.symbols), cloneAll(e.outputs)
 	kept.outputCell = bytes.Clone(e.outputCell)
 	c.held = append(c.held, kept)
-	if c.bytes += len(e.text) + len(e.outputCell) + 1; c.bytes < heldBytes {
+	c.bytes += len(e.text) + len(e.outputCell) + 1
+	if c.bytes < heldBytes {
 		return nil
 	}
 	return r.release()

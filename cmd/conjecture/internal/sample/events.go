@@ -94,10 +94,12 @@ func (r *reader) addEvent(events *eventTable, row text.Row) error {
 	e := event{symbol: events.number(row.Cell(events.symbol)), output: events.number(row.Cell(events.output))}
 	if !events.untimed {
 		var ok bool
-		if e.time, ok = parseTime(row.Cell(events.time)); !ok && r.Columns.Time != "" {
+		e.time, ok = parseTime(row.Cell(events.time))
+		if !ok && r.Columns.Time != "" {
 			return fmt.Errorf("%s is neither a number nor an ISO 8601 time", text.Quote(row.Cell(events.time)))
 		}
-		if events.untimed = !ok; !ok {
+		events.untimed = !ok
+		if !ok {
 			r.notef("events stay in the order of their rows, since the time %s is not ISO 8601 or a number", text.Quote(row.Cell(events.time)))
 		}
 	}
@@ -112,7 +114,8 @@ func (events *eventTable) room() []event {
 	if n := len(events.traces); n > 0 {
 		t := events.traces[n-1]
 		spare := t.events[len(t.events):]
-		if t.events = slices.Clip(t.events); cap(spare) > 0 {
+		t.events = slices.Clip(t.events)
+		if cap(spare) > 0 {
 			return spare
 		}
 	}

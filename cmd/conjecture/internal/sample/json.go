@@ -43,7 +43,8 @@ type field struct {
 func (r *reader) newJSONReader() *jsonReader { return &jsonReader{reader: r, roles: map[string]role{}} }
 
 func (r *jsonReader) line(line int, s []byte) error {
-	if s = trim(s); isComment(s) {
+	s = trim(s)
+	if isComment(s) {
 		return nil
 	}
 	e := &entry{line: line}
@@ -164,11 +165,13 @@ func (r *jsonReader) parseLabel(e *entry, label, output field) (err error) {
 		name, err = output.scalar()
 		e.outputCell, e.outputColumn = name, output.name
 	case r.moore() && label.kind != missing:
-		if name, err = label.scalar(); len(name) > 0 {
+		name, err = label.scalar()
+		if len(name) > 0 {
 			e.outputs = [][]byte{name}
 		}
 	case r.acceptor() && label.kind != missing:
-		if name, err = label.scalar(); err == nil {
+		name, err = label.scalar()
+		if err == nil {
 			e.label, err = needLabel(name)
 		}
 	}

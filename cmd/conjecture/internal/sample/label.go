@@ -35,7 +35,8 @@ func parseLabel[T string | []byte](token T) label {
 		return unlabelled
 	}
 	for i := range len(token) {
-		if lower[i] = token[i]; 'A' <= lower[i] && lower[i] <= 'Z' {
+		lower[i] = token[i]
+		if 'A' <= lower[i] && lower[i] <= 'Z' {
 			lower[i] += 'a' - 'A'
 		}
 	}

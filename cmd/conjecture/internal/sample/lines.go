@@ -43,7 +43,8 @@ func (r *reader) readSigns() error {
 		r.uncut = new(uncutWords)
 	}
 	return r.source.Lines(func(line int, s []byte) error {
-		if s = trim(s); isComment(s) {
+		s = trim(s)
+		if isComment(s) {
 			return nil
 		}
 		if r.Split == "" && mayEndInComment(s) && !r.modelHas(commentMark) {
@@ -134,18 +135,21 @@ func (r *reader) readAbbadingo() error {
 	var header abbadingoHeader
 	headerLine, given := 0, 0
 	err := r.source.Lines(func(line int, s []byte) error {
-		if s = trim(s); isComment(s) {
+		s = trim(s)
+		if isComment(s) {
 			return nil
 		}
 		if headerLine == 0 {
 			var ok bool
-			if header, ok = parseAbbadingoHeader(s); !ok {
+			header, ok = parseAbbadingoHeader(s)
+			if !ok {
 				return r.source.Errorf(line, "%s is not Abbadingo's header: the number of examples, then of symbols", text.Quote(s))
 			}
 			headerLine = line
 			return nil
 		}
-		if given++; given > header.examples {
+		given++
+		if given > header.examples {
 			return r.source.Errorf(line, "more examples than the %d announced on line %d", header.examples, headerLine)
 		}
 		return r.abbadingoRow(line, s, header.attributes)
@@ -164,7 +168,8 @@ func (r *reader) abbadingoRow(line int, s []byte, attributes bool) error {
 		return r.source.Errorf(line, "expected a label and the word's length, found %s", text.Quote(s))
 	}
 	if len(first) > 1 && s[0] != '"' {
-		if first = withoutAttributes(first); string(first) == abbadingoUnlabelled {
+		first = withoutAttributes(first)
+		if string(first) == abbadingoUnlabelled {
 			first = nil
 		}
 	}
@@ -176,7 +181,8 @@ func (r *reader) abbadingoRow(line int, s []byte, attributes bool) error {
 func (r *reader) readLines() error {
 	blank, last := 0, 0
 	err := r.source.Lines(func(line int, s []byte) error {
-		if last = line; len(trim(s)) == 0 && r.Labels != Ignored && r.Split != SplitChars {
+		last = line
+		if len(trim(s)) == 0 && r.Labels != Ignored && r.Split != SplitChars {
 			blank++
 			return nil
 		}

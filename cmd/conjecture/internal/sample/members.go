@@ -104,7 +104,8 @@ func (o *object) parseFlat(s []byte) bool {
 			return false
 		}
 		m := member{name: name}
-		if rest = trimLeft(rest[1:]); len(rest) > 0 && rest[0] == '[' {
+		rest = trimLeft(rest[1:])
+		if len(rest) > 0 && rest[0] == '[' {
 			m.value, s = o.flatList(rest)
 		} else {
 			m.text, m.kind, s = o.flatScalar(rest)
@@ -121,10 +122,12 @@ func (o *object) flatList(list []byte) (v value, rest []byte) {
 	first := len(o.items)
 	for rest = trimLeft(list[1:]); len(rest) > 0 && (rest[0] != ']' || len(o.items) > first); rest = trimLeft(rest[1:]) {
 		item, kind, after := o.flatScalar(o.plainStrings(rest))
-		if rest = after; kind == missing {
+		rest = after
+		if kind == missing {
 			return value{}, nil
 		}
-		if o.items = append(o.items, item); len(rest) == 0 || rest[0] != ',' {
+		o.items = append(o.items, item)
+		if len(rest) == 0 || rest[0] != ',' {
 			if len(rest) == 0 || rest[0] != ']' {
 				return value{}, nil
 			}
@@ -146,7 +149,8 @@ func (o *object) plainStrings(s []byte) (rest []byte) {
 			break
 		}
 		items = append(items, s[at+1:end])
-		if at = end + 2; s[at] == ' ' {
+		at = end + 2
+		if s[at] == ' ' {
 			at++
 		}
 	}
@@ -195,7 +199,8 @@ func (o *object) escapedString(s []byte) (text []byte, kind valueKind, rest []by
 		if o.unescaped == nil {
 			o.unescaped = map[string][]byte{}
 		}
-		if text = []byte(decoded); len(o.unescaped) < remembered && len(literal) <= longestRemembered {
+		text = []byte(decoded)
+		if len(o.unescaped) < remembered && len(literal) <= longestRemembered {
 			o.unescaped[string(literal)] = text
 		}
 	}

@@ -253,7 +253,8 @@ type lineByLine struct {
 }
 
 func (r *lineByLine) Read(p []byte) (int, error) {
-	if r.before(r.read); r.read == len(r.lines) {
+	r.before(r.read)
+	if r.read == len(r.lines) {
 		return 0, io.EOF
 	}
 	r.read++

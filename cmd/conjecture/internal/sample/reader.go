@@ -105,10 +105,12 @@ func (r *reader) output(name []byte) error {
 	if r.Labels == Ignored {
 		return nil
 	}
-	if r.outputs++; r.packer.KnownOutput(name) {
+	r.outputs++
+	if r.packer.KnownOutput(name) {
 		return nil
 	}
-	if r.packer.Output(string(name)); len(name) == 0 {
+	r.packer.Output(string(name))
+	if len(name) == 0 {
 		return nil
 	}
 	return checkName("output", name)
@@ -179,7 +181,8 @@ func (r *reader) skips(line int) bool {
 	if r.Labels != FromFile || r.mealy() {
 		return false
 	}
-	if r.skipped++; r.skipped == 1 {
+	r.skipped++
+	if r.skipped == 1 {
 		r.firstSkipped = line
 	}
 	return true

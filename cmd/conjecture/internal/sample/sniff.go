@@ -82,7 +82,8 @@ func (r *reader) chooseFormat() (Format, error) {
 // headLines returns the first lines that are neither blank nor comments.
 func (r *reader) headLines() (lines [][]byte) {
 	for line := range bytes.Lines(r.source.Head()) {
-		if line = trim(line); !isComment(line) && len(lines) < sniffLines {
+		line = trim(line)
+		if !isComment(line) && len(lines) < sniffLines {
 			lines = append(lines, line)
 		}
 	}
@@ -185,7 +186,8 @@ func (r *reader) looksLikeRuns() bool {
 	for _, line := range r.headLines() {
 		for i := 0; len(line) > 0; i++ {
 			var name []byte
-			switch name, line = nextName(line, true); {
+			name, line = nextName(line, true)
+			switch {
 			case len(name) > 0 && len(line) > 1 && line[0] == '/':
 				_, line = nextName(line[1:], false)
 				steps++

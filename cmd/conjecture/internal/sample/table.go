@@ -126,7 +126,8 @@ func (r *reader) layoutWithoutHeader(t *text.Table) (l layout, ok bool) {
 	labels := func(column int) int {
 		return count(t.Head, func(row text.Row) bool { return parseLabel(row.Cell(column)) != unlabelled })
 	}
-	if l.word, l.label = 0, 1; labels(0) > labels(1) {
+	l.word, l.label = 0, 1
+	if labels(0) > labels(1) {
 		l.word, l.label = 1, 0
 	}
 	// A mistyped label is reported on its line. In the first row it could be a header.
@@ -288,7 +289,8 @@ func (r *reader) cutOutputs(cell []byte, column, split string) (err error) {
 		return r.output([]byte(nameInCell(string(cell))))
 	case split == "" || split == SplitChars:
 		split = SplitSpaces
-		if r.namedOutputs = r.namedOutputs || r.showsNamedOutputs(cell, r.length); r.namedOutputs && r.spelledOutputs {
+		r.namedOutputs = r.namedOutputs || r.showsNamedOutputs(cell, r.length)
+		if r.namedOutputs && r.spelledOutputs {
 			return fmt.Errorf("the outputs %s have names, but earlier ones were cut into characters: "+
 				"put spaces between symbols and between outputs, and use --split spaces", text.Quote(cell))
 		}

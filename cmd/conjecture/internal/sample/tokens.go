@@ -114,7 +114,8 @@ func (r *reader) spaced(word []byte, attributes bool) error {
 	}
 	for word = r.knownNames(word); len(word) > 0; word = r.knownNames(word) {
 		var name []byte
-		if name, word = nextToken(word); attributes {
+		name, word = nextToken(word)
+		if attributes {
 			name = withoutAttributes(name)
 		}
 		if err := r.symbol(name); err != nil {
@@ -137,7 +138,8 @@ func (r *reader) steps(run []byte, attributes bool) error {
 		if len(r.slashed) > 0 {
 			input, _ = nextName(run, false)
 		}
-		if input, run = nextName(run, !r.slashed[string(input)]); attributes {
+		input, run = nextName(run, !r.slashed[string(input)])
+		if attributes {
 			input = withoutAttributes(input)
 		}
 		if len(input) == 0 {

@@ -38,7 +38,8 @@ func NewWriter(w io.Writer, format Format, machine dfav1.Machine) (*Writer, erro
 	if !format.isTable() {
 		return out, nil
 	}
-	if out.table = csv.NewWriter(&out.pending); format == TSV {
+	out.table = csv.NewWriter(&out.pending)
+	if format == TSV {
 		out.table.Comma = '\t'
 	}
 	header := []string{"symbols", "label"}

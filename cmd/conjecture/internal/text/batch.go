@@ -85,7 +85,8 @@ func Read(name string, in io.Reader, options Options, emit func(*patternv1.Examp
 func isFASTA(head []byte) bool {
 	sequences := 0
 	for line := range bytes.Lines(head) {
-		if line = bytes.TrimSpace(line); len(line) > 0 && line[0] != '>' {
+		line = bytes.TrimSpace(line)
+		if len(line) > 0 && line[0] != '>' {
 			if head[0] != '>' || len(bytes.Trim(line, "ABCDEFGHIJKLMNOPQRSTUVWXYZacgtn*-")) > 0 {
 				return false
 			}

@@ -60,7 +60,8 @@ func (s *Source) readHead(follow bool) error {
 	buffer := make([]byte, headBytes)
 	for {
 		n, err := s.r.Read(buffer[len(s.head):])
-		if s.head, s.whole = buffer[:len(s.head)+n], err == io.EOF; s.whole {
+		s.head, s.whole = buffer[:len(s.head)+n], err == io.EOF
+		if s.whole {
 			return nil
 		}
 		if err != nil || follow && bytes.IndexByte(bytes.TrimLeft(s.head, "\r\n"), '\n') >= 0 {
@@ -165,7 +166,8 @@ func (s *Source) FASTA(each Each) error {
 		return each(start, sequence)
 	}
 	err := s.Lines(func(line int, text []byte) error {
-		switch text = bytes.TrimSpace(text); {
+		text = bytes.TrimSpace(text)
+		switch {
 		case len(text) == 0 || text[0] == ';' || text[0] == '#':
 		case text[0] == '>':
 			err := finish()

@@ -108,7 +108,8 @@ func (t *Table) Shape() (width, rows int) {
 	counts := map[int]int{}
 	for _, row := range t.Head {
 		if n := len(row.Cells); n > 1 {
-			if counts[n]++; counts[n] >= rows {
+			counts[n]++
+			if counts[n] >= rows {
 				width, rows = n, counts[n]
 			}
 		}

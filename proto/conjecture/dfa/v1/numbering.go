@@ -58,7 +58,8 @@ func (n *numbering) lookup(name []byte) (number uint32, known bool) {
 		(len(name) <= sketchedBytes || n.names[slot.number] == string(name)) {
 		return slot.number, true
 	}
-	if number, known = n.numbers[string(name)]; known {
+	number, known = n.numbers[string(name)]
+	if known {
 		*slot = sketch{start, middle, end, uint32(len(name)), number}
 	}
 	return number, known

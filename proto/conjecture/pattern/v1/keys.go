@@ -12,7 +12,8 @@ func (x *Examples) Keys() iter.Seq[[]byte] {
 			if x.IsNegative(i) {
 				sign = '-'
 			}
-			if key = append(append(key[:0], sign), line...); !yield(key) {
+			key = append(append(key[:0], sign), line...)
+			if !yield(key) {
 				return
 			}
 		}

@@ -56,7 +56,8 @@ func Distinguish(ctx context.Context, a, b *Automaton, limit int) (word []string
 	c := comparison{left: newDeterministicView(a, limit), right: newDeterministicView(b, limit)}
 	differ = c.visit(statePair{parent: None})
 	for i := 0; i < len(c.pairs) && !differ; i++ {
-		if differ, err = c.expand(ctx, int32(i)); err != nil {
+		differ, err = c.expand(ctx, int32(i))
+		if err != nil {
 			return nil, false, err
 		}
 	}

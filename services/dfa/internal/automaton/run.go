@@ -95,7 +95,8 @@ func (a *Automaton) RunPrefixes(labels []Label, word []Symbol) []Label {
 	}
 	q := State(0)
 	for i, s := range word {
-		if q = a.Step(q, s); q == None {
+		q = a.Step(q, s)
+		if q == None {
 			return append(labels, filled(len(word)-i, a.Default())...)
 		}
 		labels = append(labels, a.Labels[q])

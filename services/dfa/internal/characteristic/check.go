@@ -67,7 +67,8 @@ func (p *plan) check(ctx context.Context, examples *sample.Snapshot, listed int)
 	if err := p.checkSize(); err != nil {
 		return nil, err
 	}
-	if c.tree, err = merge.New(ctx, examples, merge.Options{}); err != nil {
+	c.tree, err = merge.New(ctx, examples, merge.Options{})
+	if err != nil {
 		return nil, err
 	}
 	c.symbols = automaton.Translate(p.target.Alphabet, examples.Alphabet())
@@ -110,7 +111,8 @@ func (c *checker) note(gap Gap, z suffix, prefixes ...*prefix) {
 			gap.Add = append(gap.Add, c.suffixes.appendTo(slices.Clone(x.key.Word), z))
 		}
 	}
-	if c.Count++; c.Count <= c.listed {
+	c.Count++
+	if c.Count <= c.listed {
 		c.Gaps = append(c.Gaps, gap)
 	}
 }

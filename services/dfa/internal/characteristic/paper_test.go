@@ -61,7 +61,8 @@ func TestRPNIIdentifiesMooreAndMealyMachines(t *testing.T) {
 			t.Fatalf("seed %d: %v", seed, err)
 		}
 		if err == nil {
-			if forces(t, seed, target, s, o); !total(target) {
+			forces(t, seed, target, s, o)
+			if !total(target) {
 				partial++
 			}
 		}

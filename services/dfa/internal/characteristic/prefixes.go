@@ -89,7 +89,8 @@ func (e *explorer) visitMoved(word []automaton.Symbol) error {
 		if err := e.checkLimits(); err != nil {
 			return err
 		}
-		if x = x.child(s); x == nil {
+		x = x.child(s)
+		if x == nil {
 			return nil
 		}
 	}
@@ -113,7 +114,8 @@ func (e *explorer) visit(x *prefix) (first bool) {
 	}
 	x.access, e.reached[x.state], e.access = true, true, append(e.access, x)
 	for _, child := range e.expand(x) {
-		if child.kernel = true; !child.visited {
+		child.kernel = true
+		if !child.visited {
 			e.pending++
 		}
 	}

@@ -76,11 +76,13 @@ func newPlan(ctx context.Context, target *automaton.Automaton, options Options) 
 		return nil, fault.Invalidf("no characteristic sample is known, since %s", verdict.Summary)
 	}
 	var err error
-	if p.target, err = target.Minimal(ctx, cmp.Or(p.MaxStates, automaton.DefaultStateLimit)); err != nil {
+	p.target, err = target.Minimal(ctx, cmp.Or(p.MaxStates, automaton.DefaultStateLimit))
+	if err != nil {
 		return nil, err
 	}
 	if p.target.Kind == automaton.Acceptor {
-		if p.target, err = p.target.Complete(); err != nil {
+		p.target, err = p.target.Complete()
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -220,7 +222,8 @@ func (s *Sample) Words() iter.Seq[[]automaton.Symbol] {
 	return func(yield func([]automaton.Symbol) bool) {
 		var word []automaton.Symbol
 		for _, w := range s.words {
-			if word = s.suffixes.appendTo(append(word[:0], w.prefix.key.Word...), w.suffix); !yield(word) {
+			word = s.suffixes.appendTo(append(word[:0], w.prefix.key.Word...), w.suffix)
+			if !yield(word) {
 				return
 			}
 		}

@@ -95,7 +95,8 @@ type proof struct {
 }
 
 func (p *proof) announce() {
-	if p.announced, p.announcedAt = p.best, p.meter.Work(); p.better != nil {
+	p.announced, p.announcedAt = p.best, p.meter.Work()
+	if p.better != nil {
 		p.better(p.best)
 	}
 }

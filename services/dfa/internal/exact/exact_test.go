@@ -154,7 +154,8 @@ func TestCancellingKeepsTheLastBounds(t *testing.T) {
 	defer cancel()
 	var last Result
 	r, err := Learn(ctx, store.Snapshot(), Options{}, func(better Result) {
-		if last = better; better.LowerBound > 1 {
+		last = better
+		if better.LowerBound > 1 {
 			cancel()
 		}
 	})

@@ -87,13 +87,15 @@ func (s *solver) search() bool {
 		if s.failed[b.ID][r] {
 			continue
 		}
-		if s.h.Merge(r, b); s.search() {
+		s.h.Merge(r, b)
+		if s.search() {
 			return true
 		}
 		s.h.Undo(mark)
 	}
 	if s.h.Reds() < s.limit {
-		if s.h.Promote(b); s.search() {
+		s.h.Promote(b)
+		if s.search() {
 			return true
 		}
 		s.h.Undo(mark)

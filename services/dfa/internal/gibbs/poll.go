@@ -54,7 +54,8 @@ func New(examples *sample.Snapshot, a *automaton.Automaton, probes [][]automaton
 	}
 	p, text := &Poll{start: a, probes: probes}, 0
 	for example := range examples.All() {
-		if text += len(example.Word); text > maxText || len(example.Word) > maxLength {
+		text += len(example.Word)
+		if text > maxText || len(example.Word) > maxLength {
 			return nil
 		}
 		p.words, p.labels = append(p.words, slices.Clone(example.Word)), append(p.labels, example.Label)

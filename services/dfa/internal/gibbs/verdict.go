@@ -53,7 +53,8 @@ func (v *verdict) relabel() {
 		lead[q] += int64(v.votes[i])
 	}
 	for q := range v.sink() {
-		if v.says[q] = automaton.Reject; lead[q] > 0 {
+		v.says[q] = automaton.Reject
+		if lead[q] > 0 {
 			v.says[q] = automaton.Accept
 		}
 	}

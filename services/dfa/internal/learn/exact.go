@@ -21,7 +21,8 @@ func (j Job) exact(ctx context.Context) (*Outcome, error) {
 // only by a smaller one, so it keeps RPNI's guarantee even if the budget ends.
 func (j Job) bounded(r exact.Result) *Outcome {
 	g := j.judge(order.RPNI)
-	if g.Minimum = r.Minimum(); g.Minimum {
+	g.Minimum = r.Minimum()
+	if g.Minimum {
 		g.Summary = "no automaton that agrees with the examples has fewer states"
 	} else {
 		g.Summary = fmt.Sprintf("not proven smallest: the minimum is between %d and %d states", r.LowerBound, r.States)

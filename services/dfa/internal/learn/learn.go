@@ -69,7 +69,8 @@ func (j Job) finish(outcome *Outcome) (_ *Outcome, err error) {
 		outcome.Trust = trust.Assess(j.Sample, outcome.Automaton)
 	}
 	if j.Complete {
-		if outcome.Automaton, err = outcome.Automaton.Complete(); err != nil {
+		outcome.Automaton, err = outcome.Automaton.Complete()
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -88,7 +88,8 @@ func (s *scorer) score(p *prospect, inFull bool) {
 	kept := p.candidates[:0]
 	for _, c := range p.candidates {
 		if !done && c.score == stale {
-			if c.score = s.try(c.red, p.Blue, true); c.score == stale {
+			c.score = s.try(c.red, p.Blue, true)
+			if c.score == stale {
 				continue
 			}
 		}
@@ -98,14 +99,16 @@ func (s *scorer) score(p *prospect, inFull bool) {
 		for r := range s.h.unrefuted(p.Blue, p.tried) {
 			if score := s.try(r, p.Blue, false); score != stale {
 				kept = append(kept, candidate{r, score})
-				if done = !inFull || score == p.ceiling; done {
+				done = !inFull || score == p.ceiling
+				if done {
 					p.tried = r + 1
 					break
 				}
 			}
 		}
 	}
-	if p.candidates = kept; !done {
+	p.candidates = kept
+	if !done {
 		p.tried = Red(s.h.Reds())
 	}
 }

@@ -63,7 +63,8 @@ func (p *prospect) review(reds int) {
 	for _, c := range p.candidates {
 		p.exact = p.exact && c.score != stale
 		if c.score > p.best.score {
-			if p.best = c; c.score == p.ceiling {
+			p.best = c
+			if c.score == p.ceiling {
 				return
 			}
 		}
@@ -117,7 +118,8 @@ func (e *edsm) admit(blues []Blue) {
 // reset forgets a node's scores. The caller restores the order of the fringe.
 func (e *edsm) reset(p *prospect) {
 	p.weight = e.h.Weight(p.Node)
-	if p.ceiling = p.weight; e.h.mealy && e.h.Label(p.Node) != automaton.None {
+	p.ceiling = p.weight
+	if e.h.mealy && e.h.Label(p.Node) != automaton.None {
 		p.ceiling-- // the output on the way to the node meets nothing
 	}
 	for i := range p.candidates {
@@ -167,7 +169,8 @@ func (e *edsm) examine(prospects []*prospect, inFull bool) error {
 	}
 	for _, p := range prospects {
 		before := p.bound()
-		if p.review(e.h.Reds()); p.bound() != before {
+		p.review(e.h.Reds())
+		if p.bound() != before {
 			heap.Fix(&e.fringe, p.place)
 		}
 	}

@@ -194,7 +194,8 @@ func exhaustiveEDSM(h *merge.Hypothesis) *automaton.Automaton {
 			merges := false
 			for r := range merge.Red(h.Reds()) {
 				evidence, ok := h.Try(r, b)
-				if merges = merges || ok; ok && evidence.Labels > bestScore {
+				merges = merges || ok
+				if ok && evidence.Labels > bestScore {
 					best, bestScore = merge.Decision{Blue: b, Into: r}, evidence.Labels
 				}
 			}
@@ -313,7 +314,8 @@ func TestEvidenceWeightsAndUndo(t *testing.T) {
 		}
 		h = h.Clone()
 		for i := len(marks) - 1; i >= 0; i -= 1 + seed%3 {
-			if h.Undo(marks[i]); state() != states[i] {
+			h.Undo(marks[i])
+			if state() != states[i] {
 				t.Fatalf("seed %d: undone to %s, want %s", seed, state(), states[i])
 			}
 		}

@@ -171,7 +171,8 @@ func (n *naive) merit(red int, b naiveBlue, score int32) merit {
 	output := n.entry(b).output
 	for _, edge := range n.decided {
 		if edge.to == red && n.examples.Kind() == automaton.Mealy {
-			if m[2]++; edge.output == output || output == automaton.None {
+			m[2]++
+			if edge.output == output || output == automaton.None {
 				m[1]++
 			}
 		}

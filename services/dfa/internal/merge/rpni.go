@@ -49,7 +49,8 @@ func RPNI(ctx context.Context, h *Hypothesis, order Order, earlier *History) err
 		expected := Decision{Blue: Blue{Parent: automaton.None}}
 		if len(replay) > 0 && replay[0].Blue.Parent == b.Parent && replay[0].Blue.Symbol == b.Symbol {
 			expected = replay[0]
-			if r = expected.Into; r == automaton.None {
+			r = expected.Into
+			if r == automaton.None {
 				r = Red(h.Reds())
 			}
 		}

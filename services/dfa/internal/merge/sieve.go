@@ -116,7 +116,8 @@ func (t *table) siftSparse(blue Node, block []red) {
 	var path [sievePath]step
 	cells, length := t.cells, 0 // up to the last label
 	for i, n := 0, cells[blue*stride+firstCell]; i < len(path) && n != 0; i, n = i+1, cells[n*stride+firstCell] {
-		if path[i] = (step{cells[n*stride+symbolCell], cells[n*stride+labelCell]}); path[i].label != 0 {
+		path[i] = (step{cells[n*stride+symbolCell], cells[n*stride+labelCell]})
+		if path[i].label != 0 {
 			length = i + 1
 		}
 	}

@@ -120,7 +120,8 @@ func (t *table) foldSparse(into, blue Node, judge func(Meeting) bool) (evidence 
 		stack = stack[:len(stack)-1]
 		for ok && at.edge != 0 {
 			if t.mealy && judge == nil && at.meeting == 0 {
-				if at = t.skim(at, &evidence); at.edge == 0 {
+				at = t.skim(at, &evidence)
+				if at.edge == 0 {
 					break
 				}
 			}
@@ -134,7 +135,8 @@ func (t *table) foldSparse(into, blue Node, judge func(Meeting) bool) (evidence 
 			edge := t.listed(at.into, source[symbolCell])
 			if edge == 0 {
 				cell := link(cells, at.into, source[symbolCell])
-				if edge = cells[cell]; edge == 0 {
+				edge = cells[cell]
+				if edge == 0 {
 					t.graftSparse(at.into, cell, at.edge)
 					meetings[at.meeting].gain += source[weightCell]
 					break
@@ -175,7 +177,8 @@ func (t *table) skim(at pendingEdge, evidence *Evidence) pendingEdge {
 			break // also if there is no edge: node 0 has no label
 		}
 		next := t.follow(edge)
-		if r = ^cells[next*stride+weightCell]; r < 0 {
+		r = ^cells[next*stride+weightCell]
+		if r < 0 {
 			break
 		}
 		from, into, steps, labels = source[firstCell], next, steps+1, labels+label

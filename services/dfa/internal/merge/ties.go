@@ -22,7 +22,8 @@ type arrival struct {
 }
 
 func (a arrivals) add(into Red, output automaton.Label) {
-	if a[arrival{into, automaton.None}]++; output != automaton.None {
+	a[arrival{into, automaton.None}]++
+	if output != automaton.None {
 		a[arrival{into, output}]++
 	}
 }

@@ -52,7 +52,8 @@ func Trace(ctx context.Context, examples *sample.Snapshot, decisions []Decision,
 			}
 			t.forget()
 		}
-		if steps = append(steps, t.apply(b, d.Into, word)); len(steps) > limit {
+		steps = append(steps, t.apply(b, d.Into, word))
+		if len(steps) > limit {
 			return steps[:limit], true, nil
 		}
 	}

@@ -86,7 +86,8 @@ func replay(n *naive, steps []merge.Step) (possible bool) {
 			continue
 		}
 		nodes, _ := n.merged(n.reds[slices.IndexFunc(n.access, func(w word) bool { return slices.Equal(w, step.Red) })], b)
-		if possible = nodes != nil; step.Outcome == merge.Merged {
+		possible = nodes != nil
+		if step.Outcome == merge.Merged {
 			n.nodes = nodes
 		}
 	}

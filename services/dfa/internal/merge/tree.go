@@ -100,7 +100,8 @@ func (h *Hypothesis) grow(ctx context.Context) error {
 	for _, child := range slices.Concat(subtrees...) {
 		h.attach(Root, child.Symbol, child.Node)
 	}
-	if h.weigh(ctx, Root, Root); h.weights {
+	h.weigh(ctx, Root, Root)
+	if h.weights {
 		h.labels = int(h.Weight(Root))
 	}
 	return ctx.Err()
@@ -126,7 +127,8 @@ func (h *Hypothesis) growPart(ctx context.Context, part sample.Part) (subtrees [
 			}
 		}
 		if end := path[len(path)-1]; end >= nextCheck {
-			if nextCheck = end + checkEvery; ctx.Err() != nil {
+			nextCheck = end + checkEvery
+			if ctx.Err() != nil {
 				return nil
 			}
 		}

@@ -29,7 +29,8 @@ func TestATreeGrownInPartsHoldsTheSample(t *testing.T) {
 				}
 			}
 			for length, label := range example.Labels() {
-				if labelled[path[length]] = true; h.Label(path[length]) != label {
+				labelled[path[length]] = true
+				if h.Label(path[length]) != label {
 					t.Fatalf("%v: %v has lost a label", shape, example.Word)
 				}
 			}

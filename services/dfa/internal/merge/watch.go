@@ -53,7 +53,8 @@ func newWatch(h *Hypothesis) *watch {
 func (h *Hypothesis) appendReads(reads []read, blue int32, r Red) []read {
 	start := len(reads)
 	for n := range h.enteredBlues {
-		if reads = append(reads, read{n*stride + firstCell, blue, r}); (len(reads)-start)*wideShare > len(h.blues) {
+		reads = append(reads, read{n*stride + firstCell, blue, r})
+		if (len(reads)-start)*wideShare > len(h.blues) {
 			return append(reads[:start], read{anyCell, blue, r})
 		}
 	}
@@ -80,7 +81,8 @@ func (w *watch) add(reads []read) {
 	for _, r := range reads {
 		head := w.head(r.link)
 		r.link = *head
-		if *head = w.free; *head != 0 {
+		*head = w.free
+		if *head != 0 {
 			w.free, w.reads[*head-1] = w.reads[*head-1].link, r
 		} else {
 			w.reads = append(w.reads, r)

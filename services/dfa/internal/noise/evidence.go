@@ -149,7 +149,8 @@ func (e *evidence) overlay(red merge.Node) float32 {
 		case blue.node:
 			target.Node = red
 		}
-		if e.channel.meet(&sum, e.tallies[e.holder(target.Node, target.Edge)], s.tally); sum.bits < -hopelessBits {
+		e.channel.meet(&sum, e.tallies[e.holder(target.Node, target.Edge)], s.tally)
+		if sum.bits < -hopelessBits {
 			return float32(math.Inf(-1))
 		}
 		e.path[s.depth] = target.Node

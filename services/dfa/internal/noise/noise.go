@@ -101,7 +101,8 @@ type learner struct {
 }
 
 func (l *learner) run() {
-	if l.greedy(l.tree.rate); l.trust.Level != trust.Strong || l.wrong < (1-ownErrors)*l.tree.rate*l.tree.total {
+	l.greedy(l.tree.rate)
+	if l.trust.Level != trust.Strong || l.wrong < (1-ownErrors)*l.tree.rate*l.tree.total {
 		l.otherStarts()
 	}
 	for backing := 1; l.tree.traces != nil && backing <= mostBacking && !l.meter.Done(); backing++ {
@@ -154,7 +155,8 @@ func (l *learner) consistent() {
 		}
 		var limit atomic.Int32
 		limit.Store(consistentReds)
-		if h.LimitReds(&limit); errors.Is(merge.EDSM(l.ctx, h), merge.ErrTooLarge) {
+		h.LimitReds(&limit)
+		if errors.Is(merge.EDSM(l.ctx, h), merge.ErrTooLarge) {
 			return
 		}
 	}

@@ -189,7 +189,8 @@ func TestCancellingKeepsTheBestSoFar(t *testing.T) {
 	defer cancel()
 	var last Result
 	r, err := Learn(ctx, examples, 0.1, anytime.Options{}, func(better Result) {
-		if last = better; better.Automaton.States() > 1 {
+		last = better
+		if better.Automaton.States() > 1 {
 			cancel()
 		}
 	})

@@ -74,7 +74,8 @@ func newTraces(ctx context.Context, e *evidence) *traces {
 	}
 	t.merged = found.Automaton.Minimise()
 	saved, size := t.saving(t.tree.run(t.merged)), trust.Describe(t.merged)
-	if t.credit = (saved - size) / float64(max(steps, 1)); t.credit < leastCredit {
+	t.credit = (saved - size) / float64(max(steps, 1))
+	if t.credit < leastCredit {
 		return nil
 	}
 	t.weight = min(1, mostSaving*size/saved)

@@ -75,7 +75,8 @@ func (t *tree) run(a *automaton.Automaton) run {
 	for n := int(merge.Root) + 1; n < len(t.entries); n++ {
 		r.states[n], r.edges[n] = automaton.None, automaton.None
 		if q := r.states[t.entries[n].parent]; q != automaton.None {
-			if r.edges[n] = a.Find(q, t.entries[n].symbol); r.edges[n] != automaton.None {
+			r.edges[n] = a.Find(q, t.entries[n].symbol)
+			if r.edges[n] != automaton.None {
 				r.states[n] = a.Edges[r.edges[n]].To
 			}
 		}
@@ -124,7 +125,8 @@ func (t *tree) elect(a *automaton.Automaton) *automaton.Automaton {
 		if p.label != b.label {
 			p.label, p.votes = b.label, 0
 		}
-		if p.votes += b.votes; p.votes > p.most {
+		p.votes += b.votes
+		if p.votes > p.most {
 			p.most, *label = p.votes, b.label
 		}
 	}

@@ -131,7 +131,8 @@ func (o Order) Bind(alphabet []string) *Bound {
 func spell(names []string, numbers map[string]automaton.Symbol) (word []automaton.Symbol, known bool) {
 	word = make([]automaton.Symbol, len(names))
 	for i, name := range names {
-		if word[i], known = numbers[name]; !known {
+		word[i], known = numbers[name]
+		if !known {
 			return nil, false
 		}
 	}

@@ -101,7 +101,8 @@ func (t *tree) holdsAllShortWords() bool {
 		if slices.ContainsFunc(level, func(n merge.Node) bool { return t.nodes[n].repeats == 0 }) {
 			return false
 		}
-		if words += len(level); length >= tellTaleLength && words >= tellTaleWords {
+		words += len(level)
+		if length >= tellTaleLength && words >= tellTaleWords {
 			return true
 		}
 		var next []merge.Node

@@ -88,14 +88,16 @@ func paths(a *automaton.Automaton) iter.Seq[[]automaton.Symbol] {
 				return yield(word)
 			}
 			for _, e := range a.Out(q) {
-				if word[depth] = e.Symbol; !extend(e.To, depth+1) {
+				word[depth] = e.Symbol
+				if !extend(e.To, depth+1) {
 					return false
 				}
 			}
 			return true
 		}
 		for ; found; word = append(word, 0) {
-			if found = false; !extend(0, 0) {
+			found = false
+			if !extend(0, 0) {
 				return
 			}
 		}
@@ -124,7 +126,8 @@ func (w *walker) walk() []automaton.Symbol {
 			return w.word
 		default:
 			e := out[w.rng.IntN(len(out))]
-			if q = e.To; !w.slip() {
+			q = e.To
+			if !w.slip() {
 				w.word = append(w.word, e.Symbol)
 			}
 		}

@@ -13,7 +13,8 @@ import (
 func first(t *testing.T, n int, machine string, options Options) (words []string) {
 	a := automatontest.Parse(machine)
 	for word := range Words(t.Context(), a, options) {
-		if words = append(words, strings.Join(automaton.Names(a.Alphabet, word), "")); len(words) == n {
+		words = append(words, strings.Join(automaton.Names(a.Alphabet, word), ""))
+		if len(words) == n {
 			break
 		}
 	}
@@ -44,7 +45,8 @@ func TestRandomPresentationsAreCompleteAndFollowTheirSeed(t *testing.T) {
 			}
 		}
 		same := slices.Equal(words[:50], first(t, 50, machine, options))
-		if options.Seed = 2; !same || slices.Equal(words[:50], first(t, 50, machine, options)) {
+		options.Seed = 2
+		if !same || slices.Equal(words[:50], first(t, 50, machine, options)) {
 			t.Errorf("kind %d does not follow its seed", kind)
 		}
 	}
@@ -65,7 +67,8 @@ func TestEndsWithItsContext(t *testing.T) {
 	defer cancel()
 	count := 0
 	for range Words(ctx, automatontest.Parse("[0a0; F=0]"), Options{Kind: Random}) {
-		if count++; count == 3 {
+		count++
+		if count == 3 {
 			cancel()
 		}
 	}

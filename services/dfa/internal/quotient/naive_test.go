@@ -143,7 +143,8 @@ func (n *naive) learn() *automaton.Automaton {
 func (n *naive) admissible(i int) []int {
 	successors, others := n.candidates(i)
 	refuses := func(block int) bool { return !n.admits(i, block) }
-	if successors = slices.DeleteFunc(successors, refuses); len(successors) > 0 {
+	successors = slices.DeleteFunc(successors, refuses)
+	if len(successors) > 0 {
 		return successors
 	}
 	return slices.DeleteFunc(others, refuses)

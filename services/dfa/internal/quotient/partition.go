@@ -92,7 +92,8 @@ func (p *partition) promote(w tree) {
 // merge merges w, whose parent is attached, into a block. If the quotient would
 // then accept a negative, it changes nothing and returns that one, else None.
 func (p *partition) merge(w tree, into int32) (negative int32) {
-	if negative = p.meet(p.states[into].forbidden, w); negative != automaton.None {
+	negative = p.meet(p.states[into].forbidden, w)
+	if negative != automaton.None {
 		return negative
 	}
 	p.trial.into, p.trial.member = into, w
@@ -142,7 +143,8 @@ func (p *partition) link(e edge) (negative int32) {
 	from.edges = slices.Insert(from.edges, seek(from.edges, e.symbol+1), e.arc)
 	p.trial.edges = append(p.trial.edges, e)
 	for _, t := range from.arrivals {
-		if negative = p.arrive(p.child(t, e.symbol), e.to); negative != automaton.None {
+		negative = p.arrive(p.child(t, e.symbol), e.to)
+		if negative != automaton.None {
 			return negative
 		}
 	}
@@ -169,7 +171,8 @@ func (p *partition) arrive(t tree, q int32) (negative int32) {
 		from := trial.arrivals[trial.done]
 		for _, step := range p.nodes[from.prefix].arcs {
 			for _, e := range on(p.states[from.state].edges, step.symbol) {
-				if negative = p.record(step.to, e.to); negative != automaton.None {
+				negative = p.record(step.to, e.to)
+				if negative != automaton.None {
 					return negative
 				}
 			}
@@ -180,7 +183,8 @@ func (p *partition) arrive(t tree, q int32) (negative int32) {
 
 // record notes one arrival, if it is new, and tests it against the state's tails.
 func (p *partition) record(t tree, q int32) (negative int32) {
-	if p.work++; t == empty || p.stopped() {
+	p.work++
+	if t == empty || p.stopped() {
 		return automaton.None
 	}
 	reached, s := &p.reached[t-p.negatives.root], &p.states[q]
@@ -188,7 +192,8 @@ func (p *partition) record(t tree, q int32) (negative int32) {
 		return automaton.None
 	}
 	if p.trial.into != automaton.None {
-		if negative = p.meet(t, s.tails); negative == automaton.None && q == p.trial.into {
+		negative = p.meet(t, s.tails)
+		if negative == automaton.None && q == p.trial.into {
 			negative = p.meet(t, p.trial.member)
 		}
 		if negative != automaton.None {

@@ -82,7 +82,8 @@ func Learn(ctx context.Context, examples *sample.Snapshot, options Options) (Res
 func (l *learner) plant(examples *sample.Snapshot, bound *order.Bound) {
 	for _, label := range []automaton.Label{automaton.Reject, automaton.Accept} {
 		for example := range examples.All() {
-			switch l.work += 1 + len(example.Word); {
+			l.work += 1 + len(example.Word)
+			switch {
 			case l.stopped():
 				return
 			case example.Label != label:
@@ -114,7 +115,8 @@ func (l *learner) sortPrefixes(bound *order.Bound) []tree {
 		sorted[i] = l.positives.root + tree(i)
 	}
 	slices.SortFunc(sorted, func(u, v tree) int {
-		if l.work++; l.stopped() {
+		l.work++
+		if l.stopped() {
 			return 0 // lets the sort end at once
 		}
 		return bound.CompareKeys(l.prefix(u).key, l.prefix(v).key)
@@ -132,7 +134,8 @@ func (l *learner) obstacle(ctx context.Context) error {
 
 // takeUp is one round of Algorithm 1.
 func (l *learner) takeUp(w tree) {
-	if l.attach(l.prefix(w).parent); l.stopped() {
+	l.attach(l.prefix(w).parent)
+	if l.stopped() {
 		return
 	}
 	l.findPreferred(w)

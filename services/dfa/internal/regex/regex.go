@@ -184,7 +184,8 @@ func (g *graph) eliminate(v *vertex, maxSize int) bool {
 	for _, from := range sources {
 		entry := concatenate(g.take(from, v), loop)
 		for i, to := range targets {
-			if g.add(from, to, concatenate(entry, exits[i])); g.size > maxSize {
+			g.add(from, to, concatenate(entry, exits[i]))
+			if g.size > maxSize {
 				return false
 			}
 		}

@@ -142,7 +142,8 @@ func union(options []sequence) sequence {
 		}
 	}
 	if len(class) > 1 {
-		if class = "[" + class + "]"; len(texts) == 0 {
+		class = "[" + class + "]"
+		if len(texts) == 0 {
 			return sequence{{text: class, atom: true}}
 		}
 	}

@@ -99,7 +99,8 @@ func (c *Checker) run(word []byte) automaton.State {
 	for _, symbol := range word {
 		row = table[row+(symbols[symbol]+1)]
 	}
-	if q = row / int32(len(c.model.Alphabet)+1); int(q) == c.model.States() {
+	q = row / int32(len(c.model.Alphabet)+1)
+	if int(q) == c.model.States() {
 		return automaton.None
 	}
 	return q
@@ -113,7 +114,8 @@ func (c *Checker) produces(word, outputs []byte) bool {
 		if silent <= 0 {
 			var output automaton.Label
 			output, outputs = nextNumber(outputs)
-			if output--; output != automaton.None && (produced == automaton.None || produced != c.outputs[output]) {
+			output--
+			if output != automaton.None && (produced == automaton.None || produced != c.outputs[output]) {
 				return false
 			}
 		}

@@ -80,7 +80,8 @@ func (r ranking) appendRanks(ranks []int32, text []byte, offset int32) []int32 {
 	if len(r.rank) < oneByteSymbols {
 		added := ranks[len(ranks):][:len(text)]
 		for i, b := range text {
-			if added[i] = automaton.None; int32(b) >= offset {
+			added[i] = automaton.None
+			if int32(b) >= offset {
 				added[i] = r.rank[int32(b)-offset]
 			}
 		}
@@ -93,7 +94,8 @@ func (r ranking) appendRanks(ranks []int32, text []byte, offset int32) []int32 {
 			number, rest = nextNumber(text[i:])
 			i = len(text) - len(rest) - 1
 		}
-		if number -= offset; number != automaton.None {
+		number -= offset
+		if number != automaton.None {
 			number = r.rank[number]
 		}
 		ranks = append(ranks, number)

@@ -78,7 +78,8 @@ func read(snapshot *sample.Snapshot, stored *sample.Example) example {
 		e.word = append(e.word, number(snapshot.Alphabet()[symbol]))
 	}
 	for length, label := range stored.Labels() {
-		if e.labels[length] = int(label); snapshot.Kind() != automaton.Acceptor {
+		e.labels[length] = int(label)
+		if snapshot.Kind() != automaton.Acceptor {
 			e.labels[length] = number(snapshot.Outputs()[label])
 		}
 	}
@@ -153,7 +154,8 @@ func TestSnapshotIsReadWhileIntakeGoesOn(t *testing.T) {
 		e := example{[]int{rng.IntN(30), rng.IntN(30), rng.IntN(30), rng.IntN(1 + position/50)}[:rng.IntN(2)+3], nil}
 		e.labels = map[int]int{len(e.word): rng.IntN(2)}
 		e.addTo(store, automaton.Acceptor, position)
-		if kept[position] = e; position%every == every-100 {
+		kept[position] = e
+		if position%every == every-100 {
 			snapshot, then := store.Snapshot(), maps.Clone(kept)
 			go func() { holds(t, snapshot, then); done <- struct{}{} }()
 		}
@@ -211,7 +213,8 @@ func TestCheckerAgreesWithRun(t *testing.T) {
 			if kind != automaton.Acceptor {
 				label = store.Output(model.Outputs[label])
 			}
-			if store.Add(stored, label, 0); store.Len() > before && !agrees {
+			store.Add(stored, label, 0)
+			if store.Len() > before && !agrees {
 				refuting = append(refuting, before)
 			}
 			if got := checker.Refuting(before); store.Len() > before && (got == automaton.None) != agrees {

@@ -67,7 +67,8 @@ func Auto(ctx context.Context, examples *sample.Snapshot, order merge.Order) (Re
 	if err != nil || !mayBeWalks(examples, byLabels) {
 		return byLabels, err
 	}
-	if byLabels = prune(examples, byLabels); byLabels.Trust.Accuracy >= convincing {
+	byLabels = prune(examples, byLabels)
+	if byLabels.Trust.Accuracy >= convincing {
 		return byLabels, nil
 	}
 	_, byWalks, err := walkGreedily(ctx, examples)
@@ -87,7 +88,8 @@ func race(ctx context.Context, h *merge.Hypothesis, order merge.Order) (Result, 
 	var rpni, edsm *automaton.Automaton
 	if h.Labels() >= settledLabels {
 		var agreed bool
-		if rpni, agreed = settled(ctx, h, order); agreed {
+		rpni, agreed = settled(ctx, h, order)
+		if agreed {
 			return assess(h.Sample(), rpni, ByRPNI), nil
 		}
 		// Growing the tree again costs little beside EDSM, and spares every settled run a copy.

@@ -61,7 +61,8 @@ func TestAutoTakesEDSMOnlyIfItHasFewerStates(t *testing.T) {
 		store := small(seed)
 		got := must(Auto(t.Context(), store.Snapshot(), nil))
 		consistent(t, store, got.Automaton)
-		if wins[got.Learner]++; got.Learner == ByWalks {
+		wins[got.Learner]++
+		if got.Learner == ByWalks {
 			continue
 		}
 		want, edsm := plain(t, store.Snapshot())

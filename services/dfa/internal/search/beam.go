@@ -151,7 +151,8 @@ func (b *beam) expand(w *walker, c *choice, into *harvest) {
 	}
 	before := w.steps()
 	f, open := w.fork()
-	if into.steps += uint64(w.steps() - before); !open {
+	into.steps += uint64(w.steps() - before)
+	if !open {
 		if into.finished == nil || c.bits > into.finished.bits {
 			into.finished = c
 		}

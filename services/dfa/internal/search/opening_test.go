@@ -43,11 +43,13 @@ func TestAnOpeningKeepsTheTargetInANarrowerBeam(t *testing.T) {
 		}
 		x := suffix.New(t.Context(), store.Snapshot(), e.priors.learnable)
 		moves, _ := opening(endless(width, &steps), []*suffix.Index{x}, prior)
-		if play(e, x, moves); len(e.h.Decisions()) != len(moves) {
+		play(e, x, moves)
+		if len(e.h.Decisions()) != len(moves) {
 			t.Fatalf("seed %d: the engine made %d of %d moves", seed, len(e.h.Decisions()), len(moves))
 		}
 		a := finish(endless(width, &steps), []Evidence{e}, prior)
-		if consistent(t, store, a); st.Accuracy(a, target, test) > found {
+		consistent(t, store, a)
+		if st.Accuracy(a, target, test) > found {
 			withOpening++
 		}
 	}
@@ -90,7 +92,8 @@ func TestATrackCountsTheSameWorkOnAnyNumberOfCores(t *testing.T) {
 		track := opened(t, store, first)
 		track.Round()
 		track.Round()
-		if track.Poll(); want == nil {
+		track.Poll()
+		if want == nil {
 			want = track
 		}
 		if !track.polled || track.steps != want.steps || !track.best.Equal(want.best) {

@@ -41,7 +41,8 @@ func probe(examples *sample.Snapshot, n int) (words [][]automaton.Symbol) {
 	var sources [][]automaton.Symbol
 	rank, stride := 0, examples.Len()/n+1
 	for example := range examples.All() {
-		if rank++; (rank-1)%stride == 0 {
+		rank++
+		if (rank-1)%stride == 0 {
 			sources = append(sources, slices.Clone(example.Word[:min(len(example.Word), probeLength)]))
 		}
 	}

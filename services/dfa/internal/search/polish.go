@@ -17,7 +17,8 @@ const (
 // Polish is for a best automaton that is nearly right. It repairs it with more
 // patience, and then chooses among those that tie with it, unless a poll has.
 func (t *Track) Polish() {
-	if t.repair(t.best, polishRepairs, 0, panelSlack); !t.polled {
+	t.repair(t.best, polishRepairs, 0, panelSlack)
+	if !t.polled {
 		t.prefer(t.panel.favourite(t.ctx, t.clones[0].Hypothesis().Sample(), t.cost))
 	}
 }
@@ -35,7 +36,8 @@ func (t *Track) Poll() {
 	}
 	const stage = "settling rare transitions"
 	for since := t.steps; !poll.Closed() && t.steps-since < pollSteps; {
-		if t.spend(poll.Ballot(t.ctx), stage); t.meter.Done() {
+		t.spend(poll.Ballot(t.ctx), stage)
+		if t.meter.Done() {
 			return
 		}
 	}

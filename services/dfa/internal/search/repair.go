@@ -36,7 +36,8 @@ func (t *Track) repair(a *automaton.Automaton, tries int, effort uint64, slack f
 	for vain, since := 0, t.steps; (vain < tries || t.steps-since < effort) && !t.meter.Done(); {
 		vain += t.batch
 		for _, r := range t.repairBatch(a) {
-			if t.spend(r.steps, "repairing an automaton"); r.automaton == nil {
+			t.spend(r.steps, "repairing an automaton")
+			if r.automaton == nil {
 				continue
 			}
 			t.offer(r.automaton, r.cost)
@@ -70,7 +71,8 @@ func (t *Track) repairBatch(a *automaton.Automaton) []repaired {
 		before := e.Steps()
 		rebuild(e, a, rng, narrow.cancelled)
 		r.steps = uint64(e.Steps()-before) + uint64(e.Hypothesis().Nodes())
-		if r.automaton = finish(narrow, []Evidence{e}, prior); r.automaton != nil {
+		r.automaton = finish(narrow, []Evidence{e}, prior)
+		if r.automaton != nil {
 			r.cost = e.Cost(r.automaton)
 		}
 	})

@@ -42,12 +42,14 @@ func Search(ctx context.Context, examples *sample.Snapshot, order merge.Order, o
 		return interrupted(ctx, first, scratch)
 	}
 	s := &search{ctx: limited, meter: meter, rng: rand.New(rand.NewPCG(options.Seed, 0)), better: better}
-	if s.walks = mayBeWalks(examples, first); s.walks {
+	s.walks = mayBeWalks(examples, first)
+	if s.walks {
 		first = prune(examples, first)
 	}
 	labels := newLabelEvidence(tree)
 	l := s.add(labels, first, certainAccuracy)
-	if l.random = !s.walks && examples.Kind() == automaton.Acceptor; l.random && !l.settled() {
+	l.random = !s.walks && examples.Kind() == automaton.Acceptor
+	if l.random && !l.settled() {
 		if x := suffix.New(limited, examples, labels.priors.learnable); x != nil {
 			l.indexes = []*suffix.Index{x}
 		}
@@ -64,7 +66,8 @@ func Search(ctx context.Context, examples *sample.Snapshot, order merge.Order, o
 		switch {
 		case l.result.Learner == ByRPNI: // it wins its ties, which keeps its guarantee
 		case l.result.Trust.Level >= trust.Fair:
-			if l.Polish(); l.random && l.result.Trust.Level == trust.Strong {
+			l.Polish()
+			if l.random && l.result.Trust.Level == trust.Strong {
 				l.Poll()
 			}
 		case l.halfway():
@@ -112,7 +115,8 @@ func (s *search) add(e Evidence, first Result, enough float64) *line {
 	l := &line{result: first, first: first.Automaton.States(), enough: enough}
 	l.Track = NewTrack(s.ctx, s.meter, s.rng, e, first.Automaton, func(a *automaton.Automaton) {
 		examples := e.Hypothesis().Sample()
-		if l.result = assess(examples, a, BySearch); s.walks {
+		l.result = assess(examples, a, BySearch)
+		if s.walks {
 			l.result = prune(examples, l.result)
 		}
 		s.publish()

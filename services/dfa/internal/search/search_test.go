@@ -112,7 +112,8 @@ func TestACancelledSearchReturnsTheBestSoFar(t *testing.T) {
 	defer cancel()
 	var last Result
 	got := must(Search(ctx, store.Snapshot(), nil, work(math.MaxUint64), func(r Result) {
-		if last = r; r.Learner == BySearch {
+		last = r
+		if r.Learner == BySearch {
 			cancel()
 		}
 	}))
@@ -160,7 +161,8 @@ func TestWalkCountsFollowMergesAndUndo(t *testing.T) {
 			slices.ContainsFunc(edges, func(n merge.Node) bool { return e.nodes[n].entered != want[n].entered }) {
 			t.Fatalf("seed %d: the counts are not those of the words", seed)
 		}
-		if e.Undo(start); !slices.Equal(e.nodes, before) {
+		e.Undo(start)
+		if !slices.Equal(e.nodes, before) {
 			t.Fatalf("seed %d: undoing left counts behind", seed)
 		}
 	}

@@ -49,7 +49,8 @@ func looksLikeWalks(examples *sample.Snapshot) bool {
 		saved, fallBack = 0.0, float64(min(symbols, probeContexts))
 	)
 	for example := range examples.All() {
-		if rank++; (rank-1)%stride != 0 {
+		rank++
+		if (rank-1)%stride != 0 {
 			continue
 		}
 		lengths = append(lengths, float64(len(example.Word)))
@@ -101,9 +102,11 @@ func coversKernel(examples *sample.Snapshot, a *automaton.Automaton) bool {
 			path = append(path, prefix{q, -1})
 		}
 		last := len(path) - 1
-		if path[last].missing = len(a.Alphabet); last > 0 {
+		path[last].missing = len(a.Alphabet)
+		if last > 0 {
 			parent := &path[last-1]
-			if parent.missing--; parent.missing == 0 && parent.state != automaton.None {
+			parent.missing--
+			if parent.missing == 0 && parent.state != automaton.None {
 				covered[parent.state] = true
 			}
 		}

@@ -109,7 +109,8 @@ func (g *surestFirst) fork() (fork, bool) {
 	cells := x.Score(f.blue)
 	g.gains = slices.Grow(g.gains[:0], x.Reds())[:x.Reds()]
 	for r := range g.gains {
-		if g.gains[r] = mergeBits(cells[2*r]); cells[2*r+1] != 0 {
+		g.gains[r] = mergeBits(cells[2*r])
+		if cells[2*r+1] != 0 {
 			g.gains[r] = lowest
 		}
 	}

@@ -121,7 +121,8 @@ func (t *Track) runWide() (found *automaton.Automaton) {
 	if t.indexes != nil && !t.roomyOpening {
 		width /= secondShare
 	}
-	if t.roomy = false; width >= firstWidth {
+	t.roomy = false
+	if width >= firstWidth {
 		wide := t.wideBeam(width)
 		found = finish(wide, t.clones, prior)
 		t.roomy = !wide.crowded

@@ -71,7 +71,8 @@ func (w *walker) reach(c *choice, level int) bool {
 	for _, c := range slices.Backward(w.ahead) {
 		before, ok := w.steps(), false
 		w.gain, ok = w.make(c.move)
-		if w.work = w.steps() - before; !ok {
+		w.work = w.steps() - before
+		if !ok {
 			return false
 		}
 		w.path = append(w.path, c)

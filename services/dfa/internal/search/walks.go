@@ -115,7 +115,8 @@ func (e *walkEvidence) Cost(a *automaton.Automaton) float64 {
 		to := a.Edges[edge].To
 		states[reached[step.from]].left += step.entered
 		edges[edge] += step.entered
-		if reached = append(reached, to); step.stops {
+		reached = append(reached, to)
+		if step.stops {
 			states[to].stopped++
 		}
 	}

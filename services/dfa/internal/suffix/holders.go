@@ -44,7 +44,8 @@ func (h *holders) push(r merge.Red, f fact) {
 func (h *holders) pop(s suffix) {
 	head := &(*h)[s]
 	filler := min(head.lanes>>topLane, 2*fillers) - 2
-	if head.lanes = head.lanes>>laneBits | filler<<topLane; head.lanes == noLanes && head.more != 0 {
+	head.lanes = head.lanes>>laneBits | filler<<topLane
+	if head.lanes == noLanes && head.more != 0 {
 		*head, *h = (*h)[head.more], (*h)[:head.more]
 	}
 }

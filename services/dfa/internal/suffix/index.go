@@ -212,7 +212,8 @@ func (x *Index) addRed() merge.Red {
 
 // enter gives a new red node one of its words.
 func (x *Index) enter(r merge.Red, f fact) {
-	if x.route(r, f); x.ahead[f.suffix()] > 0 {
+	x.route(r, f)
+	if x.ahead[f.suffix()] > 0 {
 		x.list(r, f)
 	}
 }
@@ -225,7 +226,8 @@ func (x *Index) route(r merge.Red, f fact) (merge.Red, fact) {
 		s, rest := r*x.symbols+split.first, f.of(split.rest)
 		next := &x.slots[s]
 		x.ahead[f.suffix()]--
-		if x.passed = append(x.passed, f.suffix()); next.to == automaton.None {
+		x.passed = append(x.passed, f.suffix())
+		if next.to == automaton.None {
 			next.words, x.parked = append(next.words, rest), append(x.parked, s)
 			break
 		}

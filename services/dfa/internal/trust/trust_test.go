@@ -102,7 +102,8 @@ func TestUsageMatchesANaiveCount(t *testing.T) {
 			if q := automaton.State(0); example.Label == automaton.Accept {
 				for i, symbol := range example.Word {
 					edge := a.Find(q, symbol)
-					if use(edge, example.Index); !seen[string(example.Word[:i+1])] {
+					use(edge, example.Index)
+					if !seen[string(example.Word[:i+1])] {
 						seen[string(example.Word[:i+1])] = true
 						steps[edge]++
 					}

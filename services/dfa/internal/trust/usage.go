@@ -121,7 +121,8 @@ func (t *tally) run(part sample.Part, a *automaton.Automaton) {
 		if a.Kind == automaton.Acceptor && example.Label == automaton.Reject {
 			continue
 		}
-		if t.examples++; end == automaton.None {
+		t.examples++
+		if end == automaton.None {
 			continue
 		}
 		user := int32(example.Index + 1)
@@ -155,7 +156,8 @@ func follow(a *automaton.Automaton, path []pathStep, symbols []automaton.Symbol)
 	step := pathStep{state: path[len(path)-1].state}
 	for _, symbol := range symbols {
 		if step.state != automaton.None {
-			if step.edge, step.state = a.Find(step.state, symbol), automaton.None; step.edge != automaton.None {
+			step.edge, step.state = a.Find(step.state, symbol), automaton.None
+			if step.edge != automaton.None {
 				step.state = a.Edges[step.edge].To
 			}
 		}

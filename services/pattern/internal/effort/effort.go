@@ -21,7 +21,8 @@ func NewMeter(ctx context.Context) *Meter { return &Meter{ctx: ctx} }
 
 // Spend records work, and reports whether the context lives.
 func (m *Meter) Spend(units int) bool {
-	if m.spent += int64(units); m.spent >= m.nextCheck && m.err == nil {
+	m.spent += int64(units)
+	if m.spent >= m.nextCheck && m.err == nil {
 		m.nextCheck, m.err = m.spent+checkEvery, m.ctx.Err()
 	}
 	return m.err == nil

@@ -172,7 +172,8 @@ func (o *Outer) search(p pattern.Pattern, allowance effort.Allowance) (line stri
 	seen := map[string]bool{}
 	visit := func(from *node, to int32, symbols []string) {
 		for _, symbol := range symbols {
-			if o.meter.Spend(nodeCost + 4*len(from.outer)); !allowance.Left() {
+			o.meter.Spend(nodeCost + 4*len(from.outer))
+			if !allowance.Left() {
 				return
 			}
 			n := &node{inner: to, filled: o.fresh && to == from.inner, outer: o.automaton.step(from.outer, symbol), parent: from, symbol: symbol}

@@ -116,7 +116,8 @@ func TestCompactnessHoldsAtItsThresholdAndNotBelow(t *testing.T) {
 			candidates := pt.All(alphabet, v.variables, v.length)
 			var found []pattern.Pattern
 			for _, p := range pt.All(alphabet[:2], v.variables, v.length) {
-				if found = leak(t, p, candidates, v.k, alphabet); found != nil {
+				found = leak(t, p, candidates, v.k, alphabet)
+				if found != nil {
 					found = append(found, p)
 					break
 				}
@@ -168,7 +169,8 @@ func TestWhatCoversACharacteristicSetIncludesThePatterns(t *testing.T) {
 			for range 100 {
 				rival := pt.Union(pt.RandomWords(random, constants+v.variables+v.variables, 4, v.k)...)
 				if pt.Covers(rival, lines...) {
-					if covered++; !includes(t, rival, target, v.alphabet).Included {
+					covered++
+					if !includes(t, rival, target, v.alphabet).Included {
 						t.Fatalf("%+v: %v covers the set of %v", v, rival, target)
 					}
 				}

@@ -119,7 +119,8 @@ func (s Substitution) first(p pattern.Pattern) [][]int {
 func (s Substitution) next(p pattern.Pattern, values [][]int, symbols int) [][]int {
 	for gap, value := range slices.Backward(values) {
 		for i := range slices.Backward(value) {
-			if value[i] = (value[i] + 1) % symbols; value[i] > 0 {
+			value[i] = (value[i] + 1) % symbols
+			if value[i] > 0 {
 				return values
 			}
 		}

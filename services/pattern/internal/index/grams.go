@@ -126,7 +126,8 @@ func (s *search) lookUp(long, short *gramTable) {
 func (s *search) tryPostings(t *gramTable, gram uint64, tried *smallSet) {
 	for next := t.buckets[t.of(gram)/32]; next != 0; {
 		p := &t.postings[next-1]
-		if next = p.next; p.gram == gram && p.rank < s.bound && tried.add(p.rank) {
+		next = p.next
+		if p.gram == gram && p.rank < s.bound && tried.add(p.rank) {
 			s.try(p.rank)
 		}
 	}

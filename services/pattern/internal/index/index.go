@@ -37,7 +37,8 @@ func New(patterns []pattern.Pattern) *Index {
 		x.tokens = patterns[i].Unit() == pattern.Token
 	}
 	x.long, unfiled = newGramTable(longGrams, x.ranked, unfiled)
-	if x.short, unfiled = newGramTable(shortGrams, x.ranked, unfiled); len(unfiled) > 0 {
+	x.short, unfiled = newGramTable(shortGrams, x.ranked, unfiled)
+	if len(unfiled) > 0 {
 		cursors := make([]cursor, len(unfiled))
 		for i, rank := range unfiled {
 			cursors[i] = cursor{rank: rank, rest: x.ranked[rank].Constant(0)}

@@ -111,7 +111,8 @@ func BenchmarkMatch(b *testing.B) {
 			for i := range notations {
 				fields := make([]string, 6+rng.IntN(8))
 				for j := range fields {
-					if fields[j] = words[rng.IntN(len(words))]; rng.IntN(4) == 0 {
+					fields[j] = words[rng.IntN(len(words))]
+					if rng.IntN(4) == 0 {
 						fields[j] = "<+>"
 					}
 				}

@@ -98,7 +98,8 @@ func (s *search) enter(n *node, at int) {
 func (s *search) scan(t *trie, from int) {
 	var entered smallSet
 	for at := t.next(s.text, from); at <= len(s.text); at = t.next(s.text, at+1) {
-		if s.walk(&t.root, at, &entered); entered.size == t.stops || t.root.best >= s.bound {
+		s.walk(&t.root, at, &entered)
+		if entered.size == t.stops || t.root.best >= s.bound {
 			return
 		}
 	}

@@ -43,7 +43,8 @@ func (x *lexicon) spell(t template) (text string, offsets []int) {
 	var out strings.Builder
 	offsets = make([]int, 0, len(t.symbols)+1)
 	for _, s := range t.symbols {
-		if offsets = append(offsets, out.Len()); s.isGap() {
+		offsets = append(offsets, out.Len())
+		if s.isGap() {
 			out.WriteString(numberMark)
 		}
 		out.WriteString(x.tokens[s].text)

@@ -114,7 +114,8 @@ func (l *learner) widenSplitters(c contest) (widened, safe bool) {
 			if settled[h] || pattern.Compare(p, c.patterns[c.winners[i]]) >= 0 || !mayMatch(p, s.witness) {
 				continue
 			}
-			if settled[h] = true; l.allows(hulls[h]) {
+			settled[h] = true
+			if l.allows(hulls[h]) {
 				l.templates[places[h]], widened = hulls[h], true
 			} else {
 				safe = false

@@ -43,7 +43,8 @@ func (l *learner) limitTo(most int) error {
 	}
 	for len(list) > most && !l.cancelled() {
 		before := len(list)
-		if list = l.joinClosest(list, before-most); len(list) == before && !l.stopped {
+		list = l.joinClosest(list, before-most)
+		if len(list) == before && !l.stopped {
 			return fault.Invalidf("found no patterns of this class within the cap of %d that match every line and no negative example; the fewest were %d",
 				l.options.Cap, before+len(l.options.Pinned))
 		}
@@ -138,7 +139,8 @@ func (l *learner) weave(a, b []symbol) (out []symbol) {
 	i, j := 0, 0
 	for _, match := range append(l.commonTokens(x, y), span{len(x), len(y)}) {
 		out = push(out, l.cover([][]symbol{x[i:match.start], y[j:match.end]})...)
-		if i, j = match.start+1, match.end+1; match.start < len(x) {
+		i, j = match.start+1, match.end+1
+		if match.start < len(x) {
 			out = push(out, x[match.start])
 		}
 	}
@@ -157,7 +159,8 @@ func (l *learner) commonTokens(a, b []symbol) (matches []span) {
 		worth := l.constantBytes(a[i : i+1])
 		for j := len(b) - 1; j >= 0; j-- {
 			at := i*width + j
-			if best[at] = max(best[at+1], best[at+width]); a[i] == b[j] {
+			best[at] = max(best[at+1], best[at+width])
+			if a[i] == b[j] {
 				best[at] = max(best[at], best[at+width+1]+worth)
 			}
 		}

@@ -136,7 +136,8 @@ func (l *learner) wordsWeight(filling []symbol) float64 {
 	for i, s := range filling {
 		switch each := &l.tokens[s]; {
 		case each.sort == wordSort:
-			if words++; each.weight < phraseWeight {
+			words++
+			if each.weight < phraseWeight {
 				ordinary++
 			}
 		case each.sort != spaceSort && (each.text != "." || len(l.at(filling, i-1).text) > longestAbbreviation):
@@ -236,7 +237,8 @@ func (l *learner) variable(members []member, hole int) []member {
 			continue
 		}
 		kept = append(kept, m)
-		if key = appendKey(key[:0], filling); fillings[string(key)] {
+		key = appendKey(key[:0], filling)
+		if fillings[string(key)] {
 			continue
 		}
 		fillings[string(key)] = true

@@ -27,7 +27,8 @@ func (x *lexicon) closing(symbols []symbol, opening int) int {
 	for i := opening + 1; i < min(len(symbols), opening+longestEnclosed); i++ {
 		switch symbols[i] {
 		case closer:
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				return i
 			}
 		case opener:

@@ -34,7 +34,8 @@ type learner struct {
 
 // cancelled reports whether the context has ended. It is cheap enough for inner loops.
 func (l *learner) cancelled() bool {
-	if l.steps++; l.steps%64 == 0 && !l.stopped {
+	l.steps++
+	if l.steps%64 == 0 && !l.stopped {
 		l.stopped = l.ctx.Err() != nil
 	}
 	return l.stopped

@@ -153,7 +153,8 @@ func (l *lexer) wordEnd(at int, wanted func(class uint8) bool) int {
 
 // part reads a mark, or a run of letters and digits, of a name.
 func (l *lexer) part(start int) (end int) {
-	if end, _ = skip(l.line, start, alnum); end == start || classAt(l.line, end) == high && !hasDigit(l.line[start:end]) {
+	end, _ = skip(l.line, start, alnum)
+	if end == start || classAt(l.line, end) == high && !hasDigit(l.line[start:end]) {
 		end = l.wordEnd(start, func(class uint8) bool { return class&(letter|high) != 0 })
 	}
 	if end == start {
@@ -353,7 +354,8 @@ func (l *lexer) timeEnd(first int) (last int) {
 		if !part.mayFollow(seen) {
 			break
 		}
-		if seen |= part; seen.isTime() {
+		seen |= part
+		if seen.isTime() {
 			last = i
 		}
 		next := i + 1

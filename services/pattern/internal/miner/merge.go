@@ -24,7 +24,8 @@ func (l *learner) merge() {
 // variables returns the members for which every hole is a variable.
 func (l *learner) variables(members []member) []member {
 	for hole := range members[0].holes {
-		if members = l.variable(members, hole); len(members) < 2 {
+		members = l.variable(members, hole)
+		if len(members) < 2 {
 			return nil
 		}
 	}
@@ -40,7 +41,8 @@ func (l *learner) join(families []family, choose func([]member) []member) bool {
 		if len(members) < 2 || l.cancelled() {
 			continue
 		}
-		if members = choose(members); len(members) < 2 {
+		members = choose(members)
+		if len(members) < 2 {
 			continue
 		}
 		t := l.generalise(members)
@@ -91,7 +93,8 @@ func (l *learner) generalise(members []member) template {
 		out.symbols = push(push(out.symbols, frame.symbols[at:hole.start]...), covers[n]...)
 		at = hole.end
 	}
-	if out.symbols = push(out.symbols, frame.symbols[at:]...); !out.split {
+	out.symbols = push(out.symbols, frame.symbols[at:]...)
+	if !out.split {
 		out.symbols = l.withoutVaryingLabels(out.symbols)
 	}
 	return out
@@ -145,7 +148,8 @@ func (l *learner) gapWithin(fillings [][]symbol) []symbol {
 	if left != "" {
 		out = append(out, l.intern(left, spaceSort))
 	}
-	if out = append(out, l.gapFor(fillings...)); right != "" {
+	out = append(out, l.gapFor(fillings...))
+	if right != "" {
 		out = append(out, l.intern(right, spaceSort))
 	}
 	return out

@@ -168,7 +168,8 @@ func (m *Miner) Adopt(r *Result) {
 		return
 	}
 	for _, s := range m.summaries.byKey {
-		if m.stale = m.stale || s.changed > r.changes && !m.covers(s); m.stale {
+		m.stale = m.stale || s.changed > r.changes && !m.covers(s)
+		if m.stale {
 			return
 		}
 	}

@@ -37,7 +37,8 @@ func (j job) expect(t *testing.T, want ...string) *Result {
 	for _, p := range r.Patterns {
 		got = append(got, p.String())
 	}
-	if slices.Sort(got); !slices.Equal(got, slices.Sorted(slices.Values(want))) {
+	slices.Sort(got)
+	if !slices.Equal(got, slices.Sorted(slices.Values(want))) {
 		t.Errorf("from %q\n got %q\nwant %q", j.lines[:min(len(j.lines), 12)], got, want)
 	}
 	return r
@@ -194,7 +195,8 @@ func TestAPinnedPatternDoesNotCoverShorterValues(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if m.Adopt(r); m.Add("on eth12") || m.Stale() || !m.Add("on eth1") {
+	m.Adopt(r)
+	if m.Add("on eth12") || m.Stale() || !m.Add("on eth1") {
 		t.Errorf("only eth1 refutes %q", r.Patterns)
 	}
 }
@@ -251,7 +253,8 @@ func TestPastTheLimitOnlyDiverseLinesAreCoarsened(t *testing.T) {
 	}
 	m := j.miner(t)
 	for _, line := range j.lines {
-		if m.Add(line); len(m.summaries.byKey) > j.limit {
+		m.Add(line)
+		if len(m.summaries.byKey) > j.limit {
 			t.Fatalf("%d skeletons are kept", len(m.summaries.byKey))
 		}
 	}

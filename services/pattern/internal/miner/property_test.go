@@ -138,7 +138,8 @@ func randomLines(rng *rand.Rand, n int) []string {
 	bases := make([][]string, 1+rng.IntN(4))
 	for i := range bases {
 		for range rng.IntN(9) {
-			if bases[i] = append(bases[i], pick()); i%2 == 1 {
+			bases[i] = append(bases[i], pick())
+			if i%2 == 1 {
 				bases[i] = append(bases[i], " ")
 			}
 		}
@@ -230,7 +231,8 @@ func TestConjectureAgreesUnlessStale(t *testing.T) {
 			}
 			if rng.IntN(2) == 0 {
 				var err error
-				if adopted, err = pending.Learn(t.Context()); err != nil {
+				adopted, err = pending.Learn(t.Context())
+				if err != nil {
 					t.Fatal(err)
 				}
 				m.Adopt(adopted)

@@ -75,7 +75,8 @@ func (s *summary) widen(line string, k *skeleton) {
 			if !(s.steady | s.led).has(i) {
 				continue
 			}
-			if was, old, _ = strings.Cut(old, " "); s.steady.has(i) {
+			was, old, _ = strings.Cut(old, " ")
+			if s.steady.has(i) {
 				wasLead = lead(was)
 			} else {
 				was, wasLead = "", was
@@ -106,10 +107,12 @@ func (s *summary) witness() string {
 	out.Grow(len(rest) + len(values) + len(codeMark)*strings.Count(rest, "0"))
 	for i := 0; ; i++ {
 		text, after, found := strings.Cut(rest, "0")
-		if out.WriteString(text); !found {
+		out.WriteString(text)
+		if !found {
 			return out.String()
 		}
-		if rest = after; (s.steady | s.led).has(i) {
+		rest = after
+		if (s.steady | s.led).has(i) {
 			text, values, _ = strings.Cut(values, " ")
 			out.WriteString(text)
 		}

@@ -146,7 +146,8 @@ func (x *lexicon) fit(t template, o *Options) template {
 	if o.NonErasing {
 		t.symbols = x.withoutOptional(t.symbols)
 	}
-	if t.symbols = x.withoutDigitEdges(t.symbols); o.Unit == pattern.Token {
+	t.symbols = x.withoutDigitEdges(t.symbols)
+	if o.Unit == pattern.Token {
 		t.symbols = x.wholeFields(t.symbols)
 	}
 	return t
@@ -157,11 +158,13 @@ func (x *lexicon) render(t template, o *Options) pattern.Pattern {
 	b := pattern.Builder{Unit: o.Unit}
 	var text []byte // since the last gap
 	for _, s := range x.fit(t, o).symbols {
-		if text = append(text, x.tokens[s].text...); !s.isGap() {
+		text = append(text, x.tokens[s].text...)
+		if !s.isGap() {
 			continue
 		}
 		b.Constant(string(text))
-		if text = text[:0]; s == optional || o.Erasing {
+		text = text[:0]
+		if s == optional || o.Erasing {
 			b.Gap(0)
 		} else {
 			b.Gap(1)

@@ -107,7 +107,8 @@ func roleOf(word string) role {
 	}
 	var lower [longestWord]byte
 	for i := range len(word) {
-		if lower[i] = word[i]; 'A' <= word[i] && word[i] <= 'Z' {
+		lower[i] = word[i]
+		if 'A' <= word[i] && word[i] <= 'Z' {
 			lower[i] += 'a' - 'A'
 		}
 	}
@@ -172,7 +173,8 @@ func letterCases(word string) (upper, lower, humps int) {
 		case isLower:
 			lower++
 		case unicode.IsUpper(r):
-			if upper++; afterLower {
+			upper++
+			if afterLower {
 				humps++
 			}
 		}

@@ -99,7 +99,8 @@ func TestRefinementsLieAboveEveryProperInstance(t *testing.T) {
 			var rho []pattern.Pattern
 			for _, r := range l.Refinements(p, lines, meter.Allow(1<<30)) {
 				q := l.Pattern(r)
-				if rho = append(rho, q); !q.InstanceOf(p) || q.Equal(p) {
+				rho = append(rho, q)
+				if !q.InstanceOf(p) || q.Equal(p) {
 					t.Fatalf("%v does not refine %v", q, p)
 				}
 				for i, line := range lines {

@@ -61,7 +61,8 @@ func (l *Learner) Refinements(p pattern.Pattern, lines []string, allowance effor
 	var all []*Refinement
 	for w := newWalker(l.meter, s, words); w.more() && allowance.Left(); w.advance() {
 		for _, r := range append(l.resizings(w), l.insertions(w, allowance)...) {
-			if r.of, r.gap = &s, len(w.done.gaps); r.Covers.Len() > 0 {
+			r.of, r.gap = &s, len(w.done.gaps)
+			if r.Covers.Len() > 0 {
 				all = append(all, r)
 			}
 		}

@@ -92,7 +92,8 @@ func (l *Learner) aligned(windows [][]symbol, i int, next map[[2]int]int) bool {
 	for e, window := range windows[1:] {
 		slack := len(window) - len(windows[0])
 		if slack <= shortSlack {
-			if l.meter.Spend(slack + 1); !slices.Contains(window[i:i+slack+1], s) {
+			l.meter.Spend(slack + 1)
+			if !slices.Contains(window[i:i+slack+1], s) {
 				return false
 			}
 			continue
@@ -104,7 +105,8 @@ func (l *Learner) aligned(windows [][]symbol, i int, next map[[2]int]int) bool {
 			at++
 		}
 		l.meter.Spend(at - from + shortSlack)
-		if next[key] = at; at > i+slack {
+		next[key] = at
+		if at > i+slack {
 			return false
 		}
 	}

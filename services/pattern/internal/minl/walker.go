@@ -69,7 +69,8 @@ func (w *walker) window(e int) []symbol { return w.words[e][w.windowStart(e):w.w
 func (w *walker) windows() [][]symbol {
 	all := w.scratch[:0]
 	for e := range w.words {
-		if all = append(all, w.window(e)); len(all[e]) < len(all[0]) {
+		all = append(all, w.window(e))
+		if len(all[e]) < len(all[0]) {
 			all[0], all[e] = all[e], all[0]
 		}
 	}
@@ -140,11 +141,13 @@ func (w *walker) try(r refinement) bool {
 	constant := w.joined(r)
 	w.places = w.places[:0]
 	for e := range w.words {
-		if w.places = append(w.places, w.place(e, r, constant)); w.places[e] < 0 {
+		w.places = append(w.places, w.place(e, r, constant))
+		if w.places[e] < 0 {
 			return false
 		}
 	}
-	if w.top().gap = r.after; r.after == closed {
+	w.top().gap = r.after
+	if r.after == closed {
 		w.frames = w.frames[:len(w.frames)-1]
 	}
 	if r.before == closed {

@@ -55,7 +55,8 @@ func (p Pattern) tokenRE2() string {
 // atLeast repeats an atom n or more times, as few as possible.
 func atLeast(atom string, n int) string {
 	whole := strings.Repeat(fmt.Sprintf("%s{%d}", atom, maxRepeat), n/maxRepeat)
-	switch n %= maxRepeat; n {
+	n %= maxRepeat
+	switch n {
 	case 0:
 		return whole + atom + "*?"
 	case 1:

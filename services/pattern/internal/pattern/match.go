@@ -48,7 +48,8 @@ func (p *Pattern) match(text string, values []Span) bool {
 		}
 		start, end := limit, limit
 		if i+1 < len(p.gaps) {
-			if start, end = p.constants[i+1].find(text, from); start < 0 {
+			start, end = p.constants[i+1].find(text, from)
+			if start < 0 {
 				return false
 			}
 		}
@@ -101,7 +102,8 @@ func (c *cursor) text() string {
 
 func (c *cursor) skip(n int) bool {
 	for {
-		if c.at, n = c.p.unit.skip(c.text(), c.at, n); n <= 0 {
+		c.at, n = c.p.unit.skip(c.text(), c.at, n)
+		if n <= 0 {
 			return true
 		}
 		if c.run == len(c.p.gaps) {
@@ -129,7 +131,8 @@ func (c *constant) prefix(text string) (end int, ok bool) {
 	}
 	for _, symbol := range c.search.symbols {
 		var start int
-		if start, end = c.search.unit.next(text, end); text[start:end] != symbol {
+		start, end = c.search.unit.next(text, end)
+		if text[start:end] != symbol {
 			return 0, false
 		}
 	}
@@ -144,7 +147,8 @@ func (c *constant) suffix(text string) (start int, ok bool) {
 	start = len(text)
 	for _, symbol := range slices.Backward(c.search.symbols) {
 		var end int
-		if start, end = c.search.unit.previous(text, start); text[start:end] != symbol {
+		start, end = c.search.unit.previous(text, start)
+		if text[start:end] != symbol {
 			return 0, false
 		}
 	}
@@ -193,7 +197,8 @@ func (s *search) step(matched int32, symbol string) int32 {
 func (s *search) find(text string, from int) (start, end int) {
 	var matched int32
 	for start, end = s.unit.next(text, from); start < end; start, end = s.unit.next(text, end) {
-		if matched = s.step(matched, text[start:end]); int(matched) == len(s.symbols) {
+		matched = s.step(matched, text[start:end])
+		if int(matched) == len(s.symbols) {
 			for range matched - 1 {
 				start, _ = s.unit.previous(text, start)
 			}

@@ -28,7 +28,8 @@ func form(text string) string {
 			end++
 		}
 	case 'x':
-		if end = 4; len(text) < end || strings.Trim(text[2:end], "0123456789ABCDEFabcdef") != "" {
+		end = 4
+		if len(text) < end || strings.Trim(text[2:end], "0123456789ABCDEFabcdef") != "" {
 			return ""
 		}
 	default:

@@ -67,7 +67,8 @@ func (u Unit) skip(text string, from, n int) (to, lacking int) {
 			continue
 		}
 		start, end := u.next(text, from)
-		if from = end; start == end {
+		from = end
+		if start == end {
 			break
 		}
 	}

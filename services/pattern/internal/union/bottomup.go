@@ -46,7 +46,8 @@ func (s *search) bottomUp(ctx context.Context) []pattern.Pattern {
 	pool := s.newPool(ctx)
 	open, work := s.lines, int64(mergeWork)
 	for round := 0; work > 0 && s.meter.Err() == nil; round++ {
-		if open = pool.take(open); len(open) == 0 && len(pool.clusters) <= s.K {
+		open = pool.take(open)
+		if len(open) == 0 && len(pool.clusters) <= s.K {
 			break
 		}
 		pool.addSample(open)
@@ -57,7 +58,8 @@ func (s *search) bottomUp(ctx context.Context) []pattern.Pattern {
 		before := s.meter.Spent()
 		pool.mergeDown(target, s.meter.Allow(work))
 		// Looking lines up is bounded too, but not before the patient rounds are over.
-		if work -= s.meter.Spent() - before; round >= patientRounds {
+		work -= s.meter.Spent() - before
+		if round >= patientRounds {
 			work -= int64(len(open)) * int64(lookUpCost(""))
 		}
 	}
@@ -117,7 +119,8 @@ func (p *pool) groups(lines []string) (groups [][]string, open []string) {
 			return groups, nil
 		}
 		var i int
-		if i, values = all.Match(line, values[:0]); i < 0 {
+		i, values = all.Match(line, values[:0])
+		if i < 0 {
 			open = append(open, line)
 		} else {
 			groups[i] = append(groups[i], line)
@@ -198,7 +201,8 @@ type candidate struct {
 }
 
 func (c *cluster) setMerges(merges []candidate) {
-	if c.merges, c.score = merges, math.NaN(); len(merges) > 0 {
+	c.merges, c.score = merges, math.NaN()
+	if len(merges) > 0 {
 		c.score = merges[0].score
 	}
 }
@@ -279,8 +283,9 @@ func (p *pool) merge(c *cluster) {
 	best := c.merges[0]
 	merged := p.newCluster(best.merged, c.example, 0)
 	p.clusters = slices.DeleteFunc(p.clusters, func(other *cluster) bool {
-		if other.gone = other == c || other == best.cluster ||
-			other.bytes.mayHold(&merged.bytes) && other.pattern.InstanceOf(best.merged); other.gone {
+		other.gone = other == c || other == best.cluster ||
+			other.bytes.mayHold(&merged.bytes) && other.pattern.InstanceOf(best.merged)
+		if other.gone {
 			merged.lines += other.lines
 		}
 		return other.gone

@@ -114,7 +114,8 @@ func (c *cover) settle(members []*member) {
 			continue
 		}
 		p, tight := c.minl.Tighten(m.pattern, private)
-		if m.tight = tight; !p.Equal(m.pattern) {
+		m.tight = tight
+		if !p.Equal(m.pattern) {
 			c.add(p, m).tight = tight
 			c.remove(m)
 		}

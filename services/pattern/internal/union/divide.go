@@ -59,7 +59,8 @@ func (s *search) divideByValue(p pattern.Pattern, lines []string, most int) (pie
 		spans, _ = p.Match(lines[0], spans[:0])
 		for gap, span := range spans {
 			if value := lines[0][span.Start:span.End]; len(values[gap]) <= most && !slices.Contains(values[gap], value) {
-				if values[gap] = append(values[gap], value); len(values[gap]) > most {
+				values[gap] = append(values[gap], value)
+				if len(values[gap]) > most {
 					open--
 				}
 			}
@@ -77,7 +78,8 @@ func (s *search) divideByValue(p pattern.Pattern, lines []string, most int) (pie
 	for _, value := range values[chosen] {
 		b := pattern.Builder{Unit: s.Unit}
 		for gap := range p.Gaps() {
-			if b.Constant(p.Constant(gap)); gap == chosen {
+			b.Constant(p.Constant(gap))
+			if gap == chosen {
 				b.Constant(value)
 			} else {
 				b.Gap(p.Gap(gap))
@@ -107,7 +109,8 @@ func (s *search) divideByRefinements(p pattern.Pattern, lines []string, room int
 		}
 		if chosen == nil {
 			exact := s.meter.Allow(work)
-			if chosen = s.coverExactly(candidates, all, room, exact); chosen == nil {
+			chosen = s.coverExactly(candidates, all, room, exact)
+			if chosen == nil {
 				return &division{impossible: exact.Left()}
 			}
 		}
@@ -121,7 +124,8 @@ func (s *search) divideByRefinements(p pattern.Pattern, lines []string, room int
 
 func (s *search) coverGreedily(candidates []*minl.Refinement, open minl.Set, room int, allowance effort.Allowance) (chosen []*minl.Refinement) {
 	for open.Len() > 0 {
-		if s.meter.Spend(len(candidates) * len(open)); len(chosen) == room || !allowance.Left() {
+		s.meter.Spend(len(candidates) * len(open))
+		if len(chosen) == room || !allowance.Left() {
 			return nil
 		}
 		best, most := candidates[0], 0
@@ -186,7 +190,8 @@ func (s *search) useful(candidates []*minl.Refinement, open minl.Set, room int, 
 		return nil
 	}
 	for _, r := range all {
-		if s.meter.Spend(len(useful) * len(open)); !allowance.Left() {
+		s.meter.Spend(len(useful) * len(open))
+		if !allowance.Left() {
 			return nil
 		}
 		own := open.Without(open.Without(r.Covers))
@@ -209,7 +214,8 @@ func (s *search) rarest(candidates []*minl.Refinement, open minl.Set) (rarest in
 				n++
 			}
 		}
-		if s.meter.Spend(len(candidates)); n < fewest {
+		s.meter.Spend(len(candidates))
+		if n < fewest {
 			rarest, fewest = line, n
 		}
 	}

@@ -120,7 +120,8 @@ func (l *Learner) Stale() bool {
 
 // Adopt makes a snapshot's result the conjecture, and tests it on the lines that came since.
 func (l *Learner) Adopt(c *Conjecture) {
-	if l.conjecture = c; c.fresh {
+	l.conjecture = c
+	if c.fresh {
 		l.freshLines = c.positives
 	}
 	l.refuted = slices.ContainsFunc(l.negatives.lines[c.negatives:], l.matches) ||
@@ -226,7 +227,8 @@ func winners(ctx context.Context, patterns *index.Index, lines []string, each fu
 func sortLines(ctx context.Context, lines []string) (err error) {
 	comparisons := 0
 	slices.SortFunc(lines, func(a, b string) int {
-		if comparisons++; comparisons%linesPerCheck == 0 {
+		comparisons++
+		if comparisons%linesPerCheck == 0 {
 			err = ctx.Err()
 		}
 		if err != nil {

@@ -30,7 +30,8 @@ func words(text string) []string {
 
 func (s *search) profileOf(p pattern.Pattern) (f profile) {
 	for i := range p.Gaps() + 1 {
-		if f.bytes.add(p.Constant(i)); s.prose {
+		f.bytes.add(p.Constant(i))
+		if s.prose {
 			for _, word := range words(p.Constant(i)) {
 				f.words.add(word)
 			}

@@ -96,7 +96,8 @@ func (c *cover) withoutOffenders() *cover {
 			for _, line := range m.lines {
 				lines = append(lines, c.lines[line])
 			}
-			if lines = c.unmatched(lines, others); len(lines) > 0 {
+			lines = c.unmatched(lines, others)
+			if len(lines) > 0 {
 				patterns[i], _ = c.minl.Tighten(c.Class.Root(c.Unit), lines)
 			}
 		}

@@ -29,7 +29,8 @@ func (s *search) newPool(ctx context.Context) *pool {
 		return p
 	}
 	p.addSample(s.lines)
-	if p.mergeDown(len(p.clusters), s.meter.Allow(mergeWork)); p.fitsK() {
+	p.mergeDown(len(p.clusters), s.meter.Allow(mergeWork))
+	if p.fitsK() {
 		return p
 	}
 	if templates := s.templates(ctx); s.K <= 2*len(templates) && fewLines*len(templates) <= min(len(s.lines), 2*maxSample) {

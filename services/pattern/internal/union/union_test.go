@@ -144,8 +144,10 @@ func present(t *testing.T, options union.Options, lines []string) []pattern.Patt
 	learner := union.NewLearner(options, nil)
 	var c *union.Conjecture
 	for i, line := range lines {
-		if learner.Add(uint64(i+1), line, false); learner.Stale() {
-			if c, err = learner.Snapshot(false).Learn(t.Context()); err != nil || !pt.Covers(c.Patterns, lines[:i+1]...) {
+		learner.Add(uint64(i+1), line, false)
+		if learner.Stale() {
+			c, err = learner.Snapshot(false).Learn(t.Context())
+			if err != nil || !pt.Covers(c.Patterns, lines[:i+1]...) {
 				t.Fatalf("%v after %q: %v", c, lines[:i+1], err)
 			}
 			learner.Adopt(c)
@@ -194,13 +196,15 @@ func TestRepairFindsRandomMixedUnions(t *testing.T) {
 			if pt.Included(got, target, "abcd") {
 				break
 			}
-			if stuck[rounds]++; rounds > 0 {
+			stuck[rounds]++
+			if rounds > 0 {
 				t.Logf("%s is learned as %s", pt.Shorts(target), pt.Shorts(got))
 			}
 		}
 	}
 	// The repair is a heuristic, and may leave one target in five hundred.
-	if t.Log("stuck targets by rounds of repair:", stuck); stuck[union.DefaultRounds] > *mixedTargets/500 || stuck[0] == 0 && !testing.Short() {
+	t.Log("stuck targets by rounds of repair:", stuck)
+	if stuck[union.DefaultRounds] > *mixedTargets/500 || stuck[0] == 0 && !testing.Short() {
 		t.Fail()
 	}
 }
@@ -267,7 +271,8 @@ func TestTemplatesAreRecovered(t *testing.T) {
 	for range k {
 		var parts []string
 		for i := range 7 {
-			if parts = append(parts, words[random.IntN(len(words))]); i%3 == 1 {
+			parts = append(parts, words[random.IntN(len(words))])
+			if i%3 == 1 {
 				parts = append(parts, "*")
 			}
 		}
@@ -301,7 +306,8 @@ type fuse struct {
 }
 
 func (f *fuse) Err() error {
-	if f.checks--; f.checks < 0 {
+	f.checks--
+	if f.checks < 0 {
 		return context.Canceled
 	}
 	return nil

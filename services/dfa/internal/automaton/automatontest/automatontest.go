@@ -106,7 +106,8 @@ func Word(text string) []automaton.Symbol {
 func Alphabet(n int) []string {
 	names := make([]string, n)
 	for i := range names {
-		if names[i] = strconv.Itoa(i); n <= 'z'-'a'+1 {
+		names[i] = strconv.Itoa(i)
+		if n <= 'z'-'a'+1 {
 			names[i] = string(rune('a' + i))
 		}
 	}
