@@ -24,7 +24,7 @@ import (
 const shutdownGrace = 5 * time.Second
 
 // Service adds one service to a server.
-type Service func(grpc.ServiceRegistrar, *stream.Hub, limits.Limits)
+type Service func(grpc.ServiceRegistrar, *stream.Manager, limits.Limits)
 
 // setup is what differs between a listening server and one in process.
 type setup struct {
@@ -37,9 +37,9 @@ type setup struct {
 }
 
 type server struct {
-	grpc   *grpc.Server
-	health *health.Server
-	hub    *stream.Hub
+	grpc    *grpc.Server
+	health  *health.Server
+	manager *stream.Manager
 }
 
 func newServer(s setup, services []Service) *server {
@@ -55,15 +55,15 @@ func newServer(s setup, services []Service) *server {
 		grpc.KeepaliveParams(keepalive.ServerParameters{Time: 5 * time.Minute, Timeout: time.Minute}),
 	)
 	server := &server{
-		grpc:   grpc.NewServer(append(options, s.options...)...),
-		health: health.NewServer(),
-		hub:    stream.NewHub(s.limits, s.store, s.logger),
+		grpc:    grpc.NewServer(append(options, s.options...)...),
+		health:  health.NewServer(),
+		manager: stream.NewManager(s.limits, s.store, s.logger),
 	}
 	for _, register := range services {
-		register(server.grpc, server.hub, s.limits)
+		register(server.grpc, server.manager, s.limits)
 	}
 	if s.store != nil {
-		study.Register(server.grpc, server.hub, s.store)
+		study.Register(server.grpc, server.manager, s.store)
 	}
 	for name := range server.grpc.GetServiceInfo() {
 		server.health.SetServingStatus(name, grpc_health_v1.HealthCheckResponse_SERVING)
@@ -90,7 +90,7 @@ func (s *server) serve(ctx context.Context, listener net.Listener) error {
 // them for ever, and cuts off what is still open after the grace.
 func (s *server) shutdown() {
 	s.health.Shutdown()
-	s.hub.Drain()
+	s.manager.Drain()
 	cutOff := time.AfterFunc(shutdownGrace, s.grpc.Stop)
 	defer cutOff.Stop()
 	s.grpc.GracefulStop()

@@ -35,7 +35,7 @@ func (f failing) Infer(context.Context, *dfav1.InferRequest) (*dfav1.InferRespon
 }
 
 func failWith(fail func() error) server.Service {
-	return func(s grpc.ServiceRegistrar, _ *stream.Hub, _ limits.Limits) {
+	return func(s grpc.ServiceRegistrar, _ *stream.Manager, _ limits.Limits) {
 		dfav1.RegisterDfaServiceServer(s, failing{fail: fail})
 	}
 }

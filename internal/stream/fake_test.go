@@ -110,22 +110,22 @@ type call struct {
 	done      chan struct{}
 }
 
-func newTestHub(change func(*limits.Limits)) *Hub {
+func newTestHub(change func(*limits.Limits)) *Manager {
 	limits := limits.Default()
 	if change != nil {
 		change(&limits)
 	}
-	return NewHub(limits, nil, slog.New(slog.DiscardHandler))
+	return NewManager(limits, nil, slog.New(slog.DiscardHandler))
 }
 
 // dial starts a call and sends its first request.
-func dial(t *testing.T, hub *Hub, kind Kind, options *commonv1.StreamOptions) *call {
+func dial(t *testing.T, manager *Manager, kind Kind, options *commonv1.StreamOptions) *call {
 	c := &call{t: t, requests: make(chan *patternv1.LearnRequest), responses: make(chan *patternv1.LearnResponse), done: make(chan struct{})}
 	c.ctx, c.cancel = context.WithCancel(t.Context())
 	go func() {
 		defer close(c.done)
 		defer c.cancel()
-		c.err = hub.Learn(kind, c)
+		c.err = manager.Learn(kind, c)
 	}()
 	c.send(&patternv1.LearnRequest{Options: options})
 	return c

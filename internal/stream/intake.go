@@ -10,12 +10,12 @@ import (
 const longestSource = 4096
 
 func (s *session) openStudy(config proto.Message, options *commonv1.StreamOptions) error {
-	j, learner, err := s.hub.openJournal(s.ctx, s.kind, config, options)
+	j, learner, err := s.manager.openJournal(s.ctx, s.kind, config, options)
 	if err != nil {
 		return err
 	}
 	s.learner, s.received, s.revision = learner, j.Study.Examples, j.Study.Revision
-	s.scribe = &scribe{journal: j, acknowledge: s.out.acknowledge, noted: make(chan struct{}, 1)}
+	s.committer = &committer{journal: j, acknowledge: s.out.acknowledge, noted: make(chan struct{}, 1)}
 	switch writer := options.GetWriter(); {
 	case writer.GetHeard() > s.received: // as after a failover to a database that lagged
 		return fault.New(fault.DataLoss, "STORE_DAMAGED",
@@ -48,13 +48,13 @@ func (s *session) takeIn(request Request) error {
 			"the batch has offset %d, but the stream holds only %d examples", offset, s.received)
 	}
 	repeated := int(min(s.received-offset, uint64(count)))
-	if repeated > 0 && s.scribe != nil {
+	if repeated > 0 && s.committer != nil {
 		if err := s.recall(offset, offset+uint64(repeated), request.Examples); err != nil {
 			return err
 		}
 	}
 	switch {
-	case repeated == count && s.scribe == nil:
+	case repeated == count && s.committer == nil:
 		s.out.acknowledge(s.received, nil)
 	case repeated == count:
 	case repeated == 0:
@@ -62,13 +62,13 @@ func (s *session) takeIn(request Request) error {
 	default:
 		err = s.add(s.kind.Slice(request.Examples, repeated, count), count-repeated)
 	}
-	if err != nil || s.scribe == nil {
+	if err != nil || s.committer == nil {
 		return err
 	}
-	if full := s.scribe.noteRequest(); full || s.lockStep() {
+	if full := s.committer.noteRequest(); full || s.lockStep() {
 		return s.commit(nil)
 	}
-	signal(s.scribe.noted)
+	signal(s.committer.noted)
 	return nil
 }
 
@@ -76,7 +76,7 @@ func (s *session) takeIn(request Request) error {
 func (s *session) recall(from, to uint64, again proto.Message) error {
 	return s.commit(func(j *journal) error {
 		refusals, err := j.recall(s.ctx, from, to, again)
-		s.scribe.remind(refusals)
+		s.committer.remind(refusals)
 		return err
 	})
 }
@@ -85,25 +85,25 @@ func (s *session) add(examples proto.Message, count int) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.spoiled = true // until the end, which a panic does not reach either
-	refusals, err := s.hub.add(s.learner, s.received, count, examples)
-	if err == nil && s.scribe != nil {
-		err = s.scribe.noteBatch(examples, count, refusals, s.source)
+	refusals, err := s.manager.add(s.learner, s.received, count, examples)
+	if err == nil && s.committer != nil {
+		err = s.committer.noteBatch(examples, count, refusals, s.source)
 	}
 	if err != nil {
 		return err
 	}
 	s.received += uint64(count)
 	s.flushed, s.spoiled = nil, false
-	if s.scribe == nil {
+	if s.committer == nil {
 		s.out.acknowledge(s.received, refusals) // before a conjecture can account for them
 	}
 	return nil
 }
 
-// commit is scribe.commit for a study, and does nothing for a stream in memory.
+// commit is committer.commit for a study, and does nothing for a stream in memory.
 func (s *session) commit(next func(*journal) error) error {
-	if s.scribe == nil {
+	if s.committer == nil {
 		return nil
 	}
-	return s.scribe.commit(s.ctx, next)
+	return s.committer.commit(s.ctx, next)
 }

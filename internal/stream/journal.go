@@ -23,12 +23,12 @@ import (
 
 type journal struct {
 	*store.Writer
-	hub  *Hub
-	kind Kind
+	manager *Manager
+	kind    Kind
 }
 
 // openJournal creates or takes over a study, and returns a learner that has all its examples.
-func (h *Hub) openJournal(ctx context.Context, kind Kind, config proto.Message, options *commonv1.StreamOptions) (*journal, Learner, error) {
+func (h *Manager) openJournal(ctx context.Context, kind Kind, config proto.Message, options *commonv1.StreamOptions) (*journal, Learner, error) {
 	if h.store == nil {
 		return nil, nil, fault.New(fault.Precondition, "NO_STORE", "this server stores no studies")
 	}
@@ -48,11 +48,11 @@ func (h *Hub) openJournal(ctx context.Context, kind Kind, config proto.Message, 
 	if err != nil {
 		return nil, nil, err
 	}
-	j := &journal{Writer: writer, hub: h, kind: kind}
+	j := &journal{Writer: writer, manager: h, kind: kind}
 	return j, learner, j.restore(ctx, learner)
 }
 
-func (h *Hub) createStudy(ctx context.Context, kind Kind, name string, config proto.Message) (*store.Study, error) {
+func (h *Manager) createStudy(ctx context.Context, kind Kind, name string, config proto.Message) (*store.Study, error) {
 	if _, err := kind.NewLearner(config); err != nil {
 		return nil, err
 	}
@@ -132,7 +132,7 @@ func describe(config protoreflect.Message, field protoreflect.FieldDescriptor) s
 // restore gives an empty learner the study's examples.
 func (j *journal) restore(ctx context.Context, learner Learner) error {
 	refused := uint64(0)
-	err := j.hub.replay(ctx, j.kind, &j.Study, learner, func(b *batch) error {
+	err := j.manager.replay(ctx, j.kind, &j.Study, learner, func(b *batch) error {
 		refused += uint64(b.count(commonv1.Standing_STANDING_REFUSED))
 		return nil
 	})
@@ -173,7 +173,7 @@ func (j *journal) recall(ctx context.Context, from, to uint64, again proto.Messa
 		defer stop()
 	}
 	var refusals []*commonv1.Refusal
-	for b, err := range j.hub.batches(ctx, j.kind, &j.Study, from) {
+	for b, err := range j.manager.batches(ctx, j.kind, &j.Study, from) {
 		if err != nil {
 			return nil, err
 		}

@@ -74,7 +74,7 @@ func (b *batch) slice(kind Kind, from, to int) *batch {
 }
 
 // batches yields the stored batches that hold the examples after an offset, with all marked as kept.
-func (h *Hub) batches(ctx context.Context, kind Kind, study *store.Study, offset uint64) iter.Seq2[*batch, error] {
+func (h *Manager) batches(ctx context.Context, kind Kind, study *store.Study, offset uint64) iter.Seq2[*batch, error] {
 	return func(yield func(*batch, error) bool) {
 		for entry, err := range h.store.Batches(ctx, study, offset) {
 			if err != nil {
@@ -128,7 +128,7 @@ func decodeBatches(kind Kind, entry store.Entry) ([]*batch, error) {
 
 // retractions returns the retracted positions in order, and how many examples
 // the study had at its last retraction.
-func (h *Hub) retractions(ctx context.Context, study *store.Study) (positions []uint64, before uint64, err error) {
+func (h *Manager) retractions(ctx context.Context, study *store.Study) (positions []uint64, before uint64, err error) {
 	entries, err := h.store.Retractions(ctx, study)
 	for _, entry := range entries {
 		var stored commonv1.StoredRetraction
@@ -143,7 +143,7 @@ func (h *Hub) retractions(ctx context.Context, study *store.Study) (positions []
 
 // replay visits a study's batches with their standings, and gives the learner
 // what is kept. A study without retractions needs no learner for that.
-func (h *Hub) replay(ctx context.Context, kind Kind, study *store.Study, learner Learner, visit func(*batch) error) error {
+func (h *Manager) replay(ctx context.Context, kind Kind, study *store.Study, learner Learner, visit func(*batch) error) error {
 	retracted, judgeAgain, err := h.retractions(ctx, study)
 	if err != nil {
 		return err
@@ -177,7 +177,7 @@ func wrongInItself(refusal *commonv1.Refusal) bool {
 }
 
 // relearn gives a learner a batch's kept examples, and marks those that it refuses.
-func (h *Hub) relearn(kind Kind, study *store.Study, learner Learner, b *batch) error {
+func (h *Manager) relearn(kind Kind, study *store.Study, learner Learner, b *batch) error {
 	var refusals []*commonv1.Refusal
 	err := b.eachRun(kind, func(run Run, count int) error {
 		if run.Standing != kept {
@@ -198,7 +198,7 @@ func (h *Hub) relearn(kind Kind, study *store.Study, learner Learner, b *batch) 
 }
 
 // Export visits all of a study's examples, in order.
-func (h *Hub) Export(ctx context.Context, study *store.Study, visit func(Run) error) error {
+func (h *Manager) Export(ctx context.Context, study *store.Study, visit func(Run) error) error {
 	kind, err := h.kindOf(study)
 	if err != nil {
 		return err

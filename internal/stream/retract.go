@@ -14,7 +14,7 @@ import (
 // Retract takes examples of a study back, and stores the conjecture that the
 // rest yields. A stream that writes to the study is fenced. If its client
 // reconnects first, the next conjecture is that stream's.
-func (h *Hub) Retract(ctx context.Context, study *store.Study, positions []uint64) error {
+func (h *Manager) Retract(ctx context.Context, study *store.Study, positions []uint64) error {
 	if len(positions) == 0 {
 		return fault.Invalidf("no positions to retract")
 	}
@@ -38,7 +38,7 @@ func (h *Hub) Retract(ctx context.Context, study *store.Study, positions []uint6
 	if err != nil || writer.Study.Flushed {
 		return err
 	}
-	j := &journal{Writer: writer, hub: h, kind: kind}
+	j := &journal{Writer: writer, manager: h, kind: kind}
 	if err := j.restore(ctx, learner); err != nil {
 		return err
 	}
@@ -53,7 +53,7 @@ func (h *Hub) Retract(ctx context.Context, study *store.Study, positions []uint6
 }
 
 // storeRetraction stores those of the positions that are not retracted yet.
-func (h *Hub) storeRetraction(ctx context.Context, study *store.Study, positions []uint64) (*store.Writer, error) {
+func (h *Manager) storeRetraction(ctx context.Context, study *store.Study, positions []uint64) (*store.Writer, error) {
 	writer, err := h.store.Interrupt(ctx, study)
 	if err != nil {
 		return nil, err

@@ -97,7 +97,7 @@ func (s *session) reviseIfDue() error {
 		return nil
 	}
 	defer signal(s.wake) // examples that came meanwhile may refute the result
-	err := s.revise(ctx, task, newHerald(s.out))
+	err := s.revise(ctx, task, newReporter(s.out))
 	switch {
 	case flush == nil && ctx.Err() != nil:
 		return nil
@@ -129,15 +129,15 @@ func (s *session) prepare(flush bool) *task {
 	return &task{job: s.learner.Revise(flush), examples: s.received, flush: flush}
 }
 
-// revise runs a task and publishes its result. With a herald, it publishes the
+// revise runs a task and publishes its result. With a reporter, it publishes the
 // improvements on the way too.
-func (s *session) revise(ctx context.Context, task *task, herald *herald) error {
+func (s *session) revise(ctx context.Context, task *task, reporter *reporter) error {
 	var result, announced *Result
 	var err error
-	if herald == nil {
-		result, err = s.hub.run(ctx, task.job, silence{})
+	if reporter == nil {
+		result, err = s.manager.run(ctx, task.job, silence{})
 	} else {
-		result, announced, err = s.runHeralded(ctx, task, herald)
+		result, announced, err = s.runReporting(ctx, task, reporter)
 	}
 	if err != nil {
 		return err
@@ -154,13 +154,13 @@ func (s *session) revise(ctx context.Context, task *task, herald *herald) error 
 	return s.publish(result, task.examples, task.flush)
 }
 
-// runHeralded returns a task's result, and the last improvement that it published.
-func (s *session) runHeralded(ctx context.Context, task *task, herald *herald) (result, announced *Result, err error) {
+// runReporting returns a task's result, and the last improvement that it published.
+func (s *session) runReporting(ctx context.Context, task *task, reporter *reporter) (result, announced *Result, err error) {
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		err = s.hub.guard(func() (err error) {
-			result, err = s.hub.run(ctx, task.job, herald)
+		err = s.manager.guard(func() (err error) {
+			result, err = s.manager.run(ctx, task.job, reporter)
 			return err
 		})
 	}()
@@ -168,8 +168,8 @@ func (s *session) runHeralded(ctx context.Context, task *task, herald *herald) (
 		select {
 		case <-done:
 			return result, announced, err
-		case <-herald.news:
-			if best := herald.best.Swap(nil); best != nil {
+		case <-reporter.news:
+			if best := reporter.best.Swap(nil); best != nil {
 				announced = best
 				s.announce(best, task.examples)
 			}
@@ -226,21 +226,21 @@ func (r *Result) revised(number, examples uint64, flush bool) *Result {
 	return &Result{Conjecture: duplicate.Interface().(Conjecture), Counts: r.Counts, State: r.State}
 }
 
-// herald is the Reporter of a job whose client listens. It keeps the newest improvement.
-type herald struct {
+// reporter is the Reporter of a job whose client listens. It keeps the newest improvement.
+type reporter struct {
 	out  *outbox
 	best atomic.Pointer[Result]
 	news chan struct{}
 }
 
-func newHerald(out *outbox) *herald { return &herald{out: out, news: make(chan struct{}, 1)} }
+func newReporter(out *outbox) *reporter { return &reporter{out: out, news: make(chan struct{}, 1)} }
 
-func (h *herald) Improved(result *Result) {
+func (h *reporter) Improved(result *Result) {
 	h.best.Store(result)
 	signal(h.news)
 }
 
-func (h *herald) Progress(progress *commonv1.Progress) { h.out.report(progress) }
+func (h *reporter) Progress(progress *commonv1.Progress) { h.out.report(progress) }
 
 // silence is the Reporter of a job whose client wants only the result.
 type silence struct{}

@@ -30,15 +30,15 @@ const farewell = time.Second
 var errComplete = errors.New("the stream is complete")
 
 type session struct {
-	hub    *Hub
-	kind   Kind
-	wire   grpc.ServerStream
-	out    *outbox
-	ctx    context.Context
-	end    context.CancelCauseFunc
-	pace   commonv1.Pace
-	scribe *scribe       // nil for a stream in memory
-	wake   chan struct{} // tells the reviser that there may be work
+	manager   *Manager
+	kind      Kind
+	wire      grpc.ServerStream
+	out       *outbox
+	ctx       context.Context
+	end       context.CancelCauseFunc
+	pace      commonv1.Pace
+	committer *committer    // nil for a stream in memory
+	wake      chan struct{} // tells the reviser that there may be work
 
 	turn      sync.Mutex // held while a request is handled
 	lastFlush *flush
@@ -55,8 +55,8 @@ type session struct {
 }
 
 // Learn serves one Learn call, and returns its error.
-func (h *Hub) Learn(kind Kind, wire grpc.ServerStream) error {
-	s := &session{hub: h, kind: kind, wire: wire, out: newOutbox(kind, wire), wake: make(chan struct{}, 1)}
+func (h *Manager) Learn(kind Kind, wire grpc.ServerStream) error {
+	s := &session{manager: h, kind: kind, wire: wire, out: newOutbox(kind, wire), wake: make(chan struct{}, 1)}
 	s.ctx, s.end = context.WithCancelCause(wire.Context())
 	defer context.AfterFunc(h.draining, s.drain)()
 	s.spawn(s.receive)
@@ -75,7 +75,7 @@ func (h *Hub) Learn(kind Kind, wire grpc.ServerStream) error {
 // spawn runs a task whose failure ends the session.
 func (s *session) spawn(task func() error) {
 	go func() {
-		if err := s.hub.guard(task); err != nil {
+		if err := s.manager.guard(task); err != nil {
 			s.end(err)
 		}
 	}()
@@ -154,8 +154,8 @@ func (s *session) open(config proto.Message, options *commonv1.StreamOptions) (e
 	if !s.lockStep() {
 		s.out.start(s.spawn)
 		s.spawn(s.keepRevising)
-		if s.scribe != nil {
-			s.spawn(func() error { return s.scribe.keepWriting(s.ctx) })
+		if s.committer != nil {
+			s.spawn(func() error { return s.committer.keepWriting(s.ctx) })
 		}
 	}
 	return nil

@@ -266,25 +266,25 @@ func TestEnding(t *testing.T) {
 	for _, options := range []*commonv1.StreamOptions{latest, lockStep, onFlush} {
 		pace := options.Pace.String()
 		inBubble(t, "cancelling stops the job at once/"+pace, func(t *testing.T) {
-			hub := newTestHub(nil)
-			c := dial(t, hub, longest{work: untilCancelled, heavy: true}, options)
+			manager := newTestHub(nil)
+			c := dial(t, manager, longest{work: untilCancelled, heavy: true}, options)
 			c.next()
 			c.send(flushRequest())
 			synctest.Wait()
 			c.cancel()
 			synctest.Wait()
-			if len(hub.searches) != 0 || !errors.Is(c.err, context.Canceled) {
-				t.Errorf("%d searches run, and the stream ended with %v", len(hub.searches), c.err)
+			if len(manager.searches) != 0 || !errors.Is(c.err, context.Canceled) {
+				t.Errorf("%d searches run, and the stream ended with %v", len(manager.searches), c.err)
 			}
 		})
 		inBubble(t, "draining answers the flush that is owed/"+pace, func(t *testing.T) {
-			hub := newTestHub(nil)
+			manager := newTestHub(nil)
 			answer := make(chan struct{})
-			c := dial(t, hub, longest{work: func(context.Context, bool, Reporter) { <-answer }}, options)
+			c := dial(t, manager, longest{work: func(context.Context, bool, Reporter) { <-answer }}, options)
 			c.next()
 			c.send(flushRequest())
 			synctest.Wait()
-			hub.Drain()
+			manager.Drain()
 			close(answer)
 			c.expect(0, "#1 FLUSHED 0 ")
 			c.endsWith("SHUTTING_DOWN")
@@ -306,14 +306,14 @@ func TestEnding(t *testing.T) {
 
 func TestSearchesAreLimited(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		hub := newTestHub(func(l *limits.Limits) { l.Searches = 1 })
+		manager := newTestHub(func(l *limits.Limits) { l.Searches = 1 })
 		search := longest{work: untilCancelled, heavy: true}
-		dial(t, hub, search, onFlush).send(flushRequest())
+		dial(t, manager, search, onFlush).send(flushRequest())
 		synctest.Wait()
-		second := dial(t, hub, search, onFlush)
+		second := dial(t, manager, search, onFlush)
 		second.send(flushRequest())
 		second.endsWith("LIMIT_EXCEEDED")
-		light := dial(t, hub, longest{}, onFlush)
+		light := dial(t, manager, longest{}, onFlush)
 		light.send(flushRequest())
 		light.expect(0, "#1 FLUSHED 0 ")
 	})
@@ -322,9 +322,9 @@ func TestSearchesAreLimited(t *testing.T) {
 func TestStudyOffsets(t *testing.T) {
 	studies := store.Lazy(filepath.Join(t.TempDir(), "studies.db"))
 	defer studies.Close()
-	hub := NewHub(limits.Default(), studies, slog.New(slog.DiscardHandler))
+	manager := NewManager(limits.Default(), studies, slog.New(slog.DiscardHandler))
 	open := func(writer *commonv1.Writer) *call {
-		return dial(t, hub, longest{}, &commonv1.StreamOptions{Pace: lockStep.Pace, Study: "s", Writer: writer})
+		return dial(t, manager, longest{}, &commonv1.StreamOptions{Pace: lockStep.Pace, Study: "s", Writer: writer})
 	}
 	first := open(&commonv1.Writer{Id: 7})
 	first.exchange(nil, "ack 0")

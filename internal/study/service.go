@@ -25,14 +25,14 @@ const (
 
 type service struct {
 	commonv1.UnimplementedStudyServiceServer
-	hub    *stream.Hub
-	store  *store.Store
-	towers towers
+	manager *stream.Manager
+	store   *store.Store
+	towers  towers
 }
 
 // Register adds StudyService to a server.
-func Register(server grpc.ServiceRegistrar, hub *stream.Hub, studies *store.Store) {
-	commonv1.RegisterStudyServiceServer(server, &service{hub: hub, store: studies, towers: towers{byID: map[int64]*tower{}}})
+func Register(server grpc.ServiceRegistrar, manager *stream.Manager, studies *store.Store) {
+	commonv1.RegisterStudyServiceServer(server, &service{manager: manager, store: studies, towers: towers{byID: map[int64]*tower{}}})
 }
 
 func (s *service) GetStudy(ctx context.Context, request *commonv1.GetStudyRequest) (*commonv1.GetStudyResponse, error) {
@@ -79,7 +79,7 @@ func (s *service) ExportStudy(request *commonv1.ExportStudyRequest, wire commonv
 	if err != nil {
 		return err
 	}
-	return s.hub.Export(wire.Context(), study, func(run stream.Run) error {
+	return s.manager.Export(wire.Context(), study, func(run stream.Run) error {
 		if run.Standing != commonv1.Standing_STANDING_KEPT && !request.GetAll() {
 			return nil
 		}
@@ -99,7 +99,7 @@ func (s *service) RetractExamples(ctx context.Context, request *commonv1.Retract
 	if err != nil {
 		return nil, err
 	}
-	if err := s.hub.Retract(ctx, study, request.GetPositions()); err != nil {
+	if err := s.manager.Retract(ctx, study, request.GetPositions()); err != nil {
 		return nil, err
 	}
 	after, err := s.GetStudy(ctx, &commonv1.GetStudyRequest{Name: study.Name})

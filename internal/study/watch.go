@@ -64,7 +64,7 @@ func (s *service) WatchStudy(request *commonv1.WatchStudyRequest, wire commonv1.
 		}
 		select {
 		case <-seen.outdated:
-		case <-s.hub.Draining():
+		case <-s.manager.Draining():
 			return stream.ErrDraining
 		case <-ctx.Done():
 			return ctx.Err()

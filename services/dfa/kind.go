@@ -12,11 +12,11 @@ import (
 )
 
 func (s *service) Learn(wire dfav1.DfaService_LearnServer) error {
-	return s.hub.Learn(kind{s.limits}, wire)
+	return s.manager.Learn(kind{s.limits}, wire)
 }
 
 func (s *service) Infer(ctx context.Context, request *dfav1.InferRequest) (*dfav1.InferResponse, error) {
-	result, err := s.hub.Infer(ctx, kind{s.limits}, request.GetConfig(), request.GetExamples())
+	result, err := s.manager.Infer(ctx, kind{s.limits}, request.GetConfig(), request.GetExamples())
 	if err != nil {
 		return nil, err
 	}

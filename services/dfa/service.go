@@ -12,12 +12,12 @@ import (
 
 type service struct {
 	dfav1.UnimplementedDfaServiceServer
-	hub    *stream.Hub
-	limits limits.Limits
+	manager *stream.Manager
+	limits  limits.Limits
 }
 
 // Register adds the service to a server.
-func Register(server grpc.ServiceRegistrar, hub *stream.Hub, limits limits.Limits) {
-	hub.Register(kind{limits})
-	dfav1.RegisterDfaServiceServer(server, &service{hub: hub, limits: limits})
+func Register(server grpc.ServiceRegistrar, manager *stream.Manager, limits limits.Limits) {
+	manager.Register(kind{limits})
+	dfav1.RegisterDfaServiceServer(server, &service{manager: manager, limits: limits})
 }

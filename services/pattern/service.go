@@ -14,22 +14,22 @@ import (
 
 type service struct {
 	patternv1.UnimplementedPatternServiceServer
-	hub    *stream.Hub
-	limits limits.Limits
+	manager *stream.Manager
+	limits  limits.Limits
 }
 
 // Register adds the service to a server.
-func Register(server grpc.ServiceRegistrar, hub *stream.Hub, limits limits.Limits) {
-	hub.Register(kind{limits})
-	patternv1.RegisterPatternServiceServer(server, &service{hub: hub, limits: limits})
+func Register(server grpc.ServiceRegistrar, manager *stream.Manager, limits limits.Limits) {
+	manager.Register(kind{limits})
+	patternv1.RegisterPatternServiceServer(server, &service{manager: manager, limits: limits})
 }
 
 func (s *service) Learn(call patternv1.PatternService_LearnServer) error {
-	return s.hub.Learn(kind{s.limits}, call)
+	return s.manager.Learn(kind{s.limits}, call)
 }
 
 func (s *service) Infer(ctx context.Context, request *patternv1.InferRequest) (*patternv1.InferResponse, error) {
-	result, err := s.hub.Infer(ctx, kind{s.limits}, request.GetConfig(), request.GetExamples())
+	result, err := s.manager.Infer(ctx, kind{s.limits}, request.GetConfig(), request.GetExamples())
 	if err != nil {
 		return nil, err
 	}

@@ -78,7 +78,7 @@ type edsm struct {
 	byID     []*prospect // nil once decided
 	doubtful []*prospect // not known to have a merge
 	watch    *watch      // nil if every merge makes all scores stale
-	crew     *crew
+	pool     *scorerPool
 	arrivals arrivals
 }
 
@@ -86,9 +86,9 @@ type edsm struct {
 func EDSM(ctx context.Context, h *Hypothesis) (err error) {
 	h.Commit()
 	e := &edsm{h: h, fringe: fringe{h: h, byNode: map[Node]*prospect{}}, watch: newWatch(h), arrivals: arrivals{}}
-	e.crew = newCrew(ctx, h, e.watch, parallel.Workers())
-	parallel.InTeam(len(e.crew.members), func(team *parallel.Team) {
-		e.crew.team = team
+	e.pool = newScorerPool(ctx, h, e.watch, parallel.Workers())
+	parallel.InTeam(len(e.pool.members), func(team *parallel.Team) {
+		e.pool.team = team
 		err = e.run()
 	})
 	return err
@@ -162,9 +162,9 @@ func (e *edsm) choose() (Decision, error) {
 	return Decision{first.Blue, first.best.red}, nil
 }
 
-// examine has the crew score blue nodes, in full or up to one merge that works.
+// examine has the pool score blue nodes, in full or up to one merge that works.
 func (e *edsm) examine(prospects []*prospect, inFull bool) error {
-	if err := e.crew.score(prospects, inFull); err != nil {
+	if err := e.pool.score(prospects, inFull); err != nil {
 		return err
 	}
 	for _, p := range prospects {

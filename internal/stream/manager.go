@@ -20,8 +20,8 @@ var ErrDraining = fault.New(fault.Unavailable, "SHUTTING_DOWN", "the server is s
 
 var errPanic = errors.New("internal error; the server's log has the details")
 
-// Hub is what the streams of one server share.
-type Hub struct {
+// Manager is what the streams of one server share.
+type Manager struct {
 	limits   limits.Limits
 	store    *store.Store
 	logger   *slog.Logger
@@ -31,19 +31,19 @@ type Hub struct {
 	drain    context.CancelFunc
 }
 
-// NewHub returns a hub whose streams keep to the limits. Without a store it refuses studies.
-func NewHub(limits limits.Limits, store *store.Store, logger *slog.Logger) *Hub {
-	h := &Hub{limits: limits, store: store, logger: logger, searches: make(chan struct{}, limits.Searches)}
-	h.draining, h.drain = context.WithCancel(context.Background())
-	return h
+// NewManager returns a manager whose streams keep to the limits. Without a store it refuses studies.
+func NewManager(limits limits.Limits, store *store.Store, logger *slog.Logger) *Manager {
+	m := &Manager{limits: limits, store: store, logger: logger, searches: make(chan struct{}, limits.Searches)}
+	m.draining, m.drain = context.WithCancel(context.Background())
+	return m
 }
 
-// Register lets the hub export and retract the examples of a service's studies.
+// Register lets the manager export and retract the examples of a service's studies.
 // It is called before the server serves.
-func (h *Hub) Register(kind Kind) { h.kinds = append(h.kinds, kind) }
+func (m *Manager) Register(kind Kind) { m.kinds = append(m.kinds, kind) }
 
-func (h *Hub) kindOf(study *store.Study) (Kind, error) {
-	for _, kind := range h.kinds {
+func (m *Manager) kindOf(study *store.Study) (Kind, error) {
+	for _, kind := range m.kinds {
 		if kind.Name() == study.Service {
 			return kind, nil
 		}
@@ -54,14 +54,14 @@ func (h *Hub) kindOf(study *store.Study) (Kind, error) {
 
 // Drain tells every stream to answer the flush that it owes, if any, and to
 // end as unavailable. It does not wait.
-func (h *Hub) Drain() { h.drain() }
+func (m *Manager) Drain() { m.drain() }
 
 // Draining is closed by Drain.
-func (h *Hub) Draining() <-chan struct{} { return h.draining.Done() }
+func (m *Manager) Draining() <-chan struct{} { return m.draining.Done() }
 
 // Infer is a stream of one batch and a flush, which a refusal fails. Config and
 // examples may be nil.
-func (h *Hub) Infer(ctx context.Context, kind Kind, config, examples proto.Message) (*Result, error) {
+func (m *Manager) Infer(ctx context.Context, kind Kind, config, examples proto.Message) (*Result, error) {
 	learner, err := kind.NewLearner(config)
 	if err != nil {
 		return nil, err
@@ -71,7 +71,7 @@ func (h *Hub) Infer(ctx context.Context, kind Kind, config, examples proto.Messa
 		return nil, err
 	}
 	if count > 0 {
-		refusals, err := h.add(learner, 0, count, examples)
+		refusals, err := m.add(learner, 0, count, examples)
 		if err != nil {
 			return nil, err
 		}
@@ -79,7 +79,7 @@ func (h *Hub) Infer(ctx context.Context, kind Kind, config, examples proto.Messa
 			return nil, RefusalError(refusals[0])
 		}
 	}
-	result, err := h.run(ctx, learner.Revise(true), silence{})
+	result, err := m.run(ctx, learner.Revise(true), silence{})
 	if err != nil {
 		return nil, err
 	}
@@ -99,28 +99,28 @@ func RefusalError(refusal *commonv1.Refusal) error {
 }
 
 // add gives a learner the count examples that follow an offset, within the limits.
-func (h *Hub) add(learner Learner, offset uint64, count int, examples proto.Message) ([]*commonv1.Refusal, error) {
-	if offset+uint64(count) > h.limits.Examples {
-		return nil, fault.Limitf("the stream has more than %d examples (--max-examples)", h.limits.Examples)
+func (m *Manager) add(learner Learner, offset uint64, count int, examples proto.Message) ([]*commonv1.Refusal, error) {
+	if offset+uint64(count) > m.limits.Examples {
+		return nil, fault.Limitf("the stream has more than %d examples (--max-examples)", m.limits.Examples)
 	}
 	refusals, err := learner.Add(offset+1, examples)
 	if err != nil {
 		return nil, err
 	}
-	if learner.Bytes() > h.limits.StreamBytes {
-		return nil, fault.Limitf("the stream needs more than %d bytes of memory (--max-stream-memory)", h.limits.StreamBytes)
+	if learner.Bytes() > m.limits.StreamBytes {
+		return nil, fault.Limitf("the stream needs more than %d bytes of memory (--max-stream-memory)", m.limits.StreamBytes)
 	}
 	return refusals, nil
 }
 
 // run runs a job, if it is light or a search slot is free.
-func (h *Hub) run(ctx context.Context, job Job, reporter Reporter) (*Result, error) {
+func (m *Manager) run(ctx context.Context, job Job, reporter Reporter) (*Result, error) {
 	if job.Heavy {
 		select {
-		case h.searches <- struct{}{}:
-			defer func() { <-h.searches }()
+		case m.searches <- struct{}{}:
+			defer func() { <-m.searches }()
 		default:
-			return nil, fault.Limitf("the server already runs %d searches (--max-searches)", h.limits.Searches)
+			return nil, fault.Limitf("the server already runs %d searches (--max-searches)", m.limits.Searches)
 		}
 	}
 	result, err := job.Run(ctx, reporter)
@@ -131,10 +131,10 @@ func (h *Hub) run(ctx context.Context, job Job, reporter Reporter) (*Result, err
 }
 
 // guard turns a panic into an error. gRPC's recovery sees only the handler's goroutine.
-func (h *Hub) guard(task func() error) (err error) {
+func (m *Manager) guard(task func() error) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			h.logger.Error("panic in a stream", "cause", fmt.Sprint(cause), "stack", string(debug.Stack()))
+			m.logger.Error("panic in a stream", "cause", fmt.Sprint(cause), "stack", string(debug.Stack()))
 			err = errPanic
 		}
 	}()

@@ -18,8 +18,8 @@ import (
 // notedBytes that wait to be written pause intake.
 const notedBytes = 2 << 20
 
-// scribe writes a stream's batches to its study, and then acknowledges them.
-type scribe struct {
+// committer writes a stream's batches to its study, and then acknowledges them.
+type committer struct {
 	acknowledge func(examples uint64, refusals []*commonv1.Refusal)
 	noted       chan struct{}
 
@@ -40,7 +40,7 @@ type notes struct {
 }
 
 // noteBatch adds a batch of count examples to the next write.
-func (s *scribe) noteBatch(examples proto.Message, count int, refusals []*commonv1.Refusal, source string) error {
+func (s *committer) noteBatch(examples proto.Message, count int, refusals []*commonv1.Refusal, source string) error {
 	packed, err := anypb.New(examples)
 	if err != nil {
 		return err
@@ -60,7 +60,7 @@ func (s *scribe) noteBatch(examples proto.Message, count int, refusals []*common
 }
 
 // noteRequest has the next write acknowledged, and reports whether intake must wait for it.
-func (s *scribe) noteRequest() (full bool) {
+func (s *committer) noteRequest() (full bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.notes.owed = true
@@ -68,14 +68,14 @@ func (s *scribe) noteRequest() (full bool) {
 }
 
 // remind has the refusals of stored examples sent again.
-func (s *scribe) remind(refusals []*commonv1.Refusal) {
+func (s *committer) remind(refusals []*commonv1.Refusal) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.notes.refusals = append(s.notes.refusals, refusals...)
 }
 
 // keepWriting writes what is noted, until ctx ends.
-func (s *scribe) keepWriting(ctx context.Context) error {
+func (s *committer) keepWriting(ctx context.Context) error {
 	for {
 		select {
 		case <-ctx.Done():
@@ -89,7 +89,7 @@ func (s *scribe) keepWriting(ctx context.Context) error {
 }
 
 // commit stores and acknowledges all that is noted. Then it lends the journal to next, if given.
-func (s *scribe) commit(ctx context.Context, next func(*journal) error) error {
+func (s *committer) commit(ctx context.Context, next func(*journal) error) error {
 	s.writing.Lock()
 	defer s.writing.Unlock()
 	s.mu.Lock()

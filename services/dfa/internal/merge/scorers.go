@@ -18,7 +18,7 @@ const (
 	tryWork = 32
 )
 
-type crew struct {
+type scorerPool struct {
 	h       *Hypothesis
 	watch   *watch
 	members []*scorer
@@ -34,8 +34,8 @@ type scorer struct {
 	_        [64]byte // keeps the members off each other's cache lines
 }
 
-func newCrew(ctx context.Context, h *Hypothesis, w *watch, cores int) *crew {
-	c := &crew{h: h, watch: w}
+func newScorerPool(ctx context.Context, h *Hypothesis, w *watch, cores int) *scorerPool {
+	c := &scorerPool{h: h, watch: w}
 	for range min(cores, 2+int(cloneBytes/h.Bytes())) {
 		c.members = append(c.members, &scorer{clock: pacer{ctx: ctx}, watching: w != nil})
 	}
@@ -45,7 +45,7 @@ func newCrew(ctx context.Context, h *Hypothesis, w *watch, cores int) *crew {
 
 // score brings the candidates of blue nodes up to date, all of them or up to the
 // first that works.
-func (c *crew) score(prospects []*prospect, inFull bool) error {
+func (c *scorerPool) score(prospects []*prospect, inFull bool) error {
 	work := 0
 	for _, p := range prospects {
 		work += int(p.weight) + tryWork*(c.h.Reds()-int(p.tried))
