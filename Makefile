@@ -37,7 +37,7 @@ generate: ## after a change to a .proto file
 	$(BUF) build --exclude-source-info --output $(SCHEMAS)
 
 dist: ## an archive for each of PLATFORMS, in DIST
-	go run ./internal/dist -tags $(TAGS) -version '$(VERSION)' -platforms '$(PLATFORMS)' -output '$(DIST)' $(COMMANDS)
+	go run ./tools/dist -tags $(TAGS) -version '$(VERSION)' -platforms '$(PLATFORMS)' -output '$(DIST)' $(COMMANDS)
 
 python: ## the Python example's generated code; needs grpcio-tools
 	mkdir -p examples/python/generated

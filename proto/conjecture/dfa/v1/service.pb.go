@@ -542,7 +542,7 @@ var File_conjecture_dfa_v1_service_proto protoreflect.FileDescriptor
 
 const file_conjecture_dfa_v1_service_proto_rawDesc = "" +
 	"\n" +
-	"\x1fconjecture/dfa/v1/service.proto\x12\x11conjecture.dfa.v1\x1a!conjecture/common/v1/stream.proto\x1a conjecture/dfa/v1/analysis.proto\x1a\x1econjecture/dfa/v1/config.proto\x1a\"conjecture/dfa/v1/conjecture.proto\x1a conjecture/dfa/v1/examples.proto\x1a\x1dconjecture/dfa/v1/model.proto\"\xf7\x01\n" +
+	"\x1fconjecture/dfa/v1/service.proto\x12\x11conjecture.dfa.v1\x1a!conjecture/common/v1/stream.proto\x1a conjecture/dfa/v1/analysis.proto\x1a\x1econjecture/dfa/v1/config.proto\x1a\"conjecture/dfa/v1/conjecture.proto\x1a conjecture/dfa/v1/examples.proto\x1a\x1dconjecture/dfa/v1/model.proto\x1a\x1fconjecture/dfa/v1/monitor.proto\x1a\x1dconjecture/dfa/v1/query.proto\"\xf7\x01\n" +
 	"\fLearnRequest\x121\n" +
 	"\x06config\x18\x01 \x01(\v2\x19.conjecture.dfa.v1.ConfigR\x06config\x12=\n" +
 	"\aoptions\x18\x02 \x01(\v2#.conjecture.common.v1.StreamOptionsR\aoptions\x127\n" +
@@ -578,11 +578,13 @@ const file_conjecture_dfa_v1_service_proto_rawDesc = "" +
 	"\bVerdicts\x12\x16\n" +
 	"\x06accept\x18\x01 \x03(\bR\x06accept\x12\x18\n" +
 	"\aoutputs\x18\x02 \x03(\x11R\aoutputs\x12'\n" +
-	"\x0flog_likelihoods\x18\x03 \x03(\x01R\x0elogLikelihoods2\xd3\a\n" +
+	"\x0flog_likelihoods\x18\x03 \x03(\x01R\x0elogLikelihoods2\xf9\b\n" +
 	"\n" +
 	"DfaService\x12N\n" +
 	"\x05Learn\x12\x1f.conjecture.dfa.v1.LearnRequest\x1a .conjecture.dfa.v1.LearnResponse(\x010\x01\x12J\n" +
-	"\x05Infer\x12\x1f.conjecture.dfa.v1.InferRequest\x1a .conjecture.dfa.v1.InferResponse\x12S\n" +
+	"\x05Infer\x12\x1f.conjecture.dfa.v1.InferRequest\x1a .conjecture.dfa.v1.InferResponse\x12N\n" +
+	"\x05Query\x12\x1f.conjecture.dfa.v1.QueryRequest\x1a .conjecture.dfa.v1.QueryResponse(\x010\x01\x12T\n" +
+	"\aMonitor\x12!.conjecture.dfa.v1.MonitorRequest\x1a\".conjecture.dfa.v1.MonitorResponse(\x010\x01\x12S\n" +
 	"\bClassify\x12\".conjecture.dfa.v1.ClassifyRequest\x1a#.conjecture.dfa.v1.ClassifyResponse\x12i\n" +
 	"\x0eClassifyStream\x12(.conjecture.dfa.v1.ClassifyStreamRequest\x1a).conjecture.dfa.v1.ClassifyStreamResponse(\x010\x01\x12Y\n" +
 	"\n" +
@@ -626,20 +628,24 @@ var file_conjecture_dfa_v1_service_proto_goTypes = []any{
 	(*v1.Progress)(nil),            // 15: conjecture.common.v1.Progress
 	(*v1.Piece)(nil),               // 16: conjecture.common.v1.Piece
 	(*Model)(nil),                  // 17: conjecture.dfa.v1.Model
-	(*JudgeOrderRequest)(nil),      // 18: conjecture.dfa.v1.JudgeOrderRequest
-	(*SampleRequest)(nil),          // 19: conjecture.dfa.v1.SampleRequest
-	(*CheckSampleRequest)(nil),     // 20: conjecture.dfa.v1.CheckSampleRequest
-	(*PresentRequest)(nil),         // 21: conjecture.dfa.v1.PresentRequest
-	(*CompareRequest)(nil),         // 22: conjecture.dfa.v1.CompareRequest
-	(*MinimizeRequest)(nil),        // 23: conjecture.dfa.v1.MinimizeRequest
-	(*ExportRegexRequest)(nil),     // 24: conjecture.dfa.v1.ExportRegexRequest
-	(*JudgeOrderResponse)(nil),     // 25: conjecture.dfa.v1.JudgeOrderResponse
-	(*SampleResponse)(nil),         // 26: conjecture.dfa.v1.SampleResponse
-	(*CheckSampleResponse)(nil),    // 27: conjecture.dfa.v1.CheckSampleResponse
-	(*PresentResponse)(nil),        // 28: conjecture.dfa.v1.PresentResponse
-	(*CompareResponse)(nil),        // 29: conjecture.dfa.v1.CompareResponse
-	(*MinimizeResponse)(nil),       // 30: conjecture.dfa.v1.MinimizeResponse
-	(*ExportRegexResponse)(nil),    // 31: conjecture.dfa.v1.ExportRegexResponse
+	(*QueryRequest)(nil),           // 18: conjecture.dfa.v1.QueryRequest
+	(*MonitorRequest)(nil),         // 19: conjecture.dfa.v1.MonitorRequest
+	(*JudgeOrderRequest)(nil),      // 20: conjecture.dfa.v1.JudgeOrderRequest
+	(*SampleRequest)(nil),          // 21: conjecture.dfa.v1.SampleRequest
+	(*CheckSampleRequest)(nil),     // 22: conjecture.dfa.v1.CheckSampleRequest
+	(*PresentRequest)(nil),         // 23: conjecture.dfa.v1.PresentRequest
+	(*CompareRequest)(nil),         // 24: conjecture.dfa.v1.CompareRequest
+	(*MinimizeRequest)(nil),        // 25: conjecture.dfa.v1.MinimizeRequest
+	(*ExportRegexRequest)(nil),     // 26: conjecture.dfa.v1.ExportRegexRequest
+	(*QueryResponse)(nil),          // 27: conjecture.dfa.v1.QueryResponse
+	(*MonitorResponse)(nil),        // 28: conjecture.dfa.v1.MonitorResponse
+	(*JudgeOrderResponse)(nil),     // 29: conjecture.dfa.v1.JudgeOrderResponse
+	(*SampleResponse)(nil),         // 30: conjecture.dfa.v1.SampleResponse
+	(*CheckSampleResponse)(nil),    // 31: conjecture.dfa.v1.CheckSampleResponse
+	(*PresentResponse)(nil),        // 32: conjecture.dfa.v1.PresentResponse
+	(*CompareResponse)(nil),        // 33: conjecture.dfa.v1.CompareResponse
+	(*MinimizeResponse)(nil),       // 34: conjecture.dfa.v1.MinimizeResponse
+	(*ExportRegexResponse)(nil),    // 35: conjecture.dfa.v1.ExportRegexResponse
 }
 var file_conjecture_dfa_v1_service_proto_depIdxs = []int32{
 	9,  // 0: conjecture.dfa.v1.LearnRequest.config:type_name -> conjecture.dfa.v1.Config
@@ -661,28 +667,32 @@ var file_conjecture_dfa_v1_service_proto_depIdxs = []int32{
 	8,  // 16: conjecture.dfa.v1.ClassifyStreamResponse.verdicts:type_name -> conjecture.dfa.v1.Verdicts
 	0,  // 17: conjecture.dfa.v1.DfaService.Learn:input_type -> conjecture.dfa.v1.LearnRequest
 	2,  // 18: conjecture.dfa.v1.DfaService.Infer:input_type -> conjecture.dfa.v1.InferRequest
-	4,  // 19: conjecture.dfa.v1.DfaService.Classify:input_type -> conjecture.dfa.v1.ClassifyRequest
-	6,  // 20: conjecture.dfa.v1.DfaService.ClassifyStream:input_type -> conjecture.dfa.v1.ClassifyStreamRequest
-	18, // 21: conjecture.dfa.v1.DfaService.JudgeOrder:input_type -> conjecture.dfa.v1.JudgeOrderRequest
-	19, // 22: conjecture.dfa.v1.DfaService.Sample:input_type -> conjecture.dfa.v1.SampleRequest
-	20, // 23: conjecture.dfa.v1.DfaService.CheckSample:input_type -> conjecture.dfa.v1.CheckSampleRequest
-	21, // 24: conjecture.dfa.v1.DfaService.Present:input_type -> conjecture.dfa.v1.PresentRequest
-	22, // 25: conjecture.dfa.v1.DfaService.Compare:input_type -> conjecture.dfa.v1.CompareRequest
-	23, // 26: conjecture.dfa.v1.DfaService.Minimize:input_type -> conjecture.dfa.v1.MinimizeRequest
-	24, // 27: conjecture.dfa.v1.DfaService.ExportRegex:input_type -> conjecture.dfa.v1.ExportRegexRequest
-	1,  // 28: conjecture.dfa.v1.DfaService.Learn:output_type -> conjecture.dfa.v1.LearnResponse
-	3,  // 29: conjecture.dfa.v1.DfaService.Infer:output_type -> conjecture.dfa.v1.InferResponse
-	5,  // 30: conjecture.dfa.v1.DfaService.Classify:output_type -> conjecture.dfa.v1.ClassifyResponse
-	7,  // 31: conjecture.dfa.v1.DfaService.ClassifyStream:output_type -> conjecture.dfa.v1.ClassifyStreamResponse
-	25, // 32: conjecture.dfa.v1.DfaService.JudgeOrder:output_type -> conjecture.dfa.v1.JudgeOrderResponse
-	26, // 33: conjecture.dfa.v1.DfaService.Sample:output_type -> conjecture.dfa.v1.SampleResponse
-	27, // 34: conjecture.dfa.v1.DfaService.CheckSample:output_type -> conjecture.dfa.v1.CheckSampleResponse
-	28, // 35: conjecture.dfa.v1.DfaService.Present:output_type -> conjecture.dfa.v1.PresentResponse
-	29, // 36: conjecture.dfa.v1.DfaService.Compare:output_type -> conjecture.dfa.v1.CompareResponse
-	30, // 37: conjecture.dfa.v1.DfaService.Minimize:output_type -> conjecture.dfa.v1.MinimizeResponse
-	31, // 38: conjecture.dfa.v1.DfaService.ExportRegex:output_type -> conjecture.dfa.v1.ExportRegexResponse
-	28, // [28:39] is the sub-list for method output_type
-	17, // [17:28] is the sub-list for method input_type
+	18, // 19: conjecture.dfa.v1.DfaService.Query:input_type -> conjecture.dfa.v1.QueryRequest
+	19, // 20: conjecture.dfa.v1.DfaService.Monitor:input_type -> conjecture.dfa.v1.MonitorRequest
+	4,  // 21: conjecture.dfa.v1.DfaService.Classify:input_type -> conjecture.dfa.v1.ClassifyRequest
+	6,  // 22: conjecture.dfa.v1.DfaService.ClassifyStream:input_type -> conjecture.dfa.v1.ClassifyStreamRequest
+	20, // 23: conjecture.dfa.v1.DfaService.JudgeOrder:input_type -> conjecture.dfa.v1.JudgeOrderRequest
+	21, // 24: conjecture.dfa.v1.DfaService.Sample:input_type -> conjecture.dfa.v1.SampleRequest
+	22, // 25: conjecture.dfa.v1.DfaService.CheckSample:input_type -> conjecture.dfa.v1.CheckSampleRequest
+	23, // 26: conjecture.dfa.v1.DfaService.Present:input_type -> conjecture.dfa.v1.PresentRequest
+	24, // 27: conjecture.dfa.v1.DfaService.Compare:input_type -> conjecture.dfa.v1.CompareRequest
+	25, // 28: conjecture.dfa.v1.DfaService.Minimize:input_type -> conjecture.dfa.v1.MinimizeRequest
+	26, // 29: conjecture.dfa.v1.DfaService.ExportRegex:input_type -> conjecture.dfa.v1.ExportRegexRequest
+	1,  // 30: conjecture.dfa.v1.DfaService.Learn:output_type -> conjecture.dfa.v1.LearnResponse
+	3,  // 31: conjecture.dfa.v1.DfaService.Infer:output_type -> conjecture.dfa.v1.InferResponse
+	27, // 32: conjecture.dfa.v1.DfaService.Query:output_type -> conjecture.dfa.v1.QueryResponse
+	28, // 33: conjecture.dfa.v1.DfaService.Monitor:output_type -> conjecture.dfa.v1.MonitorResponse
+	5,  // 34: conjecture.dfa.v1.DfaService.Classify:output_type -> conjecture.dfa.v1.ClassifyResponse
+	7,  // 35: conjecture.dfa.v1.DfaService.ClassifyStream:output_type -> conjecture.dfa.v1.ClassifyStreamResponse
+	29, // 36: conjecture.dfa.v1.DfaService.JudgeOrder:output_type -> conjecture.dfa.v1.JudgeOrderResponse
+	30, // 37: conjecture.dfa.v1.DfaService.Sample:output_type -> conjecture.dfa.v1.SampleResponse
+	31, // 38: conjecture.dfa.v1.DfaService.CheckSample:output_type -> conjecture.dfa.v1.CheckSampleResponse
+	32, // 39: conjecture.dfa.v1.DfaService.Present:output_type -> conjecture.dfa.v1.PresentResponse
+	33, // 40: conjecture.dfa.v1.DfaService.Compare:output_type -> conjecture.dfa.v1.CompareResponse
+	34, // 41: conjecture.dfa.v1.DfaService.Minimize:output_type -> conjecture.dfa.v1.MinimizeResponse
+	35, // 42: conjecture.dfa.v1.DfaService.ExportRegex:output_type -> conjecture.dfa.v1.ExportRegexResponse
+	30, // [30:43] is the sub-list for method output_type
+	17, // [17:30] is the sub-list for method input_type
 	17, // [17:17] is the sub-list for extension type_name
 	17, // [17:17] is the sub-list for extension extendee
 	0,  // [0:17] is the sub-list for field type_name
@@ -698,6 +708,8 @@ func file_conjecture_dfa_v1_service_proto_init() {
 	file_conjecture_dfa_v1_conjecture_proto_init()
 	file_conjecture_dfa_v1_examples_proto_init()
 	file_conjecture_dfa_v1_model_proto_init()
+	file_conjecture_dfa_v1_monitor_proto_init()
+	file_conjecture_dfa_v1_query_proto_init()
 	file_conjecture_dfa_v1_service_proto_msgTypes[0].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{

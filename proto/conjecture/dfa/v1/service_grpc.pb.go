@@ -23,6 +23,8 @@ const _ = grpc.SupportPackageIsVersion9
 const (
 	DfaService_Learn_FullMethodName          = "/conjecture.dfa.v1.DfaService/Learn"
 	DfaService_Infer_FullMethodName          = "/conjecture.dfa.v1.DfaService/Infer"
+	DfaService_Query_FullMethodName          = "/conjecture.dfa.v1.DfaService/Query"
+	DfaService_Monitor_FullMethodName        = "/conjecture.dfa.v1.DfaService/Monitor"
 	DfaService_Classify_FullMethodName       = "/conjecture.dfa.v1.DfaService/Classify"
 	DfaService_ClassifyStream_FullMethodName = "/conjecture.dfa.v1.DfaService/ClassifyStream"
 	DfaService_JudgeOrder_FullMethodName     = "/conjecture.dfa.v1.DfaService/JudgeOrder"
@@ -42,6 +44,10 @@ type DfaServiceClient interface {
 	Learn(ctx context.Context, opts ...grpc.CallOption) (grpc.BidiStreamingClient[LearnRequest, LearnResponse], error)
 	// Learns from one batch. A refused example fails the call.
 	Infer(ctx context.Context, in *InferRequest, opts ...grpc.CallOption) (*InferResponse, error)
+	// Learns a live system: the server asks, and the client answers.
+	Query(ctx context.Context, opts ...grpc.CallOption) (grpc.BidiStreamingClient[QueryRequest, QueryResponse], error)
+	// Says which traces are unusual for a model, and where.
+	Monitor(ctx context.Context, opts ...grpc.CallOption) (grpc.BidiStreamingClient[MonitorRequest, MonitorResponse], error)
 	// Applies a model to words.
 	Classify(ctx context.Context, in *ClassifyRequest, opts ...grpc.CallOption) (*ClassifyResponse, error)
 	// Applies one model to many batches, and answers each in turn.
@@ -93,6 +99,32 @@ func (c *dfaServiceClient) Infer(ctx context.Context, in *InferRequest, opts ...
 	return out, nil
 }
 
+func (c *dfaServiceClient) Query(ctx context.Context, opts ...grpc.CallOption) (grpc.BidiStreamingClient[QueryRequest, QueryResponse], error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	stream, err := c.cc.NewStream(ctx, &DfaService_ServiceDesc.Streams[1], DfaService_Query_FullMethodName, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	x := &grpc.GenericClientStream[QueryRequest, QueryResponse]{ClientStream: stream}
+	return x, nil
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type DfaService_QueryClient = grpc.BidiStreamingClient[QueryRequest, QueryResponse]
+
+func (c *dfaServiceClient) Monitor(ctx context.Context, opts ...grpc.CallOption) (grpc.BidiStreamingClient[MonitorRequest, MonitorResponse], error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	stream, err := c.cc.NewStream(ctx, &DfaService_ServiceDesc.Streams[2], DfaService_Monitor_FullMethodName, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	x := &grpc.GenericClientStream[MonitorRequest, MonitorResponse]{ClientStream: stream}
+	return x, nil
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type DfaService_MonitorClient = grpc.BidiStreamingClient[MonitorRequest, MonitorResponse]
+
 func (c *dfaServiceClient) Classify(ctx context.Context, in *ClassifyRequest, opts ...grpc.CallOption) (*ClassifyResponse, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(ClassifyResponse)
@@ -105,7 +137,7 @@ func (c *dfaServiceClient) Classify(ctx context.Context, in *ClassifyRequest, op
 
 func (c *dfaServiceClient) ClassifyStream(ctx context.Context, opts ...grpc.CallOption) (grpc.BidiStreamingClient[ClassifyStreamRequest, ClassifyStreamResponse], error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
-	stream, err := c.cc.NewStream(ctx, &DfaService_ServiceDesc.Streams[1], DfaService_ClassifyStream_FullMethodName, cOpts...)
+	stream, err := c.cc.NewStream(ctx, &DfaService_ServiceDesc.Streams[3], DfaService_ClassifyStream_FullMethodName, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -128,7 +160,7 @@ func (c *dfaServiceClient) JudgeOrder(ctx context.Context, in *JudgeOrderRequest
 
 func (c *dfaServiceClient) Sample(ctx context.Context, in *SampleRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[SampleResponse], error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
-	stream, err := c.cc.NewStream(ctx, &DfaService_ServiceDesc.Streams[2], DfaService_Sample_FullMethodName, cOpts...)
+	stream, err := c.cc.NewStream(ctx, &DfaService_ServiceDesc.Streams[4], DfaService_Sample_FullMethodName, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -147,7 +179,7 @@ type DfaService_SampleClient = grpc.ServerStreamingClient[SampleResponse]
 
 func (c *dfaServiceClient) CheckSample(ctx context.Context, opts ...grpc.CallOption) (grpc.BidiStreamingClient[CheckSampleRequest, CheckSampleResponse], error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
-	stream, err := c.cc.NewStream(ctx, &DfaService_ServiceDesc.Streams[3], DfaService_CheckSample_FullMethodName, cOpts...)
+	stream, err := c.cc.NewStream(ctx, &DfaService_ServiceDesc.Streams[5], DfaService_CheckSample_FullMethodName, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -160,7 +192,7 @@ type DfaService_CheckSampleClient = grpc.BidiStreamingClient[CheckSampleRequest,
 
 func (c *dfaServiceClient) Present(ctx context.Context, in *PresentRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[PresentResponse], error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
-	stream, err := c.cc.NewStream(ctx, &DfaService_ServiceDesc.Streams[4], DfaService_Present_FullMethodName, cOpts...)
+	stream, err := c.cc.NewStream(ctx, &DfaService_ServiceDesc.Streams[6], DfaService_Present_FullMethodName, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -189,7 +221,7 @@ func (c *dfaServiceClient) Compare(ctx context.Context, in *CompareRequest, opts
 
 func (c *dfaServiceClient) Minimize(ctx context.Context, in *MinimizeRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[MinimizeResponse], error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
-	stream, err := c.cc.NewStream(ctx, &DfaService_ServiceDesc.Streams[5], DfaService_Minimize_FullMethodName, cOpts...)
+	stream, err := c.cc.NewStream(ctx, &DfaService_ServiceDesc.Streams[7], DfaService_Minimize_FullMethodName, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -208,7 +240,7 @@ type DfaService_MinimizeClient = grpc.ServerStreamingClient[MinimizeResponse]
 
 func (c *dfaServiceClient) ExportRegex(ctx context.Context, in *ExportRegexRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[ExportRegexResponse], error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
-	stream, err := c.cc.NewStream(ctx, &DfaService_ServiceDesc.Streams[6], DfaService_ExportRegex_FullMethodName, cOpts...)
+	stream, err := c.cc.NewStream(ctx, &DfaService_ServiceDesc.Streams[8], DfaService_ExportRegex_FullMethodName, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -233,6 +265,10 @@ type DfaServiceServer interface {
 	Learn(grpc.BidiStreamingServer[LearnRequest, LearnResponse]) error
 	// Learns from one batch. A refused example fails the call.
 	Infer(context.Context, *InferRequest) (*InferResponse, error)
+	// Learns a live system: the server asks, and the client answers.
+	Query(grpc.BidiStreamingServer[QueryRequest, QueryResponse]) error
+	// Says which traces are unusual for a model, and where.
+	Monitor(grpc.BidiStreamingServer[MonitorRequest, MonitorResponse]) error
 	// Applies a model to words.
 	Classify(context.Context, *ClassifyRequest) (*ClassifyResponse, error)
 	// Applies one model to many batches, and answers each in turn.
@@ -266,6 +302,12 @@ func (UnimplementedDfaServiceServer) Learn(grpc.BidiStreamingServer[LearnRequest
 }
 func (UnimplementedDfaServiceServer) Infer(context.Context, *InferRequest) (*InferResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method Infer not implemented")
+}
+func (UnimplementedDfaServiceServer) Query(grpc.BidiStreamingServer[QueryRequest, QueryResponse]) error {
+	return status.Error(codes.Unimplemented, "method Query not implemented")
+}
+func (UnimplementedDfaServiceServer) Monitor(grpc.BidiStreamingServer[MonitorRequest, MonitorResponse]) error {
+	return status.Error(codes.Unimplemented, "method Monitor not implemented")
 }
 func (UnimplementedDfaServiceServer) Classify(context.Context, *ClassifyRequest) (*ClassifyResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method Classify not implemented")
@@ -339,6 +381,20 @@ func _DfaService_Infer_Handler(srv interface{}, ctx context.Context, dec func(in
 	}
 	return interceptor(ctx, in, info, handler)
 }
+
+func _DfaService_Query_Handler(srv interface{}, stream grpc.ServerStream) error {
+	return srv.(DfaServiceServer).Query(&grpc.GenericServerStream[QueryRequest, QueryResponse]{ServerStream: stream})
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type DfaService_QueryServer = grpc.BidiStreamingServer[QueryRequest, QueryResponse]
+
+func _DfaService_Monitor_Handler(srv interface{}, stream grpc.ServerStream) error {
+	return srv.(DfaServiceServer).Monitor(&grpc.GenericServerStream[MonitorRequest, MonitorResponse]{ServerStream: stream})
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type DfaService_MonitorServer = grpc.BidiStreamingServer[MonitorRequest, MonitorResponse]
 
 func _DfaService_Classify_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(ClassifyRequest)
@@ -480,6 +536,18 @@ var DfaService_ServiceDesc = grpc.ServiceDesc{
 		{
 			StreamName:    "Learn",
 			Handler:       _DfaService_Learn_Handler,
+			ServerStreams: true,
+			ClientStreams: true,
+		},
+		{
+			StreamName:    "Query",
+			Handler:       _DfaService_Query_Handler,
+			ServerStreams: true,
+			ClientStreams: true,
+		},
+		{
+			StreamName:    "Monitor",
+			Handler:       _DfaService_Monitor_Handler,
 			ServerStreams: true,
 			ClientStreams: true,
 		},

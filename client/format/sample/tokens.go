@@ -1,0 +1,168 @@
+package sample
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"math/bits"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/conjecture-lab/conjecture/client/format/text"
+)
+
+// Between spaces, a name that holds a space or another odd character is written
+// as a Go string literal. A double quote that starts no such literal is itself.
+
+func isSpace(c byte) bool { return c == ' ' || c == '\t' || c == '\r' || c == '\n' }
+
+func trimLeft(s []byte) []byte {
+	for len(s) > 0 && isSpace(s[0]) {
+		s = s[1:]
+	}
+	return s
+}
+
+func trim(s []byte) []byte {
+	for len(s) > 0 && isSpace(s[len(s)-1]) {
+		s = s[:len(s)-1]
+	}
+	return trimLeft(s)
+}
+
+// nextName cuts a name off s. It ends at a space or, for a step's input, at a slash.
+func nextName(s []byte, atSlash bool) (name, rest []byte) {
+	if len(s) > 1 && s[0] == '"' && !isSpace(s[1]) {
+		if name, rest, ok := unquote(s); ok && (len(rest) == 0 || isSpace(rest[0]) || atSlash && rest[0] == '/') {
+			return name, rest
+		}
+	}
+	for i := 0; i < len(s); i++ {
+		for ; i+8 < len(s); i += 8 { // a long name is passed over quickly
+			x := binary.LittleEndian.Uint64(s[i:])
+			if low := (x - ones*('/'+1)) &^ x & highs; low != 0 { // its lowest bit is in the first byte up to '/'
+				i += bits.TrailingZeros64(low) / 8
+				break
+			}
+		}
+		if c := s[i]; c <= '/' && (isSpace(c) || atSlash && c == '/') {
+			return s[:i], s[i:]
+		}
+	}
+	return s, nil
+}
+
+// nextToken cuts a name and the spaces after it off s.
+func nextToken(s []byte) (name, rest []byte) {
+	name, rest = nextName(s, false)
+	return name, trimLeft(rest)
+}
+
+func unquote(s []byte) (name, rest []byte, ok bool) {
+	literal, rest := cutLiteral(s)
+	if literal == nil {
+		return nil, nil, false
+	}
+	if bytes.IndexByte(literal, '\\') < 0 && bytes.IndexByte(literal, '\n') < 0 && utf8.Valid(literal) {
+		return literal[1 : len(literal)-1], rest, true
+	}
+	unquoted, err := strconv.Unquote(string(literal))
+	return []byte(unquoted), rest, err == nil
+}
+
+// cutLiteral cuts a string of Go or JSON, with its quotes, off s. It returns nil
+// if the string does not end.
+func cutLiteral(s []byte) (literal, rest []byte) {
+	for end := 1; ; {
+		n := bytes.IndexByte(s[end:], '"')
+		if n < 0 {
+			return nil, nil
+		}
+		before := s[end : end+n]
+		end += n + 1
+		if backslashes := n - len(bytes.TrimRight(before, `\`)); backslashes%2 == 0 {
+			return s[:end], s[end:]
+		}
+	}
+}
+
+// quote writes a name so that nextName reads it back, and a terminal shows it.
+func quote(name string, atSlash bool) string {
+	odd := func(r rune) bool { return r == ' ' || r == '"' || atSlash && r == '/' || !unicode.IsPrint(r) }
+	if name != "" && !strings.ContainsFunc(name, odd) {
+		return name
+	}
+	return literal(name)
+}
+
+func literal(name string) string {
+	quoted := strconv.Quote(name)
+	if rest, ok := strings.CutPrefix(quoted, `" `); ok {
+		return `"\x20` + rest
+	}
+	return quoted
+}
+
+// spaced appends the symbols of a trimmed word that has spaces between them.
+// With attributes, whatever follows a colon in a symbol is dropped.
+func (r *reader) spaced(word []byte, attributes bool) error {
+	if r.knownSpacedCharacters(word) {
+		return nil
+	}
+	for word = r.knownNames(word); len(word) > 0; word = r.knownNames(word) {
+		var name []byte
+		name, word = nextToken(word)
+		if attributes {
+			name = withoutAttributes(name)
+		}
+		if err := r.symbol(name); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func withoutAttributes(token []byte) []byte {
+	token, _, _ = bytes.Cut(token, []byte(":"))
+	return token
+}
+
+// steps appends a trimmed run of a Mealy machine: "input/output input/output".
+// The outputs of the first steps may be unknown, and left out.
+func (r *reader) steps(run []byte, attributes bool) error {
+	for known := false; len(run) > 0; run = trimLeft(run) {
+		var input, output []byte
+		if len(r.slashed) > 0 {
+			input, _ = nextName(run, false)
+		}
+		input, run = nextName(run, !r.slashed[string(input)])
+		if attributes {
+			input = withoutAttributes(input)
+		}
+		if len(input) == 0 {
+			return errors.New("a step has no input: write input/output, with no space around the slash")
+		}
+		if err := r.symbol(input); err != nil {
+			return err
+		}
+		if len(run) == 0 || run[0] != '/' {
+			if known && r.Labels != Ignored {
+				return fmt.Errorf("the step %s has no output: write input/output", text.Quote(input))
+			}
+			continue
+		}
+		add := r.bareOutput
+		if bytes.HasPrefix(run, []byte(`/"`)) {
+			add = r.output
+		}
+		output, run = nextName(run[1:], false)
+		if err := add(output); err != nil {
+			return err
+		}
+		known = true
+	}
+	return nil
+}

@@ -1,0 +1,183 @@
+package dfa
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/conjecture-lab/conjecture/client/format/files"
+	"github.com/conjecture-lab/conjecture/client/format/safe"
+	"github.com/conjecture-lab/conjecture/internal/cli/app"
+	"github.com/conjecture-lab/conjecture/internal/dot"
+	"github.com/conjecture-lab/conjecture/internal/picture"
+	dfav1 "github.com/conjecture-lab/conjecture/proto/conjecture/dfa/v1"
+)
+
+// loadAutomaton reads a model in JSON or DOT. The service checks it.
+func loadAutomaton(ctx context.Context, path string) (*dfav1.Model, error) {
+	data, err := files.Read(ctx, path)
+	if err != nil {
+		return nil, err
+	}
+	if bytes.HasPrefix(bytes.TrimSpace(data), []byte("{")) {
+		return parseAutomaton(path, data)
+	}
+	if ext := files.Ext(path); ext != ".dot" && ext != ".gv" && !bytes.Contains(data, []byte("digraph")) {
+		return nil, fmt.Errorf("%s is not a model: expected JSON or DOT, as -o writes them", path)
+	}
+	model, err := dot.Parse(data)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return model, nil
+}
+
+// parseAutomaton also takes the model out of what `dfa learn --json` prints.
+func parseAutomaton(path string, data []byte) (*dfav1.Model, error) {
+	model, conjecture := new(dfav1.Model), new(dfav1.Conjecture)
+	err := files.ParseMessage(path, data, model)
+	if err != nil && files.ParseMessage(path, data, conjecture) == nil && conjecture.Model != nil {
+		return conjecture.Model, nil
+	}
+	return model, err
+}
+
+// automatonWriter returns the writer for a file's extension.
+func automatonWriter(path string) (func(io.Writer, *dfav1.Model) error, error) {
+	switch ext := files.Ext(path); {
+	case strings.HasSuffix(strings.ToLower(path), ".plain.dot"):
+		return dot.WritePlain, nil
+	case ext == ".dot" || ext == ".gv":
+		return dot.Write, nil
+	case isPicture(path):
+		return picture.WriteSVG, nil
+	case ext == ".json" || ext == "":
+		return func(w io.Writer, m *dfav1.Model) error { return files.WriteMessage(w, m) }, nil
+	}
+	return nil, fmt.Errorf("%s: a model's file ends in .json, .dot, .plain.dot or .svg", path)
+}
+
+func isPicture(path string) bool { return files.Ext(path) == ".svg" }
+
+// SaveAutomaton writes a model from the service in the format of path's
+// extension, or for "-" to standard output as JSON.
+func SaveAutomaton(a *app.App, path string, model *dfav1.Model) error {
+	write, err := automatonWriter(path)
+	if err != nil {
+		return err
+	}
+	return a.WriteTo(path, func(w io.Writer) error { return write(w, model) })
+}
+
+// DescribeAutomaton gives a model's kind and size in a few words.
+func DescribeAutomaton(m *dfav1.Model) string {
+	size := fmt.Sprintf("%s, %s and %s", app.Counted(m.States, "state"), app.Counted(len(m.Sources), "transition"), app.Counted(len(m.Alphabet), "symbol"))
+	switch m.Machine {
+	case dfav1.Machine_MACHINE_MOORE:
+		return "Moore machine with " + size
+	case dfav1.Machine_MACHINE_MEALY:
+		return "Mealy machine with " + size
+	}
+	seen := make(map[[2]uint32]bool, len(m.Sources))
+	for t, from := range m.Sources {
+		seen[[2]uint32{from, m.Symbols[t]}] = true
+	}
+	if len(seen) < len(m.Sources) {
+		return "NFA with " + size
+	}
+	return "DFA with " + size
+}
+
+// The largest automaton that is printed.
+const (
+	printedStates      = 40
+	printedTransitions = 160
+)
+
+// isPrintable reports whether a model is small enough to read in a terminal.
+func isPrintable(m *dfav1.Model) bool {
+	return m.States <= printedStates && len(m.Sources) <= printedTransitions
+}
+
+// printAutomaton prints the transitions of a printable model from the service.
+func printAutomaton(a *app.App, m *dfav1.Model) {
+	table := transitionTable(m)
+	if len(m.Alphabet) > printedTransitions || slices.ContainsFunc(strings.Split(table, "\n"), func(row string) bool { return len(row) > app.TableWidth }) {
+		table = transitionList(m)
+	}
+	a.Printf("%s", table)
+}
+
+func transitionTable(m *dfav1.Model) string {
+	alphabet := m.Alphabet[:min(len(m.Alphabet), printedTransitions)]
+	rows := [][]string{{"state"}}
+	for _, name := range alphabet {
+		rows[0] = append(rows[0], safe.Symbol(name))
+	}
+	for q := range m.States {
+		rows = append(rows, append([]string{stateName(m, q)}, slices.Repeat([]string{"."}, len(alphabet))...))
+	}
+	for t, from := range m.Sources {
+		if symbol := int(m.Symbols[t]); symbol < len(alphabet) {
+			cell := &rows[1+from][1+symbol]
+			*cell = strings.TrimPrefix(*cell+",", ".,") + fmt.Sprint(m.Targets[t]) + outputOf(m, dfav1.Machine_MACHINE_MEALY, t)
+		}
+	}
+	return app.Aligned(rows)
+}
+
+func transitionList(m *dfav1.Model) string {
+	rows := [][]string{{"state", "symbol", "next"}}
+	if m.Machine == dfav1.Machine_MACHINE_MEALY {
+		rows[0][1] = "input/output"
+	}
+	for q := range m.States {
+		name := stateName(m, q)
+		for t, from := range m.Sources {
+			if from == q {
+				step := safe.Symbol(m.Alphabet[m.Symbols[t]]) + outputOf(m, dfav1.Machine_MACHINE_MEALY, t)
+				rows, name = append(rows, []string{name, step, fmt.Sprint(m.Targets[t])}), ""
+			}
+		}
+		if name != "" {
+			rows = append(rows, []string{name})
+		}
+	}
+	return app.Aligned(rows)
+}
+
+func stateName(m *dfav1.Model, q uint32) string {
+	name := fmt.Sprint(q) + outputOf(m, dfav1.Machine_MACHINE_MOORE, int(q))
+	if q == 0 {
+		name += " start"
+	}
+	if slices.Contains(m.Accepting, q) {
+		name += " accept"
+	}
+	return name
+}
+
+// outputOf returns "/output" for a state or a transition, if the model is of the kind that has one there.
+func outputOf(m *dfav1.Model, kind dfav1.Machine, i int) string {
+	if m.Machine != kind {
+		return ""
+	}
+	return "/" + outputName(m, m.Outputs[i])
+}
+
+// unknownOutput stands for an output that no example has shown.
+const unknownOutput = "?"
+
+func outputName(m *dfav1.Model, output int32) string {
+	switch {
+	case output < 0:
+		return unknownOutput
+	case m.OutputAlphabet[output] == unknownOutput:
+		return strconv.Quote(unknownOutput)
+	}
+	return safe.Symbol(m.OutputAlphabet[output])
+}

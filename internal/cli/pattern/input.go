@@ -1,0 +1,35 @@
+package pattern
+
+import (
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/conjecture-lab/conjecture/client/format/files"
+	"github.com/conjecture-lab/conjecture/client/format/text"
+	"github.com/conjecture-lab/conjecture/internal/cli/app"
+	"github.com/conjecture-lab/conjecture/internal/cli/feed"
+	patternv1 "github.com/conjecture-lab/conjecture/proto/conjecture/pattern/v1"
+)
+
+// textFlags say how to read the strings of the pattern commands.
+type textFlags struct{ text.Options }
+
+func (f *textFlags) addFlags(cmd *cobra.Command) {
+	app.ChoiceFlag(cmd, &f.Format, "format", "the format of FILE, if not its extension's", text.Lines, text.FASTA, text.CSV, text.TSV)
+	cmd.Flags().StringVar(&f.Column, "column", "", "read the column of a table with this `NAME`, or this number if there is no header")
+}
+
+// source returns a file of strings, which are all negative examples or none.
+func (f *textFlags) source(path string, negative bool) feed.Source[*patternv1.Examples] {
+	return feed.Source[*patternv1.Examples]{Path: path, Read: func(in *files.Input, follow bool, index *text.Index, emit func(*patternv1.Examples) error) error {
+		options := f.Options
+		options.Ext, options.Follow, options.Index = in.Ext, follow, index
+		return text.Read(in.Name, in, options, func(batch *patternv1.Examples) error {
+			if negative {
+				batch.Negative = slices.Repeat([]bool{true}, batch.Len())
+			}
+			return emit(batch)
+		})
+	}}
+}
