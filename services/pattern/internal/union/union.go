@@ -27,6 +27,10 @@ type Options struct {
 	K     int
 	// Negatives are kept out of the union, if a way is found.
 	Negatives []string
+	// Support is the least share of the lines to cover. Zero means all.
+	Support float64
+	// Repeats says how often each line came, for Support. Nil means once.
+	Repeats map[string]uint64
 	// Start, if set, is an earlier result to change as little as possible.
 	Start []pattern.Pattern
 	// Rounds and Seed govern the search for a better cover; see repair.
