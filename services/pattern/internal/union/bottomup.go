@@ -77,7 +77,7 @@ type pool struct {
 }
 
 func (p *pool) addSample(lines []string) {
-	for _, line := range minl.Spread(lines, p.sampleSize()) {
+	for _, line := range p.sample(lines) {
 		p.clusters = append(p.clusters, p.newCluster(pattern.Literal(p.Unit, line), line, 1))
 	}
 }
@@ -95,7 +95,9 @@ type cluster struct {
 	gone   bool
 }
 
-func (s *search) sampleSize() int { return min(max(samplePerPattern*s.K, minSample), maxSample) }
+func (s *search) sample(lines []string) []string {
+	return minl.Spread(lines, min(max(samplePerPattern*s.K, minSample), maxSample))
+}
 
 func (s *search) newCluster(p pattern.Pattern, example string, lines int) *cluster {
 	return &cluster{pattern: p, example: example, lines: lines, profile: s.profileOf(p), score: math.NaN()}

@@ -10,6 +10,7 @@ package union
 import (
 	"cmp"
 	"context"
+	"math"
 	"slices"
 	"strings"
 
@@ -34,7 +35,9 @@ type Learner struct {
 
 	conjecture *Conjecture
 	refuted    bool
-	freshLines int // distinct lines when it last started afresh
+	uncovered  uint64 // positives that the conjecture does not match, with repeats
+	total      uint64 // all positives, with repeats
+	freshLines int    // distinct lines when it last started afresh
 	values     []pattern.Span
 }
 
@@ -54,6 +57,8 @@ type Conjecture struct {
 	Guarantee Guarantee
 	// Matched has the positions of the negatives that the patterns match.
 	Matched []uint64
+	// Strays are the distinct lines that Support has left uncovered.
+	Strays []Stray
 	// EmptyLine is the position of the first empty line, if the patterns cannot cover it.
 	EmptyLine uint64
 
@@ -61,6 +66,12 @@ type Conjecture struct {
 	learned              []pattern.Pattern
 	positives, negatives int // distinct lines accounted for
 	fresh                bool
+}
+
+// Stray is a line that no pattern matches, and where it first came.
+type Stray struct {
+	Position uint64
+	Line     string
 }
 
 // NewLearner returns a learner with no lines. K must exceed the number of pinned patterns.
@@ -83,7 +94,7 @@ func (l *Learner) Add(position uint64, line string, negative bool) (refutes bool
 	}
 	if i, known := own.places[line]; known {
 		own.counts[i]++
-		return false, 0
+		return !negative && l.refutedBy(line, true), 0
 	}
 	if i, known := other.places[line]; known {
 		return false, other.positions[i]
@@ -92,11 +103,36 @@ func (l *Learner) Add(position uint64, line string, negative bool) (refutes bool
 	own.places[line] = int32(len(own.lines))
 	own.lines, own.positions, own.counts = append(own.lines, line), append(own.positions, position), append(own.counts, 1)
 	l.bytes += int64(len(line)) + lineOverhead
+	if !negative {
+		return l.refutedBy(line, false), 0
+	}
 	if l.conjecture == nil || l.refuted {
 		return false, 0
 	}
-	l.refuted = l.matches(line) == negative
+	l.refuted = l.matches(line)
 	return l.refuted, 0
+}
+
+// refutedBy counts a positive, and reports whether it is the first to refute the conjecture.
+func (l *Learner) refutedBy(line string, repeated bool) bool {
+	l.total++
+	// A repeated empty line may be one that the class cannot cover, which is no stray.
+	settled := repeated && (l.uncovered == 0 || line == "" && l.conjecture.EmptyLine != 0)
+	if l.conjecture == nil || l.refuted || settled || l.matches(line) {
+		return false
+	}
+	l.uncovered++
+	l.refuted = l.uncovered > l.allowedStrays()
+	return l.refuted
+}
+
+// allowedStrays is the most positives that may stay uncovered.
+func (l *Learner) allowedStrays() uint64 {
+	if l.options.Support == 0 {
+		return 0
+	}
+	const rounding = 1e-9 // 0.9 of ten lines is nine
+	return l.total - uint64(math.Ceil(l.options.Support*float64(l.total)-rounding))
 }
 
 func (l *Learner) matches(line string) bool {
@@ -124,8 +160,16 @@ func (l *Learner) Adopt(c *Conjecture) {
 	if c.fresh {
 		l.freshLines = c.positives
 	}
-	l.refuted = slices.ContainsFunc(l.negatives.lines[c.negatives:], l.matches) ||
-		slices.ContainsFunc(l.positives.lines[c.positives:], func(line string) bool { return !l.matches(line) })
+	l.uncovered = 0
+	for _, stray := range c.Strays {
+		l.uncovered += l.positives.counts[l.positives.places[stray.Line]]
+	}
+	for i := c.positives; i < len(l.positives.lines) && l.uncovered <= l.allowedStrays(); i++ {
+		if !l.matches(l.positives.lines[i]) {
+			l.uncovered += l.positives.counts[i]
+		}
+	}
+	l.refuted = l.uncovered > l.allowedStrays() || slices.ContainsFunc(l.negatives.lines[c.negatives:], l.matches)
 }
 
 // Snapshot is a learner's lines at one moment. It shares nothing mutable with it.
@@ -141,9 +185,10 @@ type Snapshot struct {
 func (l *Learner) Snapshot(batch bool) *Snapshot {
 	s := &Snapshot{
 		options: l.options, pinned: l.pinned, sort: batch,
-		positives: log{lines: slices.Clip(l.positives.lines), counts: slices.Clone(l.positives.counts)},
+		positives: log{lines: slices.Clip(l.positives.lines), positions: slices.Clip(l.positives.positions), counts: slices.Clone(l.positives.counts)},
 		negatives: log{lines: slices.Clip(l.negatives.lines), positions: slices.Clip(l.negatives.positions)},
 	}
+	s.options.Strays = l.allowedStrays()
 	if i, known := l.positives.places[""]; known {
 		s.emptyLine = l.positives.positions[i]
 	}
@@ -181,6 +226,9 @@ func (s *Snapshot) Learn(ctx context.Context) (*Conjecture, error) {
 		}
 	}
 	s.options.Negatives = s.negatives.lines
+	if s.options.Strays > 0 {
+		s.options.Repeats = s.repeats()
+	}
 	result, err := Learn(ctx, lines, s.options)
 	if err != nil {
 		return nil, err
@@ -191,6 +239,17 @@ func (s *Snapshot) Learn(ctx context.Context) (*Conjecture, error) {
 	return c, s.count(ctx, c)
 }
 
+// repeats returns the counts of the positives that came more than once.
+func (s *Snapshot) repeats() map[string]uint64 {
+	repeats := map[string]uint64{}
+	for i, count := range s.positives.counts {
+		if count > 1 {
+			repeats[s.positives.lines[i]] = count
+		}
+	}
+	return repeats
+}
+
 func (s *Snapshot) count(ctx context.Context, c *Conjecture) error {
 	c.Counts, c.Examples = make([]uint64, len(c.Patterns)), make([]string, len(c.Patterns))
 	return cmp.Or(
@@ -198,6 +257,8 @@ func (s *Snapshot) count(ctx context.Context, c *Conjecture) error {
 			if winner >= 0 {
 				c.Counts[winner] += s.positives.counts[i]
 				c.Examples[winner] = s.positives.lines[i]
+			} else if s.positives.positions[i] != c.EmptyLine {
+				c.Strays = append(c.Strays, Stray{s.positives.positions[i], s.positives.lines[i]})
 			}
 		}),
 		winners(ctx, c.index, s.negatives.lines, func(i, winner int) {

@@ -19,7 +19,7 @@ const fewLines = 3
 // newPool returns the first clusters, and decides whether to read the lines as prose.
 func (s *search) newPool(ctx context.Context) *pool {
 	p := &pool{search: s, merger: minl.New(minl.Erasing, s.Unit, s.meter)}
-	wordy := isWordy(minl.Spread(s.lines, s.sampleSize()))
+	wordy := isWordy(s.sample(s.lines))
 	if s.Start != nil {
 		s.prose = wordy
 		p.reset(s.Start, true)

@@ -2,8 +2,8 @@
 // and Otsuki): a union of at most K patterns that covers the lines, with no
 // other such union below it.
 //
-// It starts from a bottom-up cover, which is what makes the result worth
-// reading. It then drops the members that have no line to themselves, tightens
+// It starts from a bottom-up cover, or for sequences from one by motifs, which is
+// what makes the result worth reading. It then drops the members that have no line to themselves, tightens
 // the others, and divides members for as long as there is room, which is what
 // makes the result minimal. Every search is bounded by an amount of work, so the
 // result is the same on any machine, and its Guarantee says what was proven.
@@ -27,9 +27,11 @@ type Options struct {
 	K     int
 	// Negatives are kept out of the union, if a way is found.
 	Negatives []string
-	// Support is the least share of the lines to cover. Zero means all.
+	// Support is the least share of a Learner's lines to cover. Zero means all.
 	Support float64
-	// Repeats says how often each line came, for Support. Nil means once.
+	// Strays is how many lines Learn may leave uncovered. A Learner derives it from Support.
+	Strays uint64
+	// Repeats says how often each line came, if there may be strays. A missing line came once.
 	Repeats map[string]uint64
 	// Start, if set, is an earlier result to change as little as possible.
 	Start []pattern.Pattern
@@ -81,6 +83,7 @@ type search struct {
 	lines    []string
 	alphabet []string
 	prose    bool // words mean more than numbers; see newPool
+	code     *code
 	meter    *effort.Meter
 	minl     *minl.Learner
 }
@@ -102,9 +105,9 @@ func Learn(ctx context.Context, lines []string, options Options) (Result, error)
 	}
 	best := &cover{search: s, exhausted: true}
 	if len(s.lines) > 0 {
-		best = s.newCover(s.bottomUp(ctx))
-		best.minimise(s.meter.Allow(divisionWork))
-		best, g.Rounds = s.repair(best)
+		s.code = newCode(s.sample(s.lines))
+		best = s.withStrays(ctx, s.bestCover(ctx))
+		best, g.Rounds = best.repair(best)
 	}
 	if err := s.meter.Err(); err != nil {
 		return Result{}, err
@@ -120,6 +123,31 @@ func Learn(ctx context.Context, lines []string, options Options) (Result, error)
 	g.Minimal = g.Tight && (needed > 0 && g.Alphabet >= needed || best.finite())
 	g.KMinimal = g.Tight && best.exhausted
 	return Result{patterns, g}, nil
+}
+
+// bestCover returns the bottom-up cover, or that by motifs if it describes the lines better.
+func (s *search) bestCover(ctx context.Context) *cover {
+	best := s.newCover(s.bottomUp(ctx))
+	best.minimise(s.meter.Allow(divisionWork))
+	if s.K == 1 || !s.areSequences() {
+		return best
+	}
+	patterns := s.coverByMotifs()
+	if patterns == nil {
+		return best
+	}
+	other := s.newCover(patterns)
+	other.minimise(s.meter.Allow(divisionWork))
+	return better(best, other)
+}
+
+// better prefers the cover that matches fewer negatives, then the one that saves more bits, and then the first.
+func better(first, second *cover) *cover {
+	offences := first.offences(first.patterns()...) - second.offences(second.patterns()...)
+	if offences > 0 || offences == 0 && second.saved() > first.saved() {
+		return second
+	}
+	return first
 }
 
 // symbols lists the symbols of the lines, until there are more than any guarantee needs.
