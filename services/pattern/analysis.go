@@ -9,8 +9,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/conjecture-lab/conjecture/internal/fault"
+	"github.com/conjecture-lab/conjecture/internal/work"
 	patternv1 "github.com/conjecture-lab/conjecture/proto/conjecture/pattern/v1"
-	"github.com/conjecture-lab/conjecture/services/pattern/internal/effort"
 	"github.com/conjecture-lab/conjecture/services/pattern/internal/inclusion"
 	"github.com/conjecture-lab/conjecture/services/pattern/internal/pattern"
 )
@@ -87,7 +87,7 @@ func symbolsOf(unit pattern.Unit, text string) []string {
 }
 
 func (p pair) includes(ctx context.Context, outer, inner model) (*patternv1.Inclusion, error) {
-	meter := effort.NewMeter(ctx)
+	meter := work.NewMeter(ctx)
 	answer, err := inclusion.NewOuter(outer.unit, outer.patterns, p.alphabet, meter).Includes(inner.patterns, meter.Allow(witnessWork))
 	if errors.Is(err, inclusion.ErrTooHard) {
 		return nil, fault.Limitf("the inclusion does not hold syntactically, and deciding it exactly is past the limit of about two million states")

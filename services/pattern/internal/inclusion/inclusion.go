@@ -13,7 +13,7 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/conjecture-lab/conjecture/services/pattern/internal/effort"
+	"github.com/conjecture-lab/conjecture/internal/work"
 	"github.com/conjecture-lab/conjecture/services/pattern/internal/index"
 	"github.com/conjecture-lab/conjecture/services/pattern/internal/pattern"
 )
@@ -35,12 +35,12 @@ type Outer struct {
 	fillers   []string // what a witness has in gaps
 	fresh     bool     // the only filler is in no outer pattern
 	automaton *automaton
-	meter     *effort.Meter
+	meter     *work.Meter
 }
 
 // NewOuter prepares a union. Lines are made of the alphabet's symbols or, if
 // that is empty, of any.
-func NewOuter(unit pattern.Unit, outer []pattern.Pattern, alphabet []string, meter *effort.Meter) *Outer {
+func NewOuter(unit pattern.Unit, outer []pattern.Pattern, alphabet []string, meter *work.Meter) *Outer {
 	o := &Outer{patterns: outer, unit: unit, fillers: alphabet, meter: meter}
 	used := Symbols(outer)
 	if len(alphabet) == 0 {
@@ -53,7 +53,7 @@ func NewOuter(unit pattern.Unit, outer []pattern.Pattern, alphabet []string, met
 }
 
 // Includes decides whether the union matches every line that inner does.
-func (o *Outer) Includes(inner []pattern.Pattern, allowance effort.Allowance) (Answer, error) {
+func (o *Outer) Includes(inner []pattern.Pattern, allowance work.Allowance) (Answer, error) {
 	const instanceCost = 8
 	answer := Answer{Included: true, Syntactic: true}
 	for _, p := range o.unproven(inner) {
@@ -104,7 +104,7 @@ func (o *Outer) matches(line string) bool {
 }
 
 // witness looks for a line of p that the union does not match.
-func (o *Outer) witness(p pattern.Pattern, allowance effort.Allowance) (line string, found bool, err error) {
+func (o *Outer) witness(p pattern.Pattern, allowance work.Allowance) (line string, found bool, err error) {
 	if !o.afford([]pattern.Pattern{p}, allowance) {
 		return "", false, o.failure()
 	}
@@ -123,7 +123,7 @@ func (o *Outer) witness(p pattern.Pattern, allowance effort.Allowance) (line str
 }
 
 // afford charges for spelling out patterns, before their memory is taken.
-func (o *Outer) afford(patterns []pattern.Pattern, allowance effort.Allowance) bool {
+func (o *Outer) afford(patterns []pattern.Pattern, allowance work.Allowance) bool {
 	const stateCost = 16
 	for _, p := range patterns {
 		o.meter.Spend(stateCost * p.MinLength())
@@ -165,7 +165,7 @@ func (n *node) line(unit pattern.Unit) string {
 }
 
 // search goes through the product breadth first.
-func (o *Outer) search(p pattern.Pattern, allowance effort.Allowance) (line string, found bool, err error) {
+func (o *Outer) search(p pattern.Pattern, allowance work.Allowance) (line string, found bool, err error) {
 	const nodeCost = 64
 	inner := newAutomaton([]pattern.Pattern{p}).states
 	queue := []*node{{outer: o.automaton.initial}}

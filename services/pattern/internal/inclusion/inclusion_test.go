@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/conjecture-lab/conjecture/internal/fault"
-	"github.com/conjecture-lab/conjecture/services/pattern/internal/effort"
+	"github.com/conjecture-lab/conjecture/internal/work"
 	"github.com/conjecture-lab/conjecture/services/pattern/internal/inclusion"
 	"github.com/conjecture-lab/conjecture/services/pattern/internal/pattern"
 	pt "github.com/conjecture-lab/conjecture/services/pattern/internal/patterntest"
@@ -15,7 +15,7 @@ import (
 
 func includes(t *testing.T, outer, inner []pattern.Pattern, alphabet string) inclusion.Answer {
 	t.Helper()
-	meter := effort.NewMeter(t.Context())
+	meter := work.NewMeter(t.Context())
 	answer, err := inclusion.NewOuter(pattern.Char, outer, symbols(alphabet), meter).Includes(inner, meter.Allow(1<<30))
 	if err != nil {
 		t.Fatal(err)
@@ -187,7 +187,7 @@ func TestLimits(t *testing.T) {
 	if f, ok := errors.AsType[*fault.Error](err); !ok || f.Kind != fault.Exhausted {
 		t.Errorf("an exponential sample gives %v", err)
 	}
-	meter := effort.NewMeter(t.Context())
+	meter := work.NewMeter(t.Context())
 	outer := pt.Union("a"+strings.Repeat("+", 30)+"*", "b+*", "*b", "a*")
 	_, err = inclusion.NewOuter(pattern.Char, outer, symbols("ab"), meter).Includes(pt.Union("+*"), meter.Allow(100))
 	if !errors.Is(err, inclusion.ErrTooHard) {

@@ -15,7 +15,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/conjecture-lab/conjecture/services/pattern/internal/effort"
+	"github.com/conjecture-lab/conjecture/internal/work"
 	"github.com/conjecture-lab/conjecture/services/pattern/internal/pattern"
 )
 
@@ -67,14 +67,14 @@ type Learner struct {
 
 	class     Class
 	alphabet  alphabet
-	meter     *effort.Meter
-	allowance effort.Allowance // of the present sweeps
+	meter     *work.Meter
+	allowance work.Allowance // of the present sweeps
 	reserve   int64
 	grams     []gram
 }
 
 // New returns a learner that charges its work to a meter.
-func New(class Class, unit pattern.Unit, meter *effort.Meter) *Learner {
+func New(class Class, unit pattern.Unit, meter *work.Meter) *Learner {
 	return &Learner{class: class, meter: meter, reserve: reserve, alphabet: alphabet{unit: unit, numbers: map[string]symbol{}}}
 }
 
@@ -146,11 +146,11 @@ func (l *Learner) allow(words [][]symbol) (settle func()) {
 }
 
 // sweep repeats a step on each gap for as long as it refines it.
-func (l *Learner) sweep(s shape, words [][]symbol, step func(*walker) bool) shape {
+func (l *Learner) sweep(s shape, words [][]symbol, step func(*cursor) bool) shape {
 	if len(s.gaps) == 0 || l.meter.Err() != nil {
 		return s
 	}
-	w := newWalker(l.meter, s, words)
+	w := newCursor(l.meter, s, words)
 	for w.more() {
 		if l.meter.Err() != nil {
 			return s

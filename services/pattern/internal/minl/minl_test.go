@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/conjecture-lab/conjecture/services/pattern/internal/effort"
+	"github.com/conjecture-lab/conjecture/internal/work"
 	"github.com/conjecture-lab/conjecture/services/pattern/internal/minl"
 	"github.com/conjecture-lab/conjecture/services/pattern/internal/pattern"
 	pt "github.com/conjecture-lab/conjecture/services/pattern/internal/patterntest"
@@ -16,7 +16,7 @@ var classes = map[minl.Class]string{minl.Mixed: pt.Mixed, minl.Erasing: pt.Erasi
 
 func learn(t *testing.T, class minl.Class, unit pattern.Unit, lines ...string) (pattern.Pattern, bool) {
 	t.Helper()
-	p, tight := minl.New(class, unit, effort.NewMeter(t.Context())).Tighten(class.Root(unit), lines)
+	p, tight := minl.New(class, unit, work.NewMeter(t.Context())).Tighten(class.Root(unit), lines)
 	if !pt.Covers([]pattern.Pattern{p}, lines...) {
 		t.Fatalf("%.100q misses a line", p)
 	}
@@ -56,7 +56,7 @@ func TestTightenIsMinimalByExhaustiveSearch(t *testing.T) {
 				start = all[random.IntN(len(all))]
 			}
 			lines := instances(start, trial)
-			l := minl.New(class, pattern.Char, effort.NewMeter(t.Context()))
+			l := minl.New(class, pattern.Char, work.NewMeter(t.Context()))
 			if trial%3 == 0 {
 				l.Random = random
 			}
@@ -94,7 +94,7 @@ func TestRefinementsLieAboveEveryProperInstance(t *testing.T) {
 	for class, variables := range classes {
 		all := pt.All("abc", variables, 4)
 		for trial := range pt.Trials(200) {
-			p, meter := all[random.IntN(len(all))], effort.NewMeter(t.Context())
+			p, meter := all[random.IntN(len(all))], work.NewMeter(t.Context())
 			lines, l := instances(p, trial), minl.New(class, pattern.Char, meter)
 			var rho []pattern.Pattern
 			for _, r := range l.Refinements(p, lines, meter.Allow(1<<30)) {
@@ -120,7 +120,7 @@ func TestRefinementsLieAboveEveryProperInstance(t *testing.T) {
 
 func TestMinimalInTheOrderIsNotMinimalOverTwoSymbols(t *testing.T) {
 	lines := []string{"ab", "babb"}
-	p, _ := minl.New(minl.Mixed, pattern.Char, effort.NewMeter(t.Context())).Tighten(pt.P("*ab*"), lines)
+	p, _ := minl.New(minl.Mixed, pattern.Char, work.NewMeter(t.Context())).Tighten(pt.P("*ab*"), lines)
 	smaller := pt.Union("*a*b")
 	if pt.Short(p) != "*ab*" || !pt.Covers(smaller, lines...) || !pt.Included(smaller, pt.Union("*ab*"), "ab") || pt.Included(pt.Union("*ab*"), smaller, "ab") {
 		t.Errorf("got %v", p)
@@ -146,7 +146,7 @@ func TestResultsReadWell(t *testing.T) {
 }
 
 func TestGeneraliseLiesAboveBoth(t *testing.T) {
-	random, l := pt.Rand(3), minl.New(minl.Erasing, pattern.Char, effort.NewMeter(t.Context()))
+	random, l := pt.Rand(3), minl.New(minl.Erasing, pattern.Char, work.NewMeter(t.Context()))
 	for range pt.Trials(5000) {
 		p, q := pt.P(pt.RandomWord(random, "aab-*+", 12)), pt.P(pt.RandomWord(random, "aab-*+", 12))
 		if g := l.Generalise(p, q); !p.InstanceOf(g) || !q.InstanceOf(g) {

@@ -4,7 +4,7 @@ import (
 	"math/bits"
 	"slices"
 
-	"github.com/conjecture-lab/conjecture/services/pattern/internal/effort"
+	"github.com/conjecture-lab/conjecture/internal/work"
 	"github.com/conjecture-lab/conjecture/services/pattern/internal/pattern"
 )
 
@@ -52,14 +52,14 @@ type Refinement struct {
 // Refinements lists the members of ρ(p) that cover any of the lines, all of
 // which p covers. Every proper instance of p is an instance of a member of ρ(p).
 // The list is complete if the allowance is not used up.
-func (l *Learner) Refinements(p pattern.Pattern, lines []string, allowance effort.Allowance) []*Refinement {
+func (l *Learner) Refinements(p pattern.Pattern, lines []string, allowance work.Allowance) []*Refinement {
 	words := make([][]symbol, len(lines))
 	for e, line := range lines {
 		words[e] = l.alphabet.encode(nil, line)
 	}
 	s := l.alphabet.shapeOf(p)
 	var all []*Refinement
-	for w := newWalker(l.meter, s, words); w.more() && allowance.Left(); w.advance() {
+	for w := newCursor(l.meter, s, words); w.more() && allowance.Left(); w.advance() {
 		for _, r := range append(l.resizings(w), l.insertions(w, allowance)...) {
 			r.of, r.gap = &s, len(w.done.gaps)
 			if r.Covers.Len() > 0 {
@@ -71,7 +71,7 @@ func (l *Learner) Refinements(p pattern.Pattern, lines []string, allowance effor
 }
 
 // resizings are the deletion of the present gap, and its lengthening.
-func (l *Learner) resizings(w *walker) []*Refinement {
+func (l *Learner) resizings(w *cursor) []*Refinement {
 	gap := w.top().gap
 	deleted := &Refinement{Covers: NewSet(len(w.words)), change: refinement{closed, nil, closed}}
 	longer := &Refinement{Covers: NewSet(len(w.words)), change: refinement{gap + 1, nil, closed}}
@@ -88,7 +88,7 @@ func (l *Learner) resizings(w *walker) []*Refinement {
 }
 
 // insertions are the refinements that put a symbol into the present gap.
-func (l *Learner) insertions(w *walker, allowance effort.Allowance) []*Refinement {
+func (l *Learner) insertions(w *cursor, allowance work.Allowance) []*Refinement {
 	const lookUpCost, newCost = 4, 64
 	var all []*Refinement
 	gap := w.top().gap

@@ -1,4 +1,4 @@
-// The steps of the sweeps. Each tries to refine a walker's present gap.
+// The steps of the sweeps. Each tries to refine a cursor's present gap.
 
 package minl
 
@@ -33,7 +33,7 @@ func (l *Learner) solid(constant []symbol, words int) bool {
 }
 
 // solidStep inserts the longest solid constant.
-func (l *Learner) solidStep(w *walker) bool {
+func (l *Learner) solidStep(w *cursor) bool {
 	if len(w.window(0)) >= longWindow && l.edgeStep(w) {
 		return true
 	}
@@ -43,17 +43,17 @@ func (l *Learner) solidStep(w *walker) bool {
 }
 
 // edgeStep lengthens a constant beside the gap.
-func (l *Learner) edgeStep(w *walker) bool {
+func (l *Learner) edgeStep(w *cursor) bool {
 	return l.insert(w, commonPrefix(w.windows())) || l.insert(w, commonSuffix(w.windows()))
 }
 
 // looseStep inserts the longest constant, however short.
-func (l *Learner) looseStep(w *walker) bool {
+func (l *Learner) looseStep(w *cursor) bool {
 	return l.allowance.Left() && l.insert(w, l.longestCommon(w.windows(), 1))
 }
 
 // insert puts a word into the gap, next to a constant if it can.
-func (l *Learner) insert(w *walker, word []symbol) bool {
+func (l *Learner) insert(w *cursor, word []symbol) bool {
 	if len(word) == 0 {
 		return false
 	}
@@ -67,7 +67,7 @@ func (l *Learner) insert(w *walker, word []symbol) bool {
 
 // exactStep fails only if no member of ρ that changes this gap covers the words,
 // apart from its deletion, which every sweep tries.
-func (l *Learner) exactStep(w *walker) bool {
+func (l *Learner) exactStep(w *cursor) bool {
 	windows := w.windows()
 	if l.class == Erasing {
 		return l.allowance.Left() && l.insert(w, l.common(windows, 1, nil))
@@ -126,7 +126,7 @@ func (l *Learner) split(gap, before int, symbol []symbol) refinement {
 }
 
 // randomStep draws a few members of ρ.
-func (l *Learner) randomStep(w *walker) bool {
+func (l *Learner) randomStep(w *cursor) bool {
 	shortest, gap := w.windows()[0], w.top().gap
 	for try := 0; try < randomTries && len(shortest) > 0 && l.allowance.Left(); try++ {
 		at := l.Random.IntN(len(shortest) + 1)

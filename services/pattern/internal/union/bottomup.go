@@ -15,7 +15,7 @@ import (
 	"math/bits"
 	"slices"
 
-	"github.com/conjecture-lab/conjecture/services/pattern/internal/effort"
+	"github.com/conjecture-lab/conjecture/internal/work"
 	"github.com/conjecture-lab/conjecture/services/pattern/internal/index"
 	"github.com/conjecture-lab/conjecture/services/pattern/internal/minl"
 	"github.com/conjecture-lab/conjecture/services/pattern/internal/pattern"
@@ -44,8 +44,8 @@ func (s *search) bottomUp(ctx context.Context) []pattern.Pattern {
 		return []pattern.Pattern{s.Class.Root(s.Unit)}
 	}
 	pool := s.newPool(ctx)
-	open, work := s.lines, int64(mergeWork)
-	for round := 0; work > 0 && s.meter.Err() == nil; round++ {
+	open, steps := s.lines, int64(mergeWork)
+	for round := 0; steps > 0 && s.meter.Err() == nil; round++ {
 		open = pool.take(open)
 		if len(open) == 0 && len(pool.clusters) <= s.K {
 			break
@@ -56,14 +56,14 @@ func (s *search) bottomUp(ctx context.Context) []pattern.Pattern {
 			target = max(target, minSample)
 		}
 		before := s.meter.Spent()
-		pool.mergeDown(target, s.meter.Allow(work))
+		pool.mergeDown(target, s.meter.Allow(steps))
 		// Looking lines up is bounded too, but not before the patient rounds are over.
-		work -= s.meter.Spent() - before
+		steps -= s.meter.Spent() - before
 		if round >= patientRounds {
-			work -= int64(len(open)) * int64(lookUpCost(""))
+			steps -= int64(len(open)) * int64(lookUpCost(""))
 		}
 	}
-	if work <= 0 {
+	if steps <= 0 {
 		pool.giveUp()
 	}
 	return pool.finish()
@@ -170,7 +170,7 @@ func (p *pool) finish() (patterns []pattern.Pattern) {
 }
 
 // mergeDown makes the merges that pay, and then others until few enough clusters are left.
-func (p *pool) mergeDown(target int, allowance effort.Allowance) {
+func (p *pool) mergeDown(target int, allowance work.Allowance) {
 	for len(p.clusters) > 1 && allowance.Left() {
 		best := p.clusters[0]
 		for _, c := range p.clusters {

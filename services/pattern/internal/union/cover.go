@@ -7,7 +7,7 @@ package union
 import (
 	"slices"
 
-	"github.com/conjecture-lab/conjecture/services/pattern/internal/effort"
+	"github.com/conjecture-lab/conjecture/internal/work"
 	"github.com/conjecture-lab/conjecture/services/pattern/internal/index"
 	"github.com/conjecture-lab/conjecture/services/pattern/internal/minl"
 	"github.com/conjecture-lab/conjecture/services/pattern/internal/pattern"
@@ -131,7 +131,7 @@ func (s *search) shuffle(n int, swap func(i, j int)) {
 
 // minimise settles the cover, and then carries out the best division for as
 // long as there is one.
-func (c *cover) minimise(allowance effort.Allowance) {
+func (c *cover) minimise(allowance work.Allowance) {
 	c.settle(c.members)
 	for len(c.members) < c.K {
 		m := c.bestToDivide(allowance)
@@ -151,7 +151,7 @@ func (c *cover) minimise(allowance effort.Allowance) {
 
 // bestToDivide returns the member with the best division, or nil. Divisions that
 // were found earlier may have ceased to fit or to cover.
-func (c *cover) bestToDivide(allowance effort.Allowance) *member {
+func (c *cover) bestToDivide(allowance work.Allowance) *member {
 	room := c.K - len(c.members) + 1
 	for allowance.Left() {
 		var best *member

@@ -10,7 +10,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/conjecture-lab/conjecture/services/pattern/internal/effort"
+	"github.com/conjecture-lab/conjecture/internal/work"
 	"github.com/conjecture-lab/conjecture/services/pattern/internal/minl"
 	"github.com/conjecture-lab/conjecture/services/pattern/internal/pattern"
 )
@@ -38,11 +38,11 @@ type division struct {
 }
 
 // divide looks for at most room proper instances of p that cover the lines.
-func (s *search) divide(p pattern.Pattern, lines []string, room int, work int64) *division {
+func (s *search) divide(p pattern.Pattern, lines []string, room int, steps int64) *division {
 	if p.Gaps() == 0 {
 		return &division{impossible: true}
 	}
-	best := s.divideByRefinements(p, lines, room, work)
+	best := s.divideByRefinements(p, lines, room, steps)
 	if pieces := s.divideByValue(p, lines, min(room, fewValues)); pieces != nil {
 		if worth := s.worth(p, lines, pieces); best.pieces == nil || worth >= best.worth {
 			return &division{pieces: pieces, worth: worth}
@@ -91,7 +91,7 @@ func (s *search) divideByValue(p pattern.Pattern, lines []string, most int) (pie
 	return pieces
 }
 
-func (s *search) divideByRefinements(p pattern.Pattern, lines []string, room int, work int64) *division {
+func (s *search) divideByRefinements(p pattern.Pattern, lines []string, room int, steps int64) *division {
 	var core []string
 	var pieces []pattern.Pattern
 	for missed := lines; missed != nil; missed = s.unmatched(lines, pieces) {
@@ -108,7 +108,7 @@ func (s *search) divideByRefinements(p pattern.Pattern, lines []string, room int
 			return &division{}
 		}
 		if chosen == nil {
-			exact := s.meter.Allow(work)
+			exact := s.meter.Allow(steps)
 			chosen = s.coverExactly(candidates, all, room, exact)
 			if chosen == nil {
 				return &division{impossible: exact.Left()}
@@ -122,7 +122,7 @@ func (s *search) divideByRefinements(p pattern.Pattern, lines []string, room int
 	return &division{pieces: pieces, worth: s.worth(p, lines, pieces)}
 }
 
-func (s *search) coverGreedily(candidates []*minl.Refinement, open minl.Set, room int, allowance effort.Allowance) (chosen []*minl.Refinement) {
+func (s *search) coverGreedily(candidates []*minl.Refinement, open minl.Set, room int, allowance work.Allowance) (chosen []*minl.Refinement) {
 	for open.Len() > 0 {
 		s.meter.Spend(len(candidates) * len(open))
 		if len(chosen) == room || !allowance.Left() {
@@ -141,7 +141,7 @@ func (s *search) coverGreedily(candidates []*minl.Refinement, open minl.Set, roo
 
 // coverExactly covers a non-empty set, or returns nil. It branches on the line
 // that the fewest candidates cover.
-func (s *search) coverExactly(candidates []*minl.Refinement, open minl.Set, room int, allowance effort.Allowance) []*minl.Refinement {
+func (s *search) coverExactly(candidates []*minl.Refinement, open minl.Set, room int, allowance work.Allowance) []*minl.Refinement {
 	useful := s.useful(candidates, open, room, allowance)
 	if useful == nil {
 		return nil
@@ -168,7 +168,7 @@ func (s *search) coverExactly(candidates []*minl.Refinement, open minl.Set, room
 
 // useful returns, largest first, the candidates whose open lines no other one
 // covers all of. It returns nil if the largest cannot add up to the open lines.
-func (s *search) useful(candidates []*minl.Refinement, open minl.Set, room int, allowance effort.Allowance) (useful []*minl.Refinement) {
+func (s *search) useful(candidates []*minl.Refinement, open minl.Set, room int, allowance work.Allowance) (useful []*minl.Refinement) {
 	const sortCost = 16
 	type sized struct {
 		*minl.Refinement

@@ -48,8 +48,9 @@ func (s *search) areSequences() bool {
 func (s *search) motifs() (patterns []pattern.Pattern, open []string) {
 	open = s.lines
 	allowance := s.meter.Allow(motifWork)
+	common := s.commonGrams(s.sample(open))
 	for len(patterns) < s.K && len(open) > 0 && allowance.Left() {
-		motif := s.nextMotif(s.sample(open), len(patterns)+1 < s.K)
+		motif := s.bestMotif(s.masked(s.sample(open), common))
 		if motif == "" {
 			break
 		}
@@ -109,44 +110,9 @@ func moreFrequent(a, b *motif) int {
 	return cmp.Or(cmp.Compare(b.lines, a.lines), strings.Compare(a.text, b.text))
 }
 
-// nextMotif returns the motif that saves most, or "". If the lines are to be
-// divided, what they all hold, such as a tag, is only the last resort.
-func (s *search) nextMotif(lines []string, divide bool) string {
-	grams := s.frequentGrams(lines)
-	if divide && len(grams) > 0 && grams[0].lines == len(lines) {
-		masked := maskCommon(lines, grams)
-		if text := s.bestMotif(masked, s.frequentGrams(masked)); text != "" {
-			return text
-		}
-	}
-	return s.bestMotif(lines, grams)
-}
-
-// maskCommon overwrites the q-grams that all lines hold.
-func maskCommon(lines []string, grams []*motif) []string {
-	texts := make([][]byte, len(lines))
-	for i, line := range lines {
-		texts[i] = []byte(line)
-	}
-	for _, m := range grams {
-		if m.lines < len(lines) {
-			break
-		}
-		for _, o := range m.occurrences {
-			for i := range len(m.text) {
-				texts[o.line][o.start+i] = mask
-			}
-		}
-	}
-	masked := make([]string, len(lines))
-	for i, text := range texts {
-		masked[i] = string(text)
-	}
-	return masked
-}
-
 // bestMotif extends the first q-grams, and returns the substring on the way that saves most.
-func (s *search) bestMotif(lines []string, grams []*motif) string {
+func (s *search) bestMotif(lines []string) string {
+	grams := s.frequentGrams(lines)
 	best := ""
 	most := 0.0
 	for _, m := range grams[:min(len(grams), extendedGrams)] {
@@ -161,9 +127,45 @@ func (s *search) bestMotif(lines []string, grams []*motif) string {
 	return best
 }
 
+// commonGrams returns the q-grams that all lines hold. Like a tag, they tell no lines apart.
+func (s *search) commonGrams(lines []string) map[string]bool {
+	common := map[string]bool{}
+	for _, m := range s.frequentGrams(lines) {
+		if m.lines == len(lines) {
+			common[m.text] = true
+		}
+	}
+	return common
+}
+
+// masked returns the lines with some q-grams overwritten.
+func (s *search) masked(lines []string, grams map[string]bool) []string {
+	if len(grams) == 0 {
+		return lines
+	}
+	q := s.gramLength()
+	cover := strings.Repeat(string(mask), q)
+	masked := make([]string, len(lines))
+	for i, line := range lines {
+		text := []byte(line)
+		for start := 0; start+q <= len(line) && s.meter.Spend(gramCost); start++ {
+			if grams[line[start:start+q]] {
+				copy(text[start:], cover)
+			}
+		}
+		masked[i] = string(text)
+	}
+	return masked
+}
+
+// gramLength is the q at which a q-gram is rare in a line.
+func (s *search) gramLength() int {
+	return int(math.Ceil((s.code.placeBits + rarityBits) / max(s.code.entropy, 1)))
+}
+
 // frequentGrams returns the q-grams that a few lines hold, the most frequent first.
 func (s *search) frequentGrams(lines []string) []*motif {
-	q := int(math.Ceil((s.code.placeBits + rarityBits) / max(s.code.entropy, 1)))
+	q := s.gramLength()
 	byText := motifSet{}
 	for i, line := range lines {
 		line = line[:min(len(line), sampledBytes/len(lines))]

@@ -10,7 +10,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/conjecture-lab/conjecture/services/pattern/internal/effort"
+	"github.com/conjecture-lab/conjecture/internal/work"
 	"github.com/conjecture-lab/conjecture/services/pattern/internal/inclusion"
 	"github.com/conjecture-lab/conjecture/services/pattern/internal/minl"
 	"github.com/conjecture-lab/conjecture/services/pattern/internal/pattern"
@@ -39,13 +39,13 @@ func (s *search) repair(best *cover) (_ *cover, rounds int) {
 	for _, line := range s.lines {
 		roundWork += roundPasses * int64(lookUpCost(line))
 	}
-	work, offences := int64(s.Rounds)*min(roundWork, maxRoundWork), s.offences(best.patterns()...)
+	steps, offences := int64(s.Rounds)*min(roundWork, maxRoundWork), s.offences(best.patterns()...)
 	if offences > 0 {
-		work += offenceWork
+		steps += offenceWork
 	} else if roundWork > hopelessRoundWork || len(best.members) > maxRepairedK {
 		return best, 0
 	}
-	allowance := s.meter.Allow(work)
+	allowance := s.meter.Allow(steps)
 	s.minl.Random = rand.New(rand.NewPCG(s.Seed, uint64(len(s.lines))))
 	shrinks := s.Class == minl.Mixed && s.K > 1
 	for ; rounds < s.Rounds && allowance.Left() && (offences > 0 || shrinks && !best.finite()); rounds++ {
@@ -73,7 +73,7 @@ func (s *search) repair(best *cover) (_ *cover, rounds int) {
 }
 
 // smaller reports whether one cover's language is proven to be a proper subset of another's.
-func (s *search) smaller(c, than *cover, allowance effort.Allowance) bool {
+func (s *search) smaller(c, than *cover, allowance work.Allowance) bool {
 	inside, err := than.outer().Includes(c.patterns(), allowance)
 	if err != nil || !inside.Included {
 		return false
@@ -107,7 +107,7 @@ func (c *cover) withoutOffenders() *cover {
 
 // aroundNegatives keeps some members that match no negative, and covers the other
 // lines by generalising them as far as the negatives allow. It may return nil.
-func (c *cover) aroundNegatives(allowance effort.Allowance) *cover {
+func (c *cover) aroundNegatives(allowance work.Allowance) *cover {
 	const drafts = 8
 	random := c.minl.Random
 	clean := func(p pattern.Pattern) bool { return c.offences(p) == 0 }
@@ -131,7 +131,7 @@ func (c *cover) aroundNegatives(allowance effort.Allowance) *cover {
 
 // widened adds generalisations of a few lines that stay inside the union, and
 // then drops members, the old ones first.
-func (c *cover) widened(allowance effort.Allowance) *cover {
+func (c *cover) widened(allowance work.Allowance) *cover {
 	random, outer, patterns := c.minl.Random, c.outer(), c.patterns()
 	inside := func(p pattern.Pattern) bool {
 		answer, err := outer.Includes([]pattern.Pattern{p}, allowance)
@@ -146,7 +146,7 @@ func (c *cover) widened(allowance effort.Allowance) *cover {
 }
 
 // widen generalises a line by random steps, each of which must be allowed.
-func (s *search) widen(line string, allowed func(pattern.Pattern) bool, allowance effort.Allowance) pattern.Pattern {
+func (s *search) widen(line string, allowed func(pattern.Pattern) bool, allowance work.Allowance) pattern.Pattern {
 	const stepsPerSymbol = 4
 	p := pattern.Literal(s.Unit, line)
 	for steps := stepsPerSymbol * (p.MinLength() + 1); steps > 0 && allowance.Left(); steps-- {

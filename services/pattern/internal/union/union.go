@@ -15,7 +15,7 @@ import (
 	"slices"
 	"unicode/utf8"
 
-	"github.com/conjecture-lab/conjecture/services/pattern/internal/effort"
+	"github.com/conjecture-lab/conjecture/internal/work"
 	"github.com/conjecture-lab/conjecture/services/pattern/internal/minl"
 	"github.com/conjecture-lab/conjecture/services/pattern/internal/pattern"
 )
@@ -84,7 +84,7 @@ type search struct {
 	alphabet []string
 	prose    bool // words mean more than numbers; see newPool
 	code     *code
-	meter    *effort.Meter
+	meter    *work.Meter
 	minl     *minl.Learner
 }
 
@@ -92,7 +92,7 @@ type search struct {
 // depends on their order. One non-erasing pattern cannot cover the empty line
 // and another, so the caller must not ask for that.
 func Learn(ctx context.Context, lines []string, options Options) (Result, error) {
-	s := &search{Options: options, lines: lines, meter: effort.NewMeter(ctx)}
+	s := &search{Options: options, lines: lines, meter: work.NewMeter(ctx)}
 	s.minl = minl.New(s.Class, s.Unit, s.meter)
 	s.alphabet = s.symbols()
 	g := Guarantee{Alphabet: len(s.alphabet), Needed: SymbolsNeeded(s.Class, s.K)}

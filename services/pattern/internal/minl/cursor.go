@@ -1,4 +1,4 @@
-// A walker visits the gaps of a pattern from left to right, and refines them.
+// A cursor visits the gaps of a pattern from left to right, and refines them.
 //
 // For each word it knows the leftmost place of all that lies before the present
 // gap, and the rightmost place of all that lies after it. What is between them
@@ -10,7 +10,7 @@ package minl
 import (
 	"slices"
 
-	"github.com/conjecture-lab/conjecture/services/pattern/internal/effort"
+	"github.com/conjecture-lab/conjecture/internal/work"
 )
 
 // closed stands for the absence of a gap.
@@ -30,8 +30,8 @@ type frame struct {
 	ends     []int // of the constant's rightmost place, in each word
 }
 
-type walker struct {
-	meter  *effort.Meter
+type cursor struct {
+	meter  *work.Meter
 	words  [][]symbol
 	done   shape    // the gaps passed, each with the constant before it
 	left   []symbol // the constant before the present gap
@@ -42,9 +42,9 @@ type walker struct {
 	scratch [][]symbol
 }
 
-// newWalker starts at the first gap of a shape that covers the words.
-func newWalker(meter *effort.Meter, s shape, words [][]symbol) *walker {
-	w := &walker{meter: meter, words: words, left: s.constants[0], starts: make([]int, len(words))}
+// newCursor starts at the first gap of a shape that covers the words.
+func newCursor(meter *work.Meter, s shape, words [][]symbol) *cursor {
+	w := &cursor{meter: meter, words: words, left: s.constants[0], starts: make([]int, len(words))}
 	for i, gap := range slices.Backward(s.gaps) {
 		f := frame{gap, s.constants[i+1], make([]int, len(words))}
 		for e, word := range words {
@@ -59,14 +59,14 @@ func newWalker(meter *effort.Meter, s shape, words [][]symbol) *walker {
 	return w
 }
 
-func (w *walker) more() bool            { return len(w.frames) > 0 }
-func (w *walker) top() *frame           { return &w.frames[len(w.frames)-1] }
-func (w *walker) windowStart(e int) int { return w.starts[e] + len(w.left) }
-func (w *walker) windowEnd(e int) int   { return w.top().ends[e] - len(w.top().constant) }
-func (w *walker) window(e int) []symbol { return w.words[e][w.windowStart(e):w.windowEnd(e)] }
+func (w *cursor) more() bool            { return len(w.frames) > 0 }
+func (w *cursor) top() *frame           { return &w.frames[len(w.frames)-1] }
+func (w *cursor) windowStart(e int) int { return w.starts[e] + len(w.left) }
+func (w *cursor) windowEnd(e int) int   { return w.top().ends[e] - len(w.top().constant) }
+func (w *cursor) window(e int) []symbol { return w.words[e][w.windowStart(e):w.windowEnd(e)] }
 
 // windows returns all windows, a shortest one first, until the next call.
-func (w *walker) windows() [][]symbol {
+func (w *cursor) windows() [][]symbol {
 	all := w.scratch[:0]
 	for e := range w.words {
 		all = append(all, w.window(e))
@@ -80,7 +80,7 @@ func (w *walker) windows() [][]symbol {
 }
 
 // advance leaves the present gap as it is.
-func (w *walker) advance() {
+func (w *cursor) advance() {
 	f := w.top()
 	if len(w.frames) > 1 {
 		for e, word := range w.words {
@@ -92,10 +92,10 @@ func (w *walker) advance() {
 }
 
 // shape is the result, once there are no more gaps.
-func (w *walker) shape() shape { return shape{append(w.done.constants, w.left), w.done.gaps} }
+func (w *cursor) shape() shape { return shape{append(w.done.constants, w.left), w.done.gaps} }
 
 // joined is the constant that a refinement's word becomes part of.
-func (w *walker) joined(r refinement) []symbol {
+func (w *cursor) joined(r refinement) []symbol {
 	return join(w.left, r, w.top().constant)
 }
 
@@ -111,7 +111,7 @@ func join(left []symbol, r refinement, right []symbol) []symbol {
 
 // place returns where the joined constant of a refinement fits into the e-th
 // word, or -1: the leftmost place if it takes in the left constant, else the rightmost.
-func (w *walker) place(e int, r refinement, constant []symbol) int {
+func (w *cursor) place(e int, r refinement, constant []symbol) int {
 	from, to := w.starts[e], w.top().ends[e]
 	if r.before != closed {
 		from = w.windowStart(e) + r.before
@@ -136,8 +136,8 @@ func (w *walker) place(e int, r refinement, constant []symbol) int {
 }
 
 // try applies a refinement to the present gap, if it covers all words. The
-// walker then stands at the first of the gaps that are left.
-func (w *walker) try(r refinement) bool {
+// cursor then stands at the first of the gaps that are left.
+func (w *cursor) try(r refinement) bool {
 	constant := w.joined(r)
 	w.places = w.places[:0]
 	for e := range w.words {
@@ -163,7 +163,7 @@ func (w *walker) try(r refinement) bool {
 	return true
 }
 
-func (w *walker) first(word, constant []symbol, from, to int) int {
+func (w *cursor) first(word, constant []symbol, from, to int) int {
 	i := index(word[from:to], constant)
 	if i < 0 {
 		w.meter.Spend(to - from)
@@ -173,7 +173,7 @@ func (w *walker) first(word, constant []symbol, from, to int) int {
 	return from + i
 }
 
-func (w *walker) last(word, constant []symbol, from, to int) int {
+func (w *cursor) last(word, constant []symbol, from, to int) int {
 	i := lastIndex(word[from:to], constant)
 	w.meter.Spend(to - from - i)
 	if i < 0 {
