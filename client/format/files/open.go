@@ -59,14 +59,32 @@ func Open(ctx context.Context, path string) (*Input, error) {
 	return in, nil
 }
 
-// Read returns the contents of path, which is opened as by Open.
+// MaxModelBytes is the most that Read takes, after decompression. It is also the
+// most that a server takes in one request.
+const MaxModelBytes = 256 << 20
+
+// Read returns the contents of a model's file, which is opened as by Open.
 func Read(ctx context.Context, path string) ([]byte, error) {
 	in, err := Open(ctx, path)
 	if err != nil {
 		return nil, err
 	}
 	defer in.Close()
-	return io.ReadAll(in)
+	// One slice that grows would need several times the limit before it got there.
+	const chunkBytes = 1 << 20
+	var chunks [][]byte
+	for size := 0; max(int64(size), in.Size) <= MaxModelBytes; {
+		chunk, err := io.ReadAll(io.LimitReader(in, chunkBytes))
+		if err != nil {
+			return nil, err
+		}
+		if len(chunk) == 0 {
+			return bytes.Join(chunks, nil), nil
+		}
+		chunks = append(chunks, chunk)
+		size += len(chunk)
+	}
+	return nil, fmt.Errorf("%s is larger than a model's limit of %d MiB: is it the right file, and are the arguments in order?", in.Name, MaxModelBytes>>20)
 }
 
 // Ext returns the extension that tells a file's format: in lower case, with
