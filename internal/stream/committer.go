@@ -19,7 +19,7 @@ import (
 const notedBytes = 2 << 20
 
 // committer writes a stream's batches to its study, and then acknowledges them.
-type committer struct {
+type committer[C proto.Message, E Examples[E], R Result] struct {
 	acknowledge func(examples uint64, refusals []*commonv1.Refusal)
 	noted       chan struct{}
 
@@ -27,7 +27,7 @@ type committer struct {
 	notes notes
 
 	writing sync.Mutex // guards what is below
-	journal *journal
+	journal *journal[C, E, R]
 	failure error // after one write has failed, none may follow
 }
 
@@ -39,72 +39,72 @@ type notes struct {
 	owed              bool                // an acknowledgement, even if there is nothing to store
 }
 
-// noteBatch adds a batch of count examples to the next write.
-func (s *committer) noteBatch(examples proto.Message, count int, refusals []*commonv1.Refusal, source string) error {
+// noteBatch adds a batch to the next write.
+func (c *committer[C, E, R]) noteBatch(examples E, refusals []*commonv1.Refusal, source string) error {
 	packed, err := anypb.New(examples)
 	if err != nil {
 		return err
 	}
 	batch := &commonv1.StoredBatch{Examples: packed, Refusals: refusals, Source: source}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	data, err := proto.MarshalOptions{}.MarshalAppend(s.notes.data, &commonv1.StoredBatches{Batches: []*commonv1.StoredBatch{batch}})
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	data, err := proto.MarshalOptions{}.MarshalAppend(c.notes.data, &commonv1.StoredBatches{Batches: []*commonv1.StoredBatch{batch}})
 	if err != nil {
 		return err
 	}
-	s.notes.data = data
-	s.notes.examples += count
-	s.notes.refused += len(refusals)
-	s.notes.refusals = append(s.notes.refusals, refusals...)
+	c.notes.data = data
+	c.notes.examples += examples.Len()
+	c.notes.refused += len(refusals)
+	c.notes.refusals = append(c.notes.refusals, refusals...)
 	return nil
 }
 
 // noteRequest has the next write acknowledged, and reports whether intake must wait for it.
-func (s *committer) noteRequest() (full bool) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.notes.owed = true
-	return len(s.notes.data) >= notedBytes
+func (c *committer[C, E, R]) noteRequest() (full bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.notes.owed = true
+	return len(c.notes.data) >= notedBytes
 }
 
 // remind has the refusals of stored examples sent again.
-func (s *committer) remind(refusals []*commonv1.Refusal) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.notes.refusals = append(s.notes.refusals, refusals...)
+func (c *committer[C, E, R]) remind(refusals []*commonv1.Refusal) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.notes.refusals = append(c.notes.refusals, refusals...)
 }
 
 // keepWriting writes what is noted, until ctx ends.
-func (s *committer) keepWriting(ctx context.Context) error {
+func (c *committer[C, E, R]) keepWriting(ctx context.Context) error {
 	for {
 		select {
 		case <-ctx.Done():
 			return nil
-		case <-s.noted:
+		case <-c.noted:
 		}
-		if err := s.commit(ctx, nil); err != nil {
+		if err := c.commit(ctx, nil); err != nil {
 			return err
 		}
 	}
 }
 
 // commit stores and acknowledges all that is noted. Then it lends the journal to next, if given.
-func (s *committer) commit(ctx context.Context, next func(*journal) error) error {
-	s.writing.Lock()
-	defer s.writing.Unlock()
-	s.mu.Lock()
-	notes := s.notes.take()
-	s.mu.Unlock()
-	if s.failure == nil && notes.examples > 0 {
-		s.failure = s.journal.AppendBatch(ctx, notes.data, notes.examples, notes.refused)
+func (c *committer[C, E, R]) commit(ctx context.Context, next func(*journal[C, E, R]) error) error {
+	c.writing.Lock()
+	defer c.writing.Unlock()
+	c.mu.Lock()
+	notes := c.notes.take()
+	c.mu.Unlock()
+	if c.failure == nil && notes.examples > 0 {
+		c.failure = c.journal.AppendBatch(ctx, notes.data, notes.examples, notes.refused)
 	}
-	if s.failure == nil && (notes.owed || notes.examples > 0 || len(notes.refusals) > 0) {
-		s.acknowledge(s.journal.Study.Examples, notes.refusals)
+	if c.failure == nil && (notes.owed || notes.examples > 0 || len(notes.refusals) > 0) {
+		c.acknowledge(c.journal.Study.Examples, notes.refusals)
 	}
-	if s.failure == nil && next != nil {
-		s.failure = next(s.journal)
+	if c.failure == nil && next != nil {
+		c.failure = next(c.journal)
 	}
-	return s.failure
+	return c.failure
 }
 
 func (n *notes) take() (taken notes) {

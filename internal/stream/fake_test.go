@@ -19,35 +19,30 @@ import (
 // longest is a service whose conjecture is the longest line so far. It refuses
 // the line "bad". Its jobs first call work, if there is any.
 type longest struct {
-	work  func(ctx context.Context, flush bool, reporter Reporter)
+	work  func(ctx context.Context, flush bool, reporter Reporter[*line])
 	heavy bool
 }
 
-func (longest) Name() string              { return "longest" }
-func (longest) NewRequest() proto.Message { return new(patternv1.LearnRequest) }
+func (longest) Name() string { return "longest" }
 
-func (longest) Request(message proto.Message) Request {
-	m := message.(*patternv1.LearnRequest)
-	return Request{Config: m.Config, Options: m.Options, Examples: m.Examples, Offset: m.Offset, Flush: m.Flush}
+func (longest) Receive(wire grpc.ServerStream) (Request[*patternv1.Config, *patternv1.Examples], error) {
+	var m patternv1.LearnRequest
+	err := wire.RecvMsg(&m)
+	return Request[*patternv1.Config, *patternv1.Examples]{Config: m.Config, Options: m.Options, Examples: m.Examples, Offset: m.Offset, Flush: m.Flush}, err
 }
 
-func (longest) NewResponder() func(Response) proto.Message {
-	return func(r Response) proto.Message {
+func (longest) NewResponder() func(Response[*line]) proto.Message {
+	return func(r Response[*line]) proto.Message {
 		m := &patternv1.LearnResponse{Ack: r.Ack, Refusals: r.Refusals, Progress: r.Progress, Piece: r.Piece}
-		if r.Result != nil {
-			m.Conjecture = r.Result.Conjecture.(*patternv1.Conjecture)
+		if r.Revised != nil {
+			m.Conjecture = r.Revised.Result.conjecture(r.Revised.Revision)
 		}
 		return m
 	}
 }
 
-func (k longest) NewLearner(proto.Message) (Learner, error) { return &longestLearner{kind: k}, nil }
-func (longest) Len(examples proto.Message) (int, error) {
-	return examples.(*patternv1.Examples).Len(), examples.(*patternv1.Examples).Check()
-}
-
-func (longest) Slice(examples proto.Message, from, to int) proto.Message {
-	return examples.(*patternv1.Examples).Slice(from, to)
+func (k longest) NewLearner(*patternv1.Config) (Learner[*patternv1.Examples, *line], error) {
+	return &longestLearner{kind: k}, nil
 }
 
 type longestLearner struct {
@@ -57,8 +52,8 @@ type longestLearner struct {
 	bytes      int64
 }
 
-func (l *longestLearner) Add(first uint64, examples proto.Message) (refusals []*commonv1.Refusal, _ error) {
-	for i, line := range examples.(*patternv1.Examples).All() {
+func (l *longestLearner) Add(first uint64, examples *patternv1.Examples) (refusals []*commonv1.Refusal, _ error) {
+	for i, line := range examples.All() {
 		l.bytes += int64(len(line))
 		switch {
 		case line == "panic":
@@ -75,12 +70,12 @@ func (l *longestLearner) Add(first uint64, examples proto.Message) (refusals []*
 func (l *longestLearner) Stale() bool  { return l.line != l.held }
 func (l *longestLearner) Bytes() int64 { return l.bytes }
 
-func (l *longestLearner) Revise(flush bool) Job {
+func (l *longestLearner) Revise(flush bool) Job[*line] {
 	result := resultOf(l.line)
 	if l.held != "" && l.Stale() {
-		result.Conjecture.GetRevision().RefutedBy = l.position
+		result.refutedBy = l.position
 	}
-	return Job{Heavy: l.kind.heavy, Run: func(ctx context.Context, reporter Reporter) (*Result, error) {
+	return Job[*line]{Heavy: l.kind.heavy, Run: func(ctx context.Context, reporter Reporter[*line]) (*line, error) {
 		if l.kind.work != nil {
 			l.kind.work(ctx, flush, reporter)
 		}
@@ -88,14 +83,28 @@ func (l *longestLearner) Revise(flush bool) Job {
 	}}
 }
 
-func (l *longestLearner) Adopt(result *Result) bool {
+func (l *longestLearner) Adopt(result *line) bool {
 	before := l.held
-	l.held = result.State.(string)
+	l.held = result.text
 	return l.held != before
 }
 
-func resultOf(line string) *Result {
-	return &Result{Conjecture: &patternv1.Conjecture{Revision: &commonv1.Revision{}, Counterexample: []byte(line)}, State: line}
+// line is the result of longest.
+type line struct {
+	text      string
+	refutedBy uint64
+}
+
+func resultOf(text string) *line { return &line{text: text} }
+
+func (l *line) RefutedBy() uint64 { return l.refutedBy }
+
+func (l *line) Messages(revision *commonv1.Revision) (conjecture, counts proto.Message) {
+	return l.conjecture(revision), nil
+}
+
+func (l *line) conjecture(revision *commonv1.Revision) *patternv1.Conjecture {
+	return &patternv1.Conjecture{Revision: revision, Counterexample: []byte(l.text)}
 }
 
 // call is both ends of a Learn call, with no buffer between them.
@@ -110,7 +119,7 @@ type call struct {
 	done      chan struct{}
 }
 
-func newTestHub(change func(*limits.Limits)) *Manager {
+func newTestManager(change func(*limits.Limits)) *Manager {
 	limits := limits.Default()
 	if change != nil {
 		change(&limits)
@@ -119,13 +128,14 @@ func newTestHub(change func(*limits.Limits)) *Manager {
 }
 
 // dial starts a call and sends its first request.
-func dial(t *testing.T, manager *Manager, kind Kind, options *commonv1.StreamOptions) *call {
+func dial(t *testing.T, manager *Manager, kind longest, options *commonv1.StreamOptions) *call {
 	c := &call{t: t, requests: make(chan *patternv1.LearnRequest), responses: make(chan *patternv1.LearnResponse), done: make(chan struct{})}
 	c.ctx, c.cancel = context.WithCancel(t.Context())
+	loop := NewLoop(manager, kind)
 	go func() {
 		defer close(c.done)
 		defer c.cancel()
-		c.err = manager.Learn(kind, c)
+		c.err = loop.Learn(c)
 	}()
 	c.send(&patternv1.LearnRequest{Options: options})
 	return c

@@ -1,35 +1,34 @@
 package stream
 
 import (
-	"google.golang.org/protobuf/proto"
-
 	"github.com/conjecture-lab/conjecture/internal/fault"
 	commonv1 "github.com/conjecture-lab/conjecture/proto/conjecture/common/v1"
 )
 
 const longestSource = 4096
 
-func (s *session) openStudy(config proto.Message, options *commonv1.StreamOptions) error {
-	j, learner, err := s.manager.openJournal(s.ctx, s.kind, config, options)
+func (s *session[C, E, R]) openStudy(config C, options *commonv1.StreamOptions) error {
+	j, learner, err := s.loop.openJournal(s.ctx, config, options)
 	if err != nil {
 		return err
 	}
 	s.learner, s.received, s.revision = learner, j.Study.Examples, j.Study.Revision
-	s.committer = &committer{journal: j, acknowledge: s.out.acknowledge, noted: make(chan struct{}, 1)}
+	s.committer = &committer[C, E, R]{journal: j, acknowledge: s.out.acknowledge, noted: make(chan struct{}, 1)}
 	switch writer := options.GetWriter(); {
 	case writer.GetHeard() > s.received: // as after a failover to a database that lagged
 		return fault.New(fault.DataLoss, "STORE_DAMAGED",
 			"study %q holds %d examples, but %d were acknowledged", j.Study.Name, s.received, writer.GetHeard())
 	case writer.GetAttempt() > 0:
-		return s.recall(writer.GetHeard(), s.received, nil)
+		var none E
+		return s.recall(writer.GetHeard(), s.received, none)
 	}
 	return nil
 }
 
 // takeIn gives the learner the examples of a request that it has not had yet,
 // and has it acknowledged: at once, or for a study when it is on disk.
-func (s *session) takeIn(request Request) error {
-	count, err := countExamples(s.kind, request.Examples)
+func (s *session[C, E, R]) takeIn(request Request[C, E]) error {
+	count, err := countExamples(request.Examples)
 	if err != nil {
 		return err
 	}
@@ -58,9 +57,9 @@ func (s *session) takeIn(request Request) error {
 		s.out.acknowledge(s.received, nil)
 	case repeated == count:
 	case repeated == 0:
-		err = s.add(request.Examples, count)
+		err = s.add(request.Examples)
 	default:
-		err = s.add(s.kind.Slice(request.Examples, repeated, count), count-repeated)
+		err = s.add(request.Examples.Slice(repeated, count))
 	}
 	if err != nil || s.committer == nil {
 		return err
@@ -73,26 +72,26 @@ func (s *session) takeIn(request Request) error {
 }
 
 // recall has the refusals of stored examples sent again; see journal.recall.
-func (s *session) recall(from, to uint64, again proto.Message) error {
-	return s.commit(func(j *journal) error {
+func (s *session[C, E, R]) recall(from, to uint64, again E) error {
+	return s.commit(func(j *journal[C, E, R]) error {
 		refusals, err := j.recall(s.ctx, from, to, again)
 		s.committer.remind(refusals)
 		return err
 	})
 }
 
-func (s *session) add(examples proto.Message, count int) error {
+func (s *session[C, E, R]) add(examples E) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.spoiled = true // until the end, which a panic does not reach either
-	refusals, err := s.manager.add(s.learner, s.received, count, examples)
+	refusals, err := s.loop.add(s.learner, s.received, examples)
 	if err == nil && s.committer != nil {
-		err = s.committer.noteBatch(examples, count, refusals, s.source)
+		err = s.committer.noteBatch(examples, refusals, s.source)
 	}
 	if err != nil {
 		return err
 	}
-	s.received += uint64(count)
+	s.received += uint64(examples.Len())
 	s.flushed, s.spoiled = nil, false
 	if s.committer == nil {
 		s.out.acknowledge(s.received, refusals) // before a conjecture can account for them
@@ -101,7 +100,7 @@ func (s *session) add(examples proto.Message, count int) error {
 }
 
 // commit is committer.commit for a study, and does nothing for a stream in memory.
-func (s *session) commit(next func(*journal) error) error {
+func (s *session[C, E, R]) commit(next func(*journal[C, E, R]) error) error {
 	if s.committer == nil {
 		return nil
 	}

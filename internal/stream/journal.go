@@ -21,44 +21,42 @@ import (
 	commonv1 "github.com/conjecture-lab/conjecture/proto/conjecture/common/v1"
 )
 
-type journal struct {
+type journal[C proto.Message, E Examples[E], R Result] struct {
 	*store.Writer
-	manager *Manager
-	kind    Kind
+	loop *Loop[C, E, R]
 }
 
 // openJournal creates or takes over a study, and returns a learner that has all its examples.
-func (h *Manager) openJournal(ctx context.Context, kind Kind, config proto.Message, options *commonv1.StreamOptions) (*journal, Learner, error) {
-	if h.store == nil {
+func (l *Loop[C, E, R]) openJournal(ctx context.Context, config C, options *commonv1.StreamOptions) (*journal[C, E, R], Learner[E, R], error) {
+	if l.store == nil {
 		return nil, nil, fault.New(fault.Precondition, "NO_STORE", "this server stores no studies")
 	}
 	claimant := store.Claimant{ID: options.GetWriter().GetId(), Attempt: options.GetWriter().GetAttempt()}
-	study, err := h.store.Get(ctx, options.GetStudy())
+	study, err := l.store.Get(ctx, options.GetStudy())
 	if store.IsNotFound(err) && claimant.Attempt == 0 {
-		study, err = h.createStudy(ctx, kind, options.GetStudy(), config)
+		study, err = l.createStudy(ctx, options.GetStudy(), config)
 	}
 	if err != nil {
 		return nil, nil, err
 	}
-	learner, err := newLearner(kind, study, config)
+	learner, err := l.newLearner(study, config)
 	if err != nil {
 		return nil, nil, err
 	}
-	writer, err := h.store.Claim(ctx, study, claimant)
+	writer, err := l.store.Claim(ctx, study, claimant)
 	if err != nil {
 		return nil, nil, err
 	}
-	j := &journal{Writer: writer, manager: h, kind: kind}
+	j := &journal[C, E, R]{Writer: writer, loop: l}
 	return j, learner, j.restore(ctx, learner)
 }
 
-func (h *Manager) createStudy(ctx context.Context, kind Kind, name string, config proto.Message) (*store.Study, error) {
-	if _, err := kind.NewLearner(config); err != nil {
+func (l *Loop[C, E, R]) createStudy(ctx context.Context, name string, config C) (*store.Study, error) {
+	if _, err := l.kind.NewLearner(config); err != nil {
 		return nil, err
 	}
 	if !present(config) {
-		request := kind.NewRequest().ProtoReflect()
-		config = request.NewField(request.Descriptor().Fields().ByName("config")).Message().Interface()
+		config = empty[C]()
 	}
 	packed, err := anypb.New(config)
 	if err != nil {
@@ -68,24 +66,24 @@ func (h *Manager) createStudy(ctx context.Context, kind Kind, name string, confi
 	if err != nil {
 		return nil, err
 	}
-	if err := h.store.Create(ctx, name, kind.Name(), data); err != nil {
+	if err := l.store.Create(ctx, name, l.kind.Name(), data); err != nil {
 		return nil, err
 	}
-	return h.store.Get(ctx, name)
+	return l.store.Get(ctx, name)
 }
 
 // newLearner returns an empty learner with a study's configuration. Whatever
 // the wanted configuration sets must agree with it.
-func newLearner(kind Kind, study *store.Study, wanted proto.Message) (Learner, error) {
-	if study.Service != kind.Name() {
+func (l *Loop[C, E, R]) newLearner(study *store.Study, wanted C) (Learner[E, R], error) {
+	if study.Service != l.kind.Name() {
 		return nil, fault.New(fault.Precondition, "WRONG_SERVICE", "study %q belongs to the %s service", study.Name, study.Service)
 	}
 	var packed anypb.Any
 	if err := proto.Unmarshal(study.Config, &packed); err != nil {
 		return nil, store.Damaged(study, err)
 	}
-	config, err := packed.UnmarshalNew()
-	if err != nil {
+	config := empty[C]()
+	if err := packed.UnmarshalTo(config); err != nil {
 		return nil, store.Damaged(study, err)
 	}
 	if field := firstConflict(config, wanted); field != nil {
@@ -97,7 +95,7 @@ func newLearner(kind Kind, study *store.Study, wanted proto.Message) (Learner, e
 			"study %q was created with another setting of %s (%s): leave the setting out, or %s",
 			study.Name, field.Name(), describe(config.ProtoReflect(), field), remedy)
 	}
-	return kind.NewLearner(config)
+	return l.kind.NewLearner(config)
 }
 
 func firstConflict(stored, wanted proto.Message) protoreflect.FieldDescriptor {
@@ -130,9 +128,9 @@ func describe(config protoreflect.Message, field protoreflect.FieldDescriptor) s
 }
 
 // restore gives an empty learner the study's examples.
-func (j *journal) restore(ctx context.Context, learner Learner) error {
+func (j *journal[C, E, R]) restore(ctx context.Context, learner Learner[E, R]) error {
 	refused := uint64(0)
-	err := j.manager.replay(ctx, j.kind, &j.Study, learner, func(b *batch) error {
+	err := j.loop.replay(ctx, &j.Study, learner, func(b *batch[E]) error {
 		refused += uint64(b.count(commonv1.Standing_STANDING_REFUSED))
 		return nil
 	})
@@ -140,14 +138,15 @@ func (j *journal) restore(ctx context.Context, learner Learner) error {
 	return err
 }
 
-func (j *journal) appendConjecture(ctx context.Context, result *Result) (err error) {
+func (j *journal[C, E, R]) appendConjecture(ctx context.Context, revised *Revised[R]) (err error) {
+	conjecture, counts := revised.Result.Messages(revised.Revision)
 	var snapshot commonv1.Snapshot
-	snapshot.Conjecture, err = anypb.New(result.Conjecture)
+	snapshot.Conjecture, err = anypb.New(conjecture)
 	if err != nil {
 		return err
 	}
-	if present(result.Counts) {
-		snapshot.Counts, err = anypb.New(result.Counts)
+	if present(counts) {
+		snapshot.Counts, err = anypb.New(counts)
 		if err != nil {
 			return err
 		}
@@ -156,24 +155,21 @@ func (j *journal) appendConjecture(ctx context.Context, result *Result) (err err
 	if err != nil {
 		return err
 	}
-	current := result.Conjecture.GetRevision().GetExamples() == j.Study.Examples
-	return j.AppendConjecture(ctx, data, result.answersFlush() && current)
+	current := revised.Revision.GetExamples() == j.Study.Examples
+	return j.AppendConjecture(ctx, data, revised.answersFlush() && current)
 }
-
-// keyed is the Examples message of any service.
-type keyed interface{ Keys() iter.Seq[[]byte] }
 
 // recall returns the refusals of the stored examples from one offset up to
 // another. If these examples are sent again, it checks that they are the same.
-func (j *journal) recall(ctx context.Context, from, to uint64, again proto.Message) ([]*commonv1.Refusal, error) {
+func (j *journal[C, E, R]) recall(ctx context.Context, from, to uint64, again E) ([]*commonv1.Refusal, error) {
 	var next func() ([]byte, bool)
-	if again != nil {
+	if present(again) {
 		var stop func()
-		next, stop = iter.Pull(again.(keyed).Keys())
+		next, stop = iter.Pull(again.Keys())
 		defer stop()
 	}
 	var refusals []*commonv1.Refusal
-	for b, err := range j.manager.batches(ctx, j.kind, &j.Study, from) {
+	for b, err := range j.loop.batches(ctx, &j.Study, from) {
 		if err != nil {
 			return nil, err
 		}
@@ -197,9 +193,9 @@ func (j *journal) recall(ctx context.Context, from, to uint64, again proto.Messa
 
 // firstDifference compares the batch's examples between two offsets with the
 // next keys, and returns the position of the first that differs, or 0.
-func (b *batch) firstDifference(from, to uint64, next func() ([]byte, bool)) uint64 {
+func (b *batch[E]) firstDifference(from, to uint64, next func() ([]byte, bool)) uint64 {
 	position := b.offset
-	for stored := range b.examples.(keyed).Keys() {
+	for stored := range b.examples.Keys() {
 		position++
 		if from < position && position <= to {
 			if key, _ := next(); !bytes.Equal(key, stored) {

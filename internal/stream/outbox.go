@@ -29,27 +29,27 @@ const (
 	unsentAnswers = 4
 )
 
-type outbox struct {
+type outbox[R Result] struct {
 	wire    grpc.ServerStream
-	respond func(Response) proto.Message
+	respond func(Response[R]) proto.Message
 	posted  chan struct{}
 
 	mu       sync.Mutex
 	ack      *commonv1.Ack
 	refusals []*commonv1.Refusal
-	results  []*Result // answers to flushes, then at most one other
+	results  []*Revised[R] // answers to flushes, then at most one other
 	progress *commonv1.Progress
 	started  bool          // a goroutine sends
 	busy     bool          // it has something to send, or is sending
 	advanced chan struct{} // if somebody waits, closed when a response has left
 }
 
-func newOutbox(kind Kind, wire grpc.ServerStream) *outbox {
-	return &outbox{wire: wire, respond: kind.NewResponder(), posted: make(chan struct{}, 1)}
+func newOutbox[R Result](wire grpc.ServerStream, respond func(Response[R]) proto.Message) *outbox[R] {
+	return &outbox[R]{wire: wire, respond: respond, posted: make(chan struct{}, 1)}
 }
 
 // start sends whatever is posted from now on, until the call ends.
-func (o *outbox) start(spawn func(func() error)) {
+func (o *outbox[R]) start(spawn func(func() error)) {
 	o.update(func() { o.started = true })
 	spawn(func() error {
 		for {
@@ -65,7 +65,7 @@ func (o *outbox) start(spawn func(func() error)) {
 	})
 }
 
-func (o *outbox) update(change func()) {
+func (o *outbox[R]) update(change func()) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	change()
@@ -75,20 +75,20 @@ func (o *outbox) update(change func()) {
 	}
 }
 
-func (o *outbox) acknowledge(examples uint64, refusals []*commonv1.Refusal) {
+func (o *outbox[R]) acknowledge(examples uint64, refusals []*commonv1.Refusal) {
 	o.update(func() {
 		o.ack = &commonv1.Ack{Examples: examples}
 		o.refusals = append(o.refusals, refusals...)
 	})
 }
 
-func (o *outbox) report(progress *commonv1.Progress) {
+func (o *outbox[R]) report(progress *commonv1.Progress) {
 	o.update(func() { o.progress = progress })
 }
 
-func (o *outbox) post(result *Result) {
+func (o *outbox[R]) post(result *Revised[R]) {
 	o.update(func() {
-		o.results = slices.DeleteFunc(o.results, func(r *Result) bool { return !r.answersFlush() })
+		o.results = slices.DeleteFunc(o.results, func(r *Revised[R]) bool { return !r.answersFlush() })
 		if result.answersFlush() {
 			o.progress = nil
 			if len(o.results) == unsentAnswers {
@@ -99,12 +99,12 @@ func (o *outbox) post(result *Result) {
 	})
 }
 
-func (r *Result) answersFlush() bool {
-	return r.Conjecture.GetRevision().GetCause() == commonv1.Cause_CAUSE_FLUSHED
+func (r *Revised[R]) answersFlush() bool {
+	return r.Revision.GetCause() == commonv1.Cause_CAUSE_FLUSHED
 }
 
 // take removes the next response, if there is one.
-func (o *outbox) take() (response Response, ok bool) {
+func (o *outbox[R]) take() (response Response[R], ok bool) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if o.advanced != nil {
@@ -115,26 +115,26 @@ func (o *outbox) take() (response Response, ok bool) {
 		response.Refusals, o.refusals = o.refusals[:refusalsPerResponse], o.refusals[refusalsPerResponse:]
 		return response, true
 	}
-	response = Response{Ack: o.ack, Refusals: o.refusals, Progress: o.progress}
+	response = Response[R]{Ack: o.ack, Refusals: o.refusals, Progress: o.progress}
 	o.ack, o.refusals, o.progress = nil, nil, nil
 	if len(o.results) > 0 {
-		response.Result = o.results[0]
+		response.Revised = o.results[0]
 		o.results = slices.Delete(o.results, 0, 1)
 	}
-	ok = response.Ack != nil || response.Progress != nil || response.Result != nil
+	ok = response.Ack != nil || response.Progress != nil || response.Revised != nil
 	o.busy = o.started && ok
 	return response, ok
 }
 
 // sendAll sends until the outbox is empty.
-func (o *outbox) sendAll() error {
+func (o *outbox[R]) sendAll() error {
 	for {
 		response, ok := o.take()
 		if !ok {
 			return nil
 		}
 		err := SendInPieces(o.wire, o.respond(response), func(piece *commonv1.Piece) proto.Message {
-			return o.respond(Response{Piece: piece})
+			return o.respond(Response[R]{Piece: piece})
 		})
 		if err != nil {
 			return err
@@ -143,16 +143,16 @@ func (o *outbox) sendAll() error {
 }
 
 // awaitRoom returns when the outbox can take more refusals.
-func (o *outbox) awaitRoom(ctx context.Context) error {
+func (o *outbox[R]) awaitRoom(ctx context.Context) error {
 	return o.await(ctx, func() bool { return len(o.refusals) < unsentRefusals })
 }
 
 // awaitEmpty returns when all that was posted has been sent.
-func (o *outbox) awaitEmpty(ctx context.Context) error {
+func (o *outbox[R]) awaitEmpty(ctx context.Context) error {
 	return o.await(ctx, func() bool { return !o.busy })
 }
 
-func (o *outbox) await(ctx context.Context, ready func() bool) error {
+func (o *outbox[R]) await(ctx context.Context, ready func() bool) error {
 	for ctx.Err() == nil {
 		o.mu.Lock()
 		if ready() {

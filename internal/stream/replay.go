@@ -29,21 +29,21 @@ type Run struct {
 }
 
 // batch is a stored batch.
-type batch struct {
+type batch[E Examples[E]] struct {
 	offset    uint64
-	examples  proto.Message
+	examples  E
 	source    string
 	refusals  []*commonv1.Refusal // as they were first sent
 	standings []commonv1.Standing // of each example
 }
 
-func (b *batch) end() uint64 { return b.offset + uint64(len(b.standings)) }
+func (b *batch[E]) end() uint64 { return b.offset + uint64(len(b.standings)) }
 
-func (b *batch) mark(position uint64, standing commonv1.Standing) {
+func (b *batch[E]) mark(position uint64, standing commonv1.Standing) {
 	b.standings[position-b.offset-1] = standing
 }
 
-func (b *batch) count(standing commonv1.Standing) (n int) {
+func (b *batch[E]) count(standing commonv1.Standing) (n int) {
 	for _, s := range b.standings {
 		if s == standing {
 			n++
@@ -54,34 +54,34 @@ func (b *batch) count(standing commonv1.Standing) (n int) {
 
 // eachRun visits the batch's runs in order. It cuts where the standing changes
 // nearest the middle, because slicing costs as much as the whole is long.
-func (b *batch) eachRun(kind Kind, visit func(run Run, count int) error) error {
+func (b *batch[E]) eachRun(visit func(run *batch[E]) error) error {
 	n := len(b.standings)
 	for distance := range n/2 + 1 {
 		for _, cut := range [...]int{n/2 - distance, n/2 + distance} {
 			if cut > 0 && cut < n && b.standings[cut-1] != b.standings[cut] {
-				if err := b.slice(kind, 0, cut).eachRun(kind, visit); err != nil {
+				if err := b.slice(0, cut).eachRun(visit); err != nil {
 					return err
 				}
-				return b.slice(kind, cut, n).eachRun(kind, visit)
+				return b.slice(cut, n).eachRun(visit)
 			}
 		}
 	}
-	return visit(Run{Offset: b.offset, Examples: b.examples, Standing: b.standings[0], Source: b.source}, n)
+	return visit(b)
 }
 
-func (b *batch) slice(kind Kind, from, to int) *batch {
-	return &batch{offset: b.offset + uint64(from), examples: kind.Slice(b.examples, from, to), source: b.source, standings: b.standings[from:to]}
+func (b *batch[E]) slice(from, to int) *batch[E] {
+	return &batch[E]{offset: b.offset + uint64(from), examples: b.examples.Slice(from, to), source: b.source, standings: b.standings[from:to]}
 }
 
 // batches yields the stored batches that hold the examples after an offset, with all marked as kept.
-func (h *Manager) batches(ctx context.Context, kind Kind, study *store.Study, offset uint64) iter.Seq2[*batch, error] {
-	return func(yield func(*batch, error) bool) {
-		for entry, err := range h.store.Batches(ctx, study, offset) {
+func (l *Loop[C, E, R]) batches(ctx context.Context, study *store.Study, offset uint64) iter.Seq2[*batch[E], error] {
+	return func(yield func(*batch[E], error) bool) {
+		for entry, err := range l.store.Batches(ctx, study, offset) {
 			if err != nil {
 				yield(nil, err)
 				return
 			}
-			batches, err := decodeBatches(kind, entry)
+			batches, err := decodeBatches[E](entry)
 			if err == nil && batches[0].offset > offset {
 				err = errors.New("a batch is missing")
 			}
@@ -100,7 +100,7 @@ func (h *Manager) batches(ctx context.Context, kind Kind, study *store.Study, of
 }
 
 // decodeBatches returns an entry's batches, of which there is at least one.
-func decodeBatches(kind Kind, entry store.Entry) ([]*batch, error) {
+func decodeBatches[E Examples[E]](entry store.Entry) ([]*batch[E], error) {
 	var stored commonv1.StoredBatches
 	if err := proto.Unmarshal(entry.Data, &stored); err != nil {
 		return nil, err
@@ -108,28 +108,28 @@ func decodeBatches(kind Kind, entry store.Entry) ([]*batch, error) {
 	if len(stored.Batches) == 0 {
 		return nil, errors.New("an entry is empty")
 	}
-	batches := make([]*batch, len(stored.Batches))
+	batches := make([]*batch[E], len(stored.Batches))
 	offset := entry.Examples
 	for i, b := range slices.Backward(stored.Batches) {
-		examples, err := b.GetExamples().UnmarshalNew()
-		if err != nil {
+		examples := empty[E]()
+		if err := b.GetExamples().UnmarshalTo(examples); err != nil {
 			return nil, err
 		}
-		count, err := kind.Len(examples)
+		count, err := countExamples(examples)
 		if err != nil {
 			return nil, err
 		}
 		offset -= uint64(count)
 		standings := slices.Repeat([]commonv1.Standing{kept}, count)
-		batches[i] = &batch{offset: offset, examples: examples, source: b.Source, refusals: b.Refusals, standings: standings}
+		batches[i] = &batch[E]{offset: offset, examples: examples, source: b.Source, refusals: b.Refusals, standings: standings}
 	}
 	return batches, nil
 }
 
 // retractions returns the retracted positions in order, and how many examples
 // the study had at its last retraction.
-func (h *Manager) retractions(ctx context.Context, study *store.Study) (positions []uint64, before uint64, err error) {
-	entries, err := h.store.Retractions(ctx, study)
+func (l *Loop[C, E, R]) retractions(ctx context.Context, study *store.Study) (positions []uint64, before uint64, err error) {
+	entries, err := l.store.Retractions(ctx, study)
 	for _, entry := range entries {
 		var stored commonv1.StoredRetraction
 		if err := proto.Unmarshal(entry.Data, &stored); err != nil {
@@ -143,12 +143,12 @@ func (h *Manager) retractions(ctx context.Context, study *store.Study) (position
 
 // replay visits a study's batches with their standings, and gives the learner
 // what is kept. A study without retractions needs no learner for that.
-func (h *Manager) replay(ctx context.Context, kind Kind, study *store.Study, learner Learner, visit func(*batch) error) error {
-	retracted, judgeAgain, err := h.retractions(ctx, study)
+func (l *Loop[C, E, R]) replay(ctx context.Context, study *store.Study, learner Learner[E, R], visit func(*batch[E]) error) error {
+	retracted, judgeAgain, err := l.retractions(ctx, study)
 	if err != nil {
 		return err
 	}
-	for b, err := range h.batches(ctx, kind, study, 0) {
+	for b, err := range l.batches(ctx, study, 0) {
 		if err != nil {
 			return err
 		}
@@ -161,7 +161,7 @@ func (h *Manager) replay(ctx context.Context, kind Kind, study *store.Study, lea
 			b.mark(retracted[0], commonv1.Standing_STANDING_RETRACTED)
 		}
 		if learner != nil {
-			if err := h.relearn(kind, study, learner, b); err != nil {
+			if err := l.relearn(study, learner, b); err != nil {
 				return err
 			}
 		}
@@ -177,13 +177,13 @@ func wrongInItself(refusal *commonv1.Refusal) bool {
 }
 
 // relearn gives a learner a batch's kept examples, and marks those that it refuses.
-func (h *Manager) relearn(kind Kind, study *store.Study, learner Learner, b *batch) error {
+func (l *Loop[C, E, R]) relearn(study *store.Study, learner Learner[E, R], b *batch[E]) error {
 	var refusals []*commonv1.Refusal
-	err := b.eachRun(kind, func(run Run, count int) error {
-		if run.Standing != kept {
+	err := b.eachRun(func(run *batch[E]) error {
+		if run.standings[0] != kept {
 			return nil
 		}
-		more, err := h.add(learner, run.Offset, count, run.Examples)
+		more, err := l.add(learner, run.offset, run.examples)
 		refusals = append(refusals, more...)
 		return err
 	})
@@ -198,19 +198,25 @@ func (h *Manager) relearn(kind Kind, study *store.Study, learner Learner, b *bat
 }
 
 // Export visits all of a study's examples, in order.
-func (h *Manager) Export(ctx context.Context, study *store.Study, visit func(Run) error) error {
-	kind, err := h.kindOf(study)
+func (m *Manager) Export(ctx context.Context, study *store.Study, visit func(Run) error) error {
+	service, err := m.serviceOf(study)
 	if err != nil {
 		return err
 	}
-	var learner Learner
+	return service.export(ctx, study, visit)
+}
+
+func (l *Loop[C, E, R]) export(ctx context.Context, study *store.Study, visit func(Run) error) (err error) {
+	var learner Learner[E, R]
 	if study.Retracted > 0 {
-		learner, err = newLearner(kind, study, nil)
+		learner, err = l.newLearner(study, empty[C]())
 		if err != nil {
 			return err
 		}
 	}
-	return h.replay(ctx, kind, study, learner, func(b *batch) error {
-		return b.eachRun(kind, func(run Run, _ int) error { return visit(run) })
+	return l.replay(ctx, study, learner, func(b *batch[E]) error {
+		return b.eachRun(func(run *batch[E]) error {
+			return visit(Run{Offset: run.offset, Examples: run.examples, Standing: run.standings[0], Source: run.source})
+		})
 	})
 }

@@ -14,7 +14,7 @@ import (
 // Retract takes examples of a study back, and stores the conjecture that the
 // rest yields. A stream that writes to the study is fenced. If its client
 // reconnects first, the next conjecture is that stream's.
-func (h *Manager) Retract(ctx context.Context, study *store.Study, positions []uint64) error {
+func (m *Manager) Retract(ctx context.Context, study *store.Study, positions []uint64) error {
 	if len(positions) == 0 {
 		return fault.Invalidf("no positions to retract")
 	}
@@ -23,42 +23,46 @@ func (h *Manager) Retract(ctx context.Context, study *store.Study, positions []u
 			return fault.Invalidf("study %q has no example %d: it has %d, counted from 1", study.Name, position, study.Examples)
 		}
 	}
-	kind, err := h.kindOf(study)
+	service, err := m.serviceOf(study)
 	if err != nil {
 		return err
 	}
-	learner, err := newLearner(kind, study, nil)
+	return service.retract(ctx, study, positions)
+}
+
+func (l *Loop[C, E, R]) retract(ctx context.Context, study *store.Study, positions []uint64) error {
+	learner, err := l.newLearner(study, empty[C]())
 	if err != nil {
 		return err
 	}
-	writer, err := h.storeRetraction(ctx, study, positions)
+	writer, err := l.storeRetraction(ctx, study, positions)
 	for store.IsChanged(err) {
-		writer, err = h.storeRetraction(ctx, study, positions)
+		writer, err = l.storeRetraction(ctx, study, positions)
 	}
 	if err != nil || writer.Study.Flushed {
 		return err
 	}
-	j := &journal{Writer: writer, manager: h, kind: kind}
+	j := &journal[C, E, R]{Writer: writer, loop: l}
 	if err := j.restore(ctx, learner); err != nil {
 		return err
 	}
-	result, err := h.run(ctx, learner.Revise(true), silence{})
+	result, err := l.run(ctx, learner.Revise(true), silence[R]{})
 	if err != nil {
 		return err
 	}
-	if err := j.appendConjecture(ctx, result.revised(j.Study.Revision+1, j.Study.Examples, true)); !store.IsChanged(err) {
+	if err := j.appendConjecture(ctx, revised(result, j.Study.Revision+1, j.Study.Examples, true)); !store.IsChanged(err) {
 		return err
 	}
 	return nil
 }
 
 // storeRetraction stores those of the positions that are not retracted yet.
-func (h *Manager) storeRetraction(ctx context.Context, study *store.Study, positions []uint64) (*store.Writer, error) {
-	writer, err := h.store.Interrupt(ctx, study)
+func (l *Loop[C, E, R]) storeRetraction(ctx context.Context, study *store.Study, positions []uint64) (*store.Writer, error) {
+	writer, err := l.store.Interrupt(ctx, study)
 	if err != nil {
 		return nil, err
 	}
-	earlier, _, err := h.retractions(ctx, &writer.Study)
+	earlier, _, err := l.retractions(ctx, &writer.Study)
 	if err != nil {
 		return nil, err
 	}

@@ -9,8 +9,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"google.golang.org/protobuf/reflect/protoreflect"
-
 	commonv1 "github.com/conjecture-lab/conjecture/proto/conjecture/common/v1"
 )
 
@@ -23,13 +21,13 @@ const flushPatience = 100 * time.Millisecond
 type flush struct{ started, answered chan struct{} }
 
 // task is a job and what it stands for.
-type task struct {
-	job      Job
+type task[R Result] struct {
+	job      Job[R]
 	examples uint64
 	flush    bool
 }
 
-func (s *session) requestFlush() {
+func (s *session[C, E, R]) requestFlush() {
 	s.mu.Lock()
 	shared := s.waiting != nil
 	if !shared {
@@ -52,7 +50,7 @@ func (s *session) requestFlush() {
 }
 
 // awaitFlush returns when no flush is owed, or the session has ended.
-func (s *session) awaitFlush() {
+func (s *session[C, E, R]) awaitFlush() {
 	if s.lastFlush != nil {
 		select {
 		case <-s.lastFlush.answered:
@@ -62,13 +60,13 @@ func (s *session) awaitFlush() {
 }
 
 // repeatFlush posts the last flush's answer again, if it still holds.
-func (s *session) repeatFlush() (bool, error) {
+func (s *session[C, E, R]) repeatFlush() (bool, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.flushed == nil {
 		return false, nil
 	}
-	if err := s.commit(func(j *journal) error { return j.Check(s.ctx) }); err != nil {
+	if err := s.commit(func(j *journal[C, E, R]) error { return j.Check(s.ctx) }); err != nil {
 		return false, err
 	}
 	s.out.post(s.flushed)
@@ -76,7 +74,7 @@ func (s *session) repeatFlush() (bool, error) {
 }
 
 // keepRevising runs jobs as they fall due, until the session ends.
-func (s *session) keepRevising() error {
+func (s *session[C, E, R]) keepRevising() error {
 	for {
 		select {
 		case <-s.ctx.Done():
@@ -89,7 +87,7 @@ func (s *session) keepRevising() error {
 	}
 }
 
-func (s *session) reviseIfDue() error {
+func (s *session[C, E, R]) reviseIfDue() error {
 	ctx, cancel := context.WithCancel(s.ctx)
 	defer cancel()
 	task, flush := s.nextTask(cancel)
@@ -108,7 +106,7 @@ func (s *session) reviseIfDue() error {
 }
 
 // nextTask returns the task that is due, if any, and the flush that it answers.
-func (s *session) nextTask(cancel context.CancelFunc) (*task, *flush) {
+func (s *session[C, E, R]) nextTask(cancel context.CancelFunc) (*task[R], *flush) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	flush := s.waiting
@@ -125,17 +123,17 @@ func (s *session) nextTask(cancel context.CancelFunc) (*task, *flush) {
 	return nil, nil
 }
 
-func (s *session) prepare(flush bool) *task {
-	return &task{job: s.learner.Revise(flush), examples: s.received, flush: flush}
+func (s *session[C, E, R]) prepare(flush bool) *task[R] {
+	return &task[R]{job: s.learner.Revise(flush), examples: s.received, flush: flush}
 }
 
 // revise runs a task and publishes its result. With a reporter, it publishes the
 // improvements on the way too.
-func (s *session) revise(ctx context.Context, task *task, reporter *reporter) error {
-	var result, announced *Result
+func (s *session[C, E, R]) revise(ctx context.Context, task *task[R], reporter *reporter[R]) error {
+	var result, announced, none R
 	var err error
 	if reporter == nil {
-		result, err = s.manager.run(ctx, task.job, silence{})
+		result, err = s.loop.run(ctx, task.job, silence[R]{})
 	} else {
 		result, announced, err = s.runReporting(ctx, task, reporter)
 	}
@@ -145,7 +143,7 @@ func (s *session) revise(ctx context.Context, task *task, reporter *reporter) er
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	news := s.learner.Adopt(result)
-	if announced != nil {
+	if announced != none {
 		news = announced != result
 	}
 	if !news && !task.flush {
@@ -155,12 +153,12 @@ func (s *session) revise(ctx context.Context, task *task, reporter *reporter) er
 }
 
 // runReporting returns a task's result, and the last improvement that it published.
-func (s *session) runReporting(ctx context.Context, task *task, reporter *reporter) (result, announced *Result, err error) {
+func (s *session[C, E, R]) runReporting(ctx context.Context, task *task[R], reporter *reporter[R]) (result, announced R, err error) {
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		err = s.manager.guard(func() (err error) {
-			result, err = s.manager.run(ctx, task.job, reporter)
+		err = s.loop.guard(func() (err error) {
+			result, err = s.loop.run(ctx, task.job, reporter)
 			return err
 		})
 	}()
@@ -170,80 +168,74 @@ func (s *session) runReporting(ctx context.Context, task *task, reporter *report
 			return result, announced, err
 		case <-reporter.news:
 			if best := reporter.best.Swap(nil); best != nil {
-				announced = best
-				s.announce(best, task.examples)
+				announced = *best
+				s.announce(*best, task.examples)
 			}
 		}
 	}
 }
 
-func (s *session) announce(result *Result, examples uint64) {
+func (s *session[C, E, R]) announce(result R, examples uint64) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	_ = s.publish(result, examples, false) // a failure ends the session, and so the job
 }
 
 // publish makes a result the next revision. The caller holds the lock.
-func (s *session) publish(result *Result, examples uint64, flush bool) error {
+func (s *session[C, E, R]) publish(result R, examples uint64, flush bool) error {
 	if err := s.ctx.Err(); err != nil {
 		return err
 	}
 	s.revision++
-	result = result.revised(s.revision, examples, flush)
-	if err := s.commit(func(j *journal) error { return j.appendConjecture(s.ctx, result) }); err != nil {
+	next := revised(result, s.revision, examples, flush)
+	if err := s.commit(func(j *journal[C, E, R]) error { return j.appendConjecture(s.ctx, next) }); err != nil {
 		s.end(err)
 		return err
 	}
 	s.flushed = nil
 	if flush && examples == s.received {
-		s.flushed = result
+		s.flushed = next
 	}
-	s.out.post(result)
+	s.out.post(next)
 	return nil
 }
 
-// revised returns a shallow copy with its Revision filled in. A learner may
-// return a result again while the first is still being sent.
-func (r *Result) revised(number, examples uint64, flush bool) *Result {
+// revised makes a result a revision, which accounts for so many examples.
+func revised[R Result](result R, number, examples uint64, flush bool) *Revised[R] {
 	revision := &commonv1.Revision{
 		Number:    number,
 		Cause:     commonv1.Cause_CAUSE_IMPROVED,
 		Examples:  examples,
-		RefutedBy: r.Conjecture.GetRevision().GetRefutedBy(),
+		RefutedBy: result.RefutedBy(),
 	}
 	if flush {
 		revision.Cause = commonv1.Cause_CAUSE_FLUSHED
 	} else if revision.RefutedBy != 0 {
 		revision.Cause = commonv1.Cause_CAUSE_REFUTED
 	}
-	original := r.Conjecture.ProtoReflect()
-	duplicate := original.New()
-	original.Range(func(field protoreflect.FieldDescriptor, value protoreflect.Value) bool {
-		duplicate.Set(field, value)
-		return true
-	})
-	duplicate.Set(original.Descriptor().Fields().ByName("revision"), protoreflect.ValueOfMessage(revision.ProtoReflect()))
-	return &Result{Conjecture: duplicate.Interface().(Conjecture), Counts: r.Counts, State: r.State}
+	return &Revised[R]{Result: result, Revision: revision}
 }
 
 // reporter is the Reporter of a job whose client listens. It keeps the newest improvement.
-type reporter struct {
-	out  *outbox
-	best atomic.Pointer[Result]
+type reporter[R Result] struct {
+	out  *outbox[R]
+	best atomic.Pointer[R]
 	news chan struct{}
 }
 
-func newReporter(out *outbox) *reporter { return &reporter{out: out, news: make(chan struct{}, 1)} }
-
-func (h *reporter) Improved(result *Result) {
-	h.best.Store(result)
-	signal(h.news)
+func newReporter[R Result](out *outbox[R]) *reporter[R] {
+	return &reporter[R]{out: out, news: make(chan struct{}, 1)}
 }
 
-func (h *reporter) Progress(progress *commonv1.Progress) { h.out.report(progress) }
+func (r *reporter[R]) Improved(result R) {
+	r.best.Store(&result)
+	signal(r.news)
+}
+
+func (r *reporter[R]) Progress(progress *commonv1.Progress) { r.out.report(progress) }
 
 // silence is the Reporter of a job whose client wants only the result.
-type silence struct{}
+type silence[R Result] struct{}
 
-func (silence) Improved(*Result)            {}
-func (silence) Progress(*commonv1.Progress) {}
+func (silence[R]) Improved(R)                  {}
+func (silence[R]) Progress(*commonv1.Progress) {}

@@ -29,36 +29,35 @@ const farewell = time.Second
 // errComplete ends a session whose client has closed its side and been answered.
 var errComplete = errors.New("the stream is complete")
 
-type session struct {
-	manager   *Manager
-	kind      Kind
+type session[C proto.Message, E Examples[E], R Result] struct {
+	loop      *Loop[C, E, R]
 	wire      grpc.ServerStream
-	out       *outbox
+	out       *outbox[R]
 	ctx       context.Context
 	end       context.CancelCauseFunc
 	pace      commonv1.Pace
-	committer *committer    // nil for a stream in memory
-	wake      chan struct{} // tells the reviser that there may be work
+	committer *committer[C, E, R] // nil for a stream in memory
+	wake      chan struct{}       // tells the reviser that there may be work
 
 	turn      sync.Mutex // held while a request is handled
 	lastFlush *flush
 	source    string // of a study's examples
 
 	mu       sync.Mutex // guards the learner and all below
-	learner  Learner
+	learner  Learner[E, R]
 	spoiled  bool // by a batch that failed half way; the session is about to end
 	received uint64
 	revision uint64
 	waiting  *flush             // the flush that no job has taken up yet
 	abandon  context.CancelFunc // cancels the running job, unless it serves a flush
-	flushed  *Result            // the last flush's result, until more examples come
+	flushed  *Revised[R]        // the last flush's result, until more examples come
 }
 
 // Learn serves one Learn call, and returns its error.
-func (h *Manager) Learn(kind Kind, wire grpc.ServerStream) error {
-	s := &session{manager: h, kind: kind, wire: wire, out: newOutbox(kind, wire), wake: make(chan struct{}, 1)}
+func (l *Loop[C, E, R]) Learn(wire grpc.ServerStream) error {
+	s := &session[C, E, R]{loop: l, wire: wire, out: newOutbox(wire, l.kind.NewResponder()), wake: make(chan struct{}, 1)}
 	s.ctx, s.end = context.WithCancelCause(wire.Context())
-	defer context.AfterFunc(h.draining, s.drain)()
+	defer context.AfterFunc(l.draining, s.drain)()
 	s.spawn(s.receive)
 	<-s.ctx.Done()
 
@@ -73,41 +72,41 @@ func (h *Manager) Learn(kind Kind, wire grpc.ServerStream) error {
 }
 
 // spawn runs a task whose failure ends the session.
-func (s *session) spawn(task func() error) {
+func (s *session[C, E, R]) spawn(task func() error) {
 	go func() {
-		if err := s.manager.guard(task); err != nil {
+		if err := s.loop.guard(task); err != nil {
 			s.end(err)
 		}
 	}()
 }
 
-func (s *session) drain() {
+func (s *session[C, E, R]) drain() {
 	s.turn.Lock()
 	defer s.turn.Unlock()
 	s.awaitFlush()
 	s.end(cmp.Or(s.commit(nil), ErrDraining))
 }
 
-func (s *session) lockStep() bool { return s.pace == commonv1.Pace_PACE_EVERY_MESSAGE }
+func (s *session[C, E, R]) lockStep() bool { return s.pace == commonv1.Pace_PACE_EVERY_MESSAGE }
 
 // receive handles requests until one of them, or the lack of one, ends the session.
-func (s *session) receive() error {
+func (s *session[C, E, R]) receive() error {
 	for {
-		message := s.kind.NewRequest()
-		switch err := s.wire.RecvMsg(message); {
+		request, err := s.loop.kind.Receive(s.wire)
+		switch {
 		case errors.Is(err, io.EOF):
 			return s.complete()
 		case err != nil:
 			return err
 		}
-		if err := s.handle(s.kind.Request(message)); err != nil {
+		if err := s.handle(request); err != nil {
 			_ = s.commit(nil) // what came before a bad request is kept
 			return err
 		}
 	}
 }
 
-func (s *session) handle(request Request) error {
+func (s *session[C, E, R]) handle(request Request[C, E]) error {
 	s.turn.Lock()
 	defer s.turn.Unlock()
 	if err := s.ctx.Err(); err != nil {
@@ -134,7 +133,7 @@ func (s *session) handle(request Request) error {
 	return s.out.awaitRoom(s.ctx)
 }
 
-func (s *session) open(config proto.Message, options *commonv1.StreamOptions) (err error) {
+func (s *session[C, E, R]) open(config C, options *commonv1.StreamOptions) (err error) {
 	s.pace = options.GetPace()
 	switch s.pace {
 	case commonv1.Pace_PACE_UNSPECIFIED:
@@ -146,7 +145,7 @@ func (s *session) open(config proto.Message, options *commonv1.StreamOptions) (e
 	if options.GetStudy() != "" {
 		err = s.openStudy(config, options)
 	} else {
-		s.learner, err = s.kind.NewLearner(config)
+		s.learner, err = s.loop.kind.NewLearner(config)
 	}
 	if err != nil {
 		return err
@@ -162,7 +161,7 @@ func (s *session) open(config proto.Message, options *commonv1.StreamOptions) (e
 }
 
 // answer sends the one response that a request gets in lock step.
-func (s *session) answer(flush bool) error {
+func (s *session[C, E, R]) answer(flush bool) error {
 	if flush || s.learner.Stale() {
 		if err := s.revise(s.ctx, s.prepare(flush), nil); err != nil {
 			return err
@@ -172,11 +171,12 @@ func (s *session) answer(flush bool) error {
 }
 
 // complete answers the client's half-close, which is a last flush.
-func (s *session) complete() error {
+func (s *session[C, E, R]) complete() error {
 	s.turn.Lock()
 	defer s.turn.Unlock()
 	if s.learner == nil {
-		if err := s.open(nil, nil); err != nil {
+		var config C
+		if err := s.open(config, nil); err != nil {
 			return err
 		}
 	}

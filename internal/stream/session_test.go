@@ -91,10 +91,10 @@ func (c *call) endsWith(reason string) {
 	}
 }
 
-func untilCancelled(ctx context.Context, _ bool, _ Reporter) { <-ctx.Done() }
+func untilCancelled(ctx context.Context, _ bool, _ Reporter[*line]) { <-ctx.Done() }
 
-func taking(duration time.Duration) func(context.Context, bool, Reporter) {
-	return func(ctx context.Context, _ bool, _ Reporter) {
+func taking(duration time.Duration) func(context.Context, bool, Reporter[*line]) {
+	return func(ctx context.Context, _ bool, _ Reporter[*line]) {
 		select {
 		case <-time.After(duration):
 		case <-ctx.Done():
@@ -104,7 +104,7 @@ func taking(duration time.Duration) func(context.Context, bool, Reporter) {
 
 func TestPaces(t *testing.T) {
 	inBubble(t, "in lock step each request gets one response", func(t *testing.T) {
-		c := dial(t, newTestHub(nil), longest{}, lockStep)
+		c := dial(t, newTestManager(nil), longest{}, lockStep)
 		c.exchange(nil, "ack 0")
 		c.exchange(lines("a"), "ack 1; #1 IMPROVED 1 a")
 		c.exchange(lines("b"), "ack 2")
@@ -116,7 +116,7 @@ func TestPaces(t *testing.T) {
 		c.endsWith("")
 	})
 	inBubble(t, "on flush nothing is learned unasked", func(t *testing.T) {
-		c := dial(t, newTestHub(nil), longest{}, onFlush)
+		c := dial(t, newTestManager(nil), longest{}, onFlush)
 		c.send(lines("a bb"))
 		c.expect(2)
 		c.send(flushRequest())
@@ -128,7 +128,7 @@ func TestPaces(t *testing.T) {
 		c.endsWith("")
 	})
 	inBubble(t, "the latest pace takes in all that came during a revision", func(t *testing.T) {
-		c := dial(t, newTestHub(nil), longest{work: taking(time.Second)}, latest)
+		c := dial(t, newTestManager(nil), longest{work: taking(time.Second)}, latest)
 		c.send(lines("a"))
 		synctest.Wait()
 		c.send(lines("bb"))
@@ -141,7 +141,7 @@ func TestPaces(t *testing.T) {
 
 func TestFlush(t *testing.T) {
 	inBubble(t, "cancels a stale revision", func(t *testing.T) {
-		c := dial(t, newTestHub(nil), longest{work: func(ctx context.Context, flush bool, _ Reporter) {
+		c := dial(t, newTestManager(nil), longest{work: func(ctx context.Context, flush bool, _ Reporter[*line]) {
 			if !flush {
 				<-ctx.Done()
 			}
@@ -153,7 +153,7 @@ func TestFlush(t *testing.T) {
 		c.expect(2, "#1 FLUSHED 2 bb")
 	})
 	inBubble(t, "holds up no intake, and those behind it share an answer", func(t *testing.T) {
-		c := dial(t, newTestHub(nil), longest{work: taking(10 * time.Second)}, onFlush)
+		c := dial(t, newTestManager(nil), longest{work: taking(10 * time.Second)}, onFlush)
 		start := time.Now()
 		for _, line := range []string{"a", "bb", "ccc"} {
 			c.send(lines(line))
@@ -165,7 +165,7 @@ func TestFlush(t *testing.T) {
 		c.expect(3, "#1 FLUSHED 1 a", "#2 FLUSHED 3 ccc")
 	})
 	inBubble(t, "streams improvements and progress", func(t *testing.T) {
-		c := dial(t, newTestHub(nil), longest{work: func(_ context.Context, _ bool, reporter Reporter) {
+		c := dial(t, newTestManager(nil), longest{work: func(_ context.Context, _ bool, reporter Reporter[*line]) {
 			time.Sleep(time.Second)
 			reporter.Progress(&commonv1.Progress{Spent: 0.5})
 			time.Sleep(time.Second)
@@ -184,7 +184,7 @@ func TestFlush(t *testing.T) {
 
 func TestSlowReader(t *testing.T) {
 	inBubble(t, "gets the newest conjecture", func(t *testing.T) {
-		c := dial(t, newTestHub(nil), longest{}, latest)
+		c := dial(t, newTestManager(nil), longest{}, latest)
 		for n := range 100 {
 			synctest.Wait()
 			c.send(lines(strings.Repeat("a", n+1)))
@@ -193,7 +193,7 @@ func TestSlowReader(t *testing.T) {
 		c.expect(100, "#100 REFUTED 100 "+strings.Repeat("a", 100))
 	})
 	inBubble(t, "pauses intake, and misses no refusal", func(t *testing.T) {
-		c := dial(t, newTestHub(nil), longest{}, latest)
+		c := dial(t, newTestManager(nil), longest{}, latest)
 		sent := uint64(0)
 		for c.offer(lines(strings.Repeat("bad ", 1000))) {
 			sent += 1000
@@ -221,7 +221,7 @@ func TestSlowReader(t *testing.T) {
 
 func TestLargeResponseComesInPieces(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		c := dial(t, newTestHub(nil), longest{}, lockStep)
+		c := dial(t, newTestManager(nil), longest{}, lockStep)
 		c.next()
 		c.send(lines(strings.Repeat("a", responseBytes)))
 		var data []byte
@@ -251,7 +251,7 @@ func TestBadRequestsEndTheStreamAfterItsAcknowledgements(t *testing.T) {
 		"too much memory":   {lines("123456789"), "LIMIT_EXCEEDED"},
 	} {
 		inBubble(t, name, func(t *testing.T) {
-			c := dial(t, newTestHub(func(l *limits.Limits) { l.Examples, l.StreamBytes = 3, 10 }), longest{}, onFlush)
+			c := dial(t, newTestManager(func(l *limits.Limits) { l.Examples, l.StreamBytes = 3, 10 }), longest{}, onFlush)
 			c.send(linesAt(0, "a"))
 			c.send(linesAt(0, "a b"))
 			c.send(linesAt(1, "b"))
@@ -266,7 +266,7 @@ func TestEnding(t *testing.T) {
 	for _, options := range []*commonv1.StreamOptions{latest, lockStep, onFlush} {
 		pace := options.Pace.String()
 		inBubble(t, "cancelling stops the job at once/"+pace, func(t *testing.T) {
-			manager := newTestHub(nil)
+			manager := newTestManager(nil)
 			c := dial(t, manager, longest{work: untilCancelled, heavy: true}, options)
 			c.next()
 			c.send(flushRequest())
@@ -278,9 +278,9 @@ func TestEnding(t *testing.T) {
 			}
 		})
 		inBubble(t, "draining answers the flush that is owed/"+pace, func(t *testing.T) {
-			manager := newTestHub(nil)
+			manager := newTestManager(nil)
 			answer := make(chan struct{})
-			c := dial(t, manager, longest{work: func(context.Context, bool, Reporter) { <-answer }}, options)
+			c := dial(t, manager, longest{work: func(context.Context, bool, Reporter[*line]) { <-answer }}, options)
 			c.next()
 			c.send(flushRequest())
 			synctest.Wait()
@@ -289,9 +289,9 @@ func TestEnding(t *testing.T) {
 			c.expect(0, "#1 FLUSHED 0 ")
 			c.endsWith("SHUTTING_DOWN")
 		})
-		for name, kind := range map[string]longest{"panic": {}, "a": {work: func(context.Context, bool, Reporter) { panic("the secret") }}} {
+		for name, kind := range map[string]longest{"panic": {}, "a": {work: func(context.Context, bool, Reporter[*line]) { panic("the secret") }}} {
 			inBubble(t, "a panic ends one stream/"+pace, func(t *testing.T) {
-				c := dial(t, newTestHub(nil), kind, options)
+				c := dial(t, newTestManager(nil), kind, options)
 				c.next()
 				c.send(&patternv1.LearnRequest{Examples: lines(name).Examples, Flush: true})
 				for c.next() != nil {
@@ -306,7 +306,7 @@ func TestEnding(t *testing.T) {
 
 func TestSearchesAreLimited(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		manager := newTestHub(func(l *limits.Limits) { l.Searches = 1 })
+		manager := newTestManager(func(l *limits.Limits) { l.Searches = 1 })
 		search := longest{work: untilCancelled, heavy: true}
 		dial(t, manager, search, onFlush).send(flushRequest())
 		synctest.Wait()

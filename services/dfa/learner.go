@@ -43,12 +43,31 @@ type revision struct {
 	batch    bool   // it is the result of batch learning
 }
 
+// result is what a job returns.
+type result struct {
+	conjecture *dfav1.Conjecture
+	state      *revision // nil for an improvement on the way
+}
+
+func (r *result) RefutedBy() uint64 { return r.conjecture.GetRevision().GetRefutedBy() }
+
+func (r *result) Messages(revision *commonv1.Revision) (conjecture, counts proto.Message) {
+	return r.revised(revision), nil
+}
+
+// revised returns the conjecture as one revision.
+func (r *result) revised(revision *commonv1.Revision) *dfav1.Conjecture {
+	conjecture := stream.ShallowCopy(r.conjecture)
+	conjecture.Revision = revision
+	return conjecture
+}
+
 func newLearner(config learn.Config, limits limits.Limits) *learner {
 	return &learner{intake: newIntake(config, limits), refuting: automaton.None}
 }
 
-func (l *learner) Add(first uint64, examples proto.Message) ([]*commonv1.Refusal, error) {
-	return l.add(first, examples.(*dfav1.Examples))
+func (l *learner) Add(first uint64, examples *dfav1.Examples) ([]*commonv1.Refusal, error) {
+	return l.add(first, examples)
 }
 
 func (l *learner) Bytes() int64 { return l.store.Bytes() }
@@ -72,7 +91,7 @@ func (l *learner) refuted() bool {
 	return l.refuting != automaton.None
 }
 
-func (l *learner) Revise(flush bool) stream.Job {
+func (l *learner) Revise(flush bool) stream.Job[*result] {
 	job := learn.Job{Config: l.config, Sample: l.store.Snapshot(), MaxBytes: l.limits.StreamBytes}
 	next := revision{distinct: l.store.Len(), total: l.store.Total(), batch: flush || !job.Anytime()}
 	if !next.batch {
@@ -85,11 +104,11 @@ func (l *learner) Revise(flush bool) stream.Job {
 	l.refuted()
 	refuting := l.refuting
 
-	return stream.Job{
+	return stream.Job[*result]{
 		Heavy: flush && job.Anytime() && !unchanged,
-		Run: func(ctx context.Context, reporter stream.Reporter) (_ *stream.Result, err error) {
+		Run: func(ctx context.Context, reporter stream.Reporter[*result]) (_ *result, err error) {
 			job.Better = func(better *learn.Outcome) {
-				reporter.Improved(&stream.Result{Conjecture: conjectureToProto(better, job.Sample, refuting)})
+				reporter.Improved(&result{conjecture: conjectureToProto(better, job.Sample, refuting)})
 				refuting = automaton.None // the next one replaces a conjecture that nothing refutes
 			}
 			job.Progress = func(p anytime.Progress) {
@@ -102,13 +121,13 @@ func (l *learner) Revise(flush bool) stream.Job {
 					return nil, err
 				}
 			}
-			return &stream.Result{Conjecture: conjectureToProto(next.outcome, job.Sample, refuting), State: &next}, nil
+			return &result{conjecture: conjectureToProto(next.outcome, job.Sample, refuting), state: &next}, nil
 		},
 	}
 }
 
-func (l *learner) Adopt(result *stream.Result) bool {
-	next := result.State.(*revision)
+func (l *learner) Adopt(result *result) bool {
+	next := result.state
 	changed := l.held == nil || !structure(l.held.outcome).Equal(structure(next.outcome))
 	l.held, l.checker, l.checked, l.refuting = next, nil, next.distinct, automaton.None
 	return changed

@@ -13,11 +13,11 @@ import (
 type service struct {
 	dfav1.UnimplementedDfaServiceServer
 	manager *stream.Manager
+	loop    *stream.Loop[*dfav1.Config, *dfav1.Examples, *result]
 	limits  limits.Limits
 }
 
 // Register adds the service to a server.
 func Register(server grpc.ServiceRegistrar, manager *stream.Manager, limits limits.Limits) {
-	manager.Register(kind{limits})
-	dfav1.RegisterDfaServiceServer(server, &service{manager: manager, limits: limits})
+	dfav1.RegisterDfaServiceServer(server, &service{manager: manager, loop: stream.NewLoop(manager, kind{limits}), limits: limits})
 }

@@ -1,6 +1,7 @@
 package pattern
 
 import (
+	"google.golang.org/grpc"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/conjecture-lab/conjecture/internal/limits"
@@ -8,29 +9,23 @@ import (
 	patternv1 "github.com/conjecture-lab/conjecture/proto/conjecture/pattern/v1"
 )
 
-// kind describes the service's messages to the Learn loop.
+// kind describes the service to the Learn loop.
 type kind struct{ limits limits.Limits }
 
-func (kind) Name() string              { return "pattern" }
-func (kind) NewRequest() proto.Message { return new(patternv1.LearnRequest) }
+type learnRequest = stream.Request[*patternv1.Config, *patternv1.Examples]
 
-func (kind) Request(message proto.Message) stream.Request {
-	r := message.(*patternv1.LearnRequest)
-	return stream.Request{Config: r.Config, Options: r.Options, Examples: r.Examples, Offset: r.Offset, Flush: r.Flush}
+func (kind) Name() string { return "pattern" }
+
+func (kind) Receive(wire grpc.ServerStream) (learnRequest, error) {
+	var m patternv1.LearnRequest
+	err := wire.RecvMsg(&m)
+	return learnRequest{Config: m.Config, Options: m.Options, Examples: m.Examples, Offset: m.Offset, Flush: m.Flush}, err
 }
 
-func (kind) NewResponder() func(stream.Response) proto.Message { return newResponder().respond }
+func (kind) NewResponder() func(stream.Response[*result]) proto.Message {
+	return newResponder().respond
+}
 
-func (k kind) NewLearner(message proto.Message) (stream.Learner, error) {
-	config, _ := message.(*patternv1.Config)
+func (k kind) NewLearner(config *patternv1.Config) (stream.Learner[*patternv1.Examples, *result], error) {
 	return newLearner(config, k.limits)
-}
-
-func (kind) Len(examples proto.Message) (int, error) {
-	batch := examples.(*patternv1.Examples)
-	return batch.Len(), checkBatch(batch)
-}
-
-func (kind) Slice(examples proto.Message, from, to int) proto.Message {
-	return examples.(*patternv1.Examples).Slice(from, to)
 }

@@ -45,6 +45,26 @@ type outcome struct {
 	index    func() *index.Index
 }
 
+// result is what a job returns.
+type result struct {
+	conjecture *patternv1.Conjecture
+	counts     *patternv1.Counts
+	outcome    *outcome
+}
+
+func (r *result) RefutedBy() uint64 { return r.conjecture.GetRevision().GetRefutedBy() }
+
+func (r *result) Messages(revision *commonv1.Revision) (conjecture, counts proto.Message) {
+	return r.revised(revision), r.counts
+}
+
+// revised returns the conjecture as one revision.
+func (r *result) revised(revision *commonv1.Revision) *patternv1.Conjecture {
+	conjecture := stream.ShallowCopy(r.conjecture)
+	conjecture.Revision = revision
+	return conjecture
+}
+
 // learner is the state of one stream.
 type learner struct {
 	engine     engine
@@ -71,7 +91,7 @@ type recentBatch struct {
 	refusals []*commonv1.Refusal
 }
 
-func newLearner(config *patternv1.Config, limits limits.Limits) (stream.Learner, error) {
+func newLearner(config *patternv1.Config, limits limits.Limits) (stream.Learner[*patternv1.Examples, *result], error) {
 	pinned, err := pinnedModel(config, limits)
 	if err != nil {
 		return nil, err
@@ -86,8 +106,7 @@ func newLearner(config *patternv1.Config, limits limits.Limits) (stream.Learner,
 func (l *learner) Stale() bool  { return l.engine.stale() }
 func (l *learner) Bytes() int64 { return l.engine.bytes() }
 
-func (l *learner) Add(first uint64, examples proto.Message) (refusals []*commonv1.Refusal, _ error) {
-	batch := examples.(*patternv1.Examples)
+func (l *learner) Add(first uint64, batch *patternv1.Examples) (refusals []*commonv1.Refusal, _ error) {
 	bytes := 0
 	for i, line := range linesOf(batch) {
 		position, negative := first+uint64(i), batch.IsNegative(i)
@@ -129,10 +148,10 @@ func (l *learner) screen(line string) *commonv1.Refusal {
 	return nil
 }
 
-func (l *learner) Revise(flush bool) stream.Job {
+func (l *learner) Revise(flush bool) stream.Job[*result] {
 	learn, refuter, pinned := l.engine.revise(flush), l.counterexample, l.pinned
 	l.running, l.recent, l.recentBytes = true, nil, 0
-	return stream.Job{Run: func(ctx context.Context, _ stream.Reporter) (*stream.Result, error) {
+	return stream.Job[*result]{Run: func(ctx context.Context, _ stream.Reporter[*result]) (*result, error) {
 		o, err := learn(ctx)
 		if err != nil {
 			return nil, err
@@ -142,7 +161,7 @@ func (l *learner) Revise(flush bool) stream.Job {
 	}}
 }
 
-func (o *outcome) result(pinned model, refuter *counterexample) *stream.Result {
+func (o *outcome) result(pinned model, refuter *counterexample) *result {
 	conjecture := &patternv1.Conjecture{
 		Revision:  &commonv1.Revision{},
 		Model:     &patternv1.Model{Version: modelVersion, Unit: unitToProto(pinned.unit)},
@@ -161,11 +180,11 @@ func (o *outcome) result(pinned model, refuter *counterexample) *stream.Result {
 		counts.Total += o.counts[i]
 	}
 	conjecture.Model.Patterns = slices.SortedFunc(slices.Values(o.messages), func(a, b *patternv1.Pattern) int { return strings.Compare(a.Text, b.Text) })
-	return &stream.Result{Conjecture: conjecture, Counts: counts, State: o}
+	return &result{conjecture: conjecture, counts: counts, outcome: o}
 }
 
-func (l *learner) Adopt(result *stream.Result) (changed bool) {
-	o := result.State.(*outcome)
+func (l *learner) Adopt(result *result) (changed bool) {
+	o := result.outcome
 	changed = l.current == nil || !slices.EqualFunc(o.patterns, l.current.patterns, pattern.Pattern.Equal) ||
 		!slices.EqualFunc(o.refused, l.current.refused, func(a, b *commonv1.Refusal) bool { return a.Position == b.Position })
 	o.adopt()

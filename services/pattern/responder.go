@@ -21,15 +21,15 @@ type responder struct {
 
 func newResponder() *responder { return &responder{sent: &outcome{}, refused: map[uint64]bool{}} }
 
-func (r *responder) respond(response stream.Response) proto.Message {
+func (r *responder) respond(response stream.Response[*result]) proto.Message {
 	message := &patternv1.LearnResponse{Ack: response.Ack, Refusals: response.Refusals, Progress: response.Progress, Piece: response.Piece}
-	if response.Result == nil {
+	if response.Revised == nil {
 		return message
 	}
-	whole, counts := response.Result.Conjecture.(*patternv1.Conjecture), response.Result.Counts.(*patternv1.Counts)
-	now := response.Result.State.(*outcome)
+	result := response.Revised.Result
+	whole, counts, now := result.conjecture, result.counts, result.outcome
 	message.Conjecture = &patternv1.Conjecture{
-		Revision:       whole.Revision,
+		Revision:       response.Revised.Revision,
 		Changes:        r.changes(whole.Model.Unit, now, counts.Lines),
 		Guarantee:      whole.Guarantee,
 		Counterexample: whole.Counterexample,

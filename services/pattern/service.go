@@ -14,28 +14,27 @@ import (
 
 type service struct {
 	patternv1.UnimplementedPatternServiceServer
-	manager *stream.Manager
-	limits  limits.Limits
+	loop   *stream.Loop[*patternv1.Config, *patternv1.Examples, *result]
+	limits limits.Limits
 }
 
 // Register adds the service to a server.
 func Register(server grpc.ServiceRegistrar, manager *stream.Manager, limits limits.Limits) {
-	manager.Register(kind{limits})
-	patternv1.RegisterPatternServiceServer(server, &service{manager: manager, limits: limits})
+	patternv1.RegisterPatternServiceServer(server, &service{loop: stream.NewLoop(manager, kind{limits}), limits: limits})
 }
 
 func (s *service) Learn(call patternv1.PatternService_LearnServer) error {
-	return s.manager.Learn(kind{s.limits}, call)
+	return s.loop.Learn(call)
 }
 
 func (s *service) Infer(ctx context.Context, request *patternv1.InferRequest) (*patternv1.InferResponse, error) {
-	result, err := s.manager.Infer(ctx, kind{s.limits}, request.GetConfig(), request.GetExamples())
+	revised, err := s.loop.Infer(ctx, request.GetConfig(), request.GetExamples())
 	if err != nil {
 		return nil, err
 	}
-	conjecture := result.Conjecture.(*patternv1.Conjecture)
+	conjecture := revised.Result.revised(revised.Revision)
 	if len(conjecture.Refused) > 0 {
 		return nil, stream.RefusalError(conjecture.Refused[0])
 	}
-	return &patternv1.InferResponse{Conjecture: conjecture, Counts: result.Counts.(*patternv1.Counts)}, nil
+	return &patternv1.InferResponse{Conjecture: conjecture, Counts: revised.Result.counts}, nil
 }
