@@ -9,7 +9,6 @@ package main
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"flag"
 	"fmt"
 	"os"
@@ -23,7 +22,7 @@ import (
 
 var (
 	binary    = flag.String("conjecture", "", "the program to measure (default: build it)")
-	generator = flag.String("generator", "", "the command that writes a problem")
+	generator = flag.String("generator", problem.Generator, "the command that writes a problem")
 	rpniPeer  = flag.String("rpni-peer", "", "the peer for rpni")
 	edsmPeer  = flag.String("edsm-peer", "", "the peer for edsm")
 	rpniSizes = flag.String("rpni", "512:115000 512:1000000", "problems for rpni, as STATES:STRINGS")
@@ -43,23 +42,15 @@ func main() {
 }
 
 func run(ctx context.Context, scratch string) (err error) {
-	if *generator == "" && *abbadingo == "" {
-		return errors.New("give -generator, -abbadingo or both")
-	}
 	b := bench{scratch: scratch, model: filepath.Join(scratch, "model.json")}
 	b.conjecture, err = harness.Conjecture(ctx, *binary, scratch)
 	if err != nil {
 		return err
 	}
-	if *generator != "" {
-		if err := b.random(ctx); err != nil {
-			return err
-		}
-	}
 	if *abbadingo != "" {
 		return b.competition(ctx)
 	}
-	return nil
+	return b.random(ctx)
 }
 
 func (b bench) random(ctx context.Context) error {

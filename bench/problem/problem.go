@@ -15,6 +15,11 @@ import (
 	"github.com/conjecture-lab/conjecture/bench/harness"
 )
 
+// Generator is the command that writes a random problem, given STATES STRINGS
+// SEED PREFIX and perhaps NOISE. It is a process of its own because a benchmark's
+// memory would count in that of the commands that it measures.
+const Generator = "go run github.com/conjecture-lab/conjecture/bench/abbadingo"
+
 // heldOutParts is the number of parts of a sample, of which one is the test set.
 const heldOutParts = 5
 

@@ -3,6 +3,7 @@ package quotient
 import (
 	"slices"
 
+	"github.com/conjecture-lab/conjecture/internal/work"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/automaton"
 )
 
@@ -18,26 +19,23 @@ const empty tree = 0
 type forest struct {
 	nodes  []node
 	frozen tree // the nodes below this one are the prefix trees'; they never change
-	clock
+	meter  *work.Meter
+	fits   func() error // says whether the learner's memory is within its limit
+	err    error
 }
 
-// checkEvery is the work between a clock's checks: under a millisecond.
-const checkEvery = 1 << 14
-
-// clock counts work, and makes a check once in a while. On long words a single
-// try can take seconds, so inner loops ask it too. Once it has stopped, they
-// leave their work unfinished, and only its error is of any use.
-type clock struct {
-	work, next int
-	check      func() error
-	err        error
-}
-
-func (c *clock) stopped() bool {
-	if c.work >= c.next && c.err == nil {
-		c.next, c.err = c.work+checkEvery, c.check()
+// stopped reports whether to give up. On long words a single try can take
+// seconds, so inner loops ask too. They then leave their work unfinished, and
+// only the error is of any use.
+func (f *forest) stopped() bool {
+	switch {
+	case f.err != nil:
+	case !f.meter.Spend(1):
+		f.err = f.meter.Err()
+	default:
+		f.err = f.fits()
 	}
-	return c.err != nil
+	return f.err != nil
 }
 
 type node struct {
@@ -81,7 +79,7 @@ func (f *forest) child(t tree, s automaton.Symbol) tree {
 // meet looks for a word of both trees, and returns the negative example that
 // ends with it, or None.
 func (f *forest) meet(negative, positive tree) int32 {
-	f.work++
+	f.meter.Spend(1)
 	n, p := &f.nodes[negative], &f.nodes[positive]
 	if n.example != automaton.None && p.example != automaton.None {
 		return n.example
@@ -105,7 +103,7 @@ func (f *forest) meet(negative, positive tree) int32 {
 // union adds the words of a prefix tree's subtree to a tree, which it may
 // change, and returns the result. It may leave out words longer than depth.
 func (f *forest) union(into, from tree, depth int) tree {
-	f.work++
+	f.meter.Spend(1)
 	switch {
 	case into == empty:
 		return from

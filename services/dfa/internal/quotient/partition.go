@@ -183,7 +183,6 @@ func (p *partition) arrive(t tree, q int32) (negative int32) {
 
 // record notes one arrival, if it is new, and tests it against the state's tails.
 func (p *partition) record(t tree, q int32) (negative int32) {
-	p.work++
 	if t == empty || p.stopped() {
 		return automaton.None
 	}

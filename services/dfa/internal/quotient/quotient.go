@@ -16,6 +16,7 @@ import (
 	"slices"
 
 	"github.com/conjecture-lab/conjecture/internal/fault"
+	"github.com/conjecture-lab/conjecture/internal/work"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/automaton"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/merge"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/order"
@@ -62,7 +63,8 @@ type learner struct {
 // Learn runs Algorithm 1 on an acceptor's sample without contradictions.
 func Learn(ctx context.Context, examples *sample.Snapshot, options Options) (Result, error) {
 	l := &learner{partition: partition{forest: newForest()}, Options: options, rng: rand.New(rand.NewPCG(options.Seed, 0))}
-	l.check = func() error { return l.obstacle(ctx) }
+	l.meter = work.NewMeter(ctx)
+	l.fits = l.checkMemory
 	bound := options.Order.Bind(examples.Alphabet())
 	l.plant(examples, bound)
 	for _, w := range l.sortPrefixes(bound) {
@@ -82,7 +84,7 @@ func Learn(ctx context.Context, examples *sample.Snapshot, options Options) (Res
 func (l *learner) plant(examples *sample.Snapshot, bound *order.Bound) {
 	for _, label := range []automaton.Label{automaton.Reject, automaton.Accept} {
 		for example := range examples.All() {
-			l.work += 1 + len(example.Word)
+			l.meter.Spend(len(example.Word))
 			switch {
 			case l.stopped():
 				return
@@ -115,7 +117,6 @@ func (l *learner) sortPrefixes(bound *order.Bound) []tree {
 		sorted[i] = l.positives.root + tree(i)
 	}
 	slices.SortFunc(sorted, func(u, v tree) int {
-		l.work++
 		if l.stopped() {
 			return 0 // lets the sort end at once
 		}
@@ -124,12 +125,12 @@ func (l *learner) sortPrefixes(bound *order.Bound) []tree {
 	return sorted
 }
 
-// obstacle says why the learner must not go on, if there is a reason.
-func (l *learner) obstacle(ctx context.Context) error {
+// checkMemory refuses to go on past the limit.
+func (l *learner) checkMemory() error {
 	if l.MaxBytes > 0 && int64(len(l.nodes))*nodeBytes+int64(l.size+len(l.trial.arrivals))*arrivalBytes > l.MaxBytes {
 		return fault.Limitf("rpni-quotient needs more than %d MiB for this sample (--max-stream-memory); rpni needs far less", l.MaxBytes>>20)
 	}
-	return ctx.Err()
+	return nil
 }
 
 // takeUp is one round of Algorithm 1.

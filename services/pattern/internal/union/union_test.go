@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/conjecture-lab/conjecture/internal/work"
 	"github.com/conjecture-lab/conjecture/services/pattern/internal/inclusion"
 	"github.com/conjecture-lab/conjecture/services/pattern/internal/minl"
 	"github.com/conjecture-lab/conjecture/services/pattern/internal/pattern"
@@ -320,8 +321,14 @@ func TestCancellationAtAnyMoment(t *testing.T) {
 			options := union.Options{K: k, Rounds: 16, Negatives: []string{"abcabc"}}
 			for checks := 0; ; checks += 1 + checks/3 {
 				ctx := &fuse{t.Context(), checks}
-				if _, err := union.Learn(ctx, lines, options); (ctx.checks < 0) != errors.Is(err, context.Canceled) || ctx.checks < -3 {
-					t.Fatalf("k = %d, ended at check %d: %v, after %d more", k, checks, err, -ctx.checks)
+				late := 0 // the meter yields after each slice of work
+				_, err := union.Learn(work.WithYield(ctx, func() {
+					if ctx.checks < 0 {
+						late++
+					}
+				}), lines, options)
+				if (ctx.checks < 0) != errors.Is(err, context.Canceled) || late > 3 {
+					t.Fatalf("k = %d, ended at check %d: %v, after %d more slices of work", k, checks, err, late)
 				}
 				if ctx.checks >= 0 {
 					break
