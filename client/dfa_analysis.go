@@ -7,6 +7,7 @@ import (
 	"iter"
 
 	"google.golang.org/grpc"
+	"google.golang.org/protobuf/types/known/emptypb"
 
 	dfav1 "github.com/conjecture-lab/conjecture/proto/conjecture/dfa/v1"
 )
@@ -19,6 +20,15 @@ func (d *DFA) JudgeOrder(ctx context.Context, request *dfav1.JudgeOrderRequest) 
 // Compare finds a shortest word on which two models differ, if there is one.
 func (d *DFA) Compare(ctx context.Context, request *dfav1.CompareRequest) (*dfav1.CompareResponse, error) {
 	return d.rpc.Compare(ctx, request)
+}
+
+// Diff matches the states of two models, and lists every difference.
+func (d *DFA) Diff(ctx context.Context, request *dfav1.DiffRequest) (*dfav1.DiffResponse, error) {
+	response := new(dfav1.DiffResponse)
+	if err := callForWhole(ctx, d.rpc.Diff, request, response); err != nil {
+		return nil, err
+	}
+	return response, nil
 }
 
 // Minimize returns the minimal deterministic machine for a model.
@@ -37,6 +47,44 @@ func (d *DFA) ExportRegex(ctx context.Context, request *dfav1.ExportRegexRequest
 		return nil, err
 	}
 	return response, nil
+}
+
+// Draw writes a model as DOT or as an SVG picture.
+func (d *DFA) Draw(ctx context.Context, request *dfav1.DrawRequest) (string, error) {
+	response := new(dfav1.DrawResponse)
+	if err := callForWhole(ctx, d.rpc.Draw, request, response); err != nil {
+		return "", err
+	}
+	return response.Text, nil
+}
+
+// ReadDot reads a model from a DOT file's contents.
+func (d *DFA) ReadDot(ctx context.Context, request *dfav1.ReadDotRequest) (*dfav1.Model, error) {
+	response := new(dfav1.ReadDotResponse)
+	if err := callForWhole(ctx, d.rpc.ReadDot, request, response); err != nil {
+		return nil, err
+	}
+	return response.Model, nil
+}
+
+// Evaluate measures a model's accuracy on batches of labelled words.
+func (d *DFA) Evaluate(ctx context.Context, model *dfav1.Model, sample iter.Seq2[*dfav1.Examples, error]) (*dfav1.Evaluation, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	call, err := d.rpc.Evaluate(ctx)
+	if err != nil {
+		return nil, err
+	}
+	wrap := func(batch *dfav1.Examples) *dfav1.EvaluateRequest { return &dfav1.EvaluateRequest{Examples: batch} }
+	// A send that the server has cut off reports io.EOF, and receiving says why.
+	if err := sendSample(call, &dfav1.EvaluateRequest{Model: model}, sample, wrap); err != nil && !errors.Is(err, io.EOF) {
+		return nil, err
+	}
+	response := new(dfav1.EvaluateResponse)
+	if err := receiveLast(call, response); err != nil {
+		return nil, err
+	}
+	return response.Evaluation, nil
 }
 
 // Sample yields, in batches, a characteristic sample: every superset of it makes
@@ -68,8 +116,11 @@ func (d *DFA) CheckSample(ctx context.Context, target *dfav1.Target, sample iter
 		return nil, err
 	}
 	opening := &dfav1.CheckSampleRequest{Target: target, MaxGaps: options.MaxGaps, SendMissing: options.OnMissing != nil}
+	wrap := func(batch *dfav1.Examples) *dfav1.CheckSampleRequest {
+		return &dfav1.CheckSampleRequest{Examples: batch}
+	}
 	// A send that the server has cut off reports io.EOF, and receiving says why.
-	if err := sendSample(call, opening, sample); err != nil && !errors.Is(err, io.EOF) {
+	if err := sendSample(call, opening, sample, wrap); err != nil && !errors.Is(err, io.EOF) {
 		return nil, err
 	}
 	first := new(dfav1.CheckSampleResponse)
@@ -90,13 +141,14 @@ func (d *DFA) CheckSample(ctx context.Context, target *dfav1.Target, sample iter
 	}
 }
 
-func sendSample(call dfav1.DfaService_CheckSampleClient, opening *dfav1.CheckSampleRequest, sample iter.Seq2[*dfav1.Examples, error]) error {
+// sendSample sends the opening request, a request for each batch, and the half-close.
+func sendSample[Request, Response any](call grpc.BidiStreamingClient[Request, Response], opening *Request, sample iter.Seq2[*dfav1.Examples, error], wrap func(*dfav1.Examples) *Request) error {
 	if err := call.Send(opening); err != nil {
 		return err
 	}
 	for batch, err := range sample {
 		if err == nil {
-			err = call.Send(&dfav1.CheckSampleRequest{Examples: batch})
+			err = call.Send(wrap(batch))
 		}
 		if err != nil {
 			return err
@@ -116,11 +168,16 @@ func callForWhole[Request, Response any](ctx context.Context, open streamingCall
 	if err != nil {
 		return err
 	}
+	return receiveLast(call, response)
+}
+
+// receiveLast receives the response that ends a call.
+func receiveLast(call grpc.ClientStream, response pieced) error {
 	if err := receiveWhole(call, response); err != nil {
 		return err
 	}
 	// Waiting for the status keeps the server from logging the call as cancelled.
-	if _, err := call.Recv(); !errors.Is(err, io.EOF) {
+	if err := call.RecvMsg(new(emptypb.Empty)); !errors.Is(err, io.EOF) {
 		return err
 	}
 	return nil

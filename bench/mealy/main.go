@@ -19,8 +19,9 @@ import (
 	"path/filepath"
 	"strings"
 
+	"google.golang.org/protobuf/encoding/protojson"
+
 	"github.com/conjecture-lab/conjecture/bench/harness"
-	"github.com/conjecture-lab/conjecture/internal/dot"
 	dfav1 "github.com/conjecture-lab/conjecture/proto/conjecture/dfa/v1"
 )
 
@@ -74,11 +75,7 @@ func run(ctx context.Context, scratch string) error {
 	}
 	harness.Header(columns...)
 	for _, path := range paths {
-		data, err := os.ReadFile(path)
-		if err != nil {
-			return err
-		}
-		target, err := dot.Parse(data)
+		target, err := readModel(ctx, conjecture, path)
 		if err != nil {
 			return fmt.Errorf("%s: %w", path, err)
 		}
@@ -93,6 +90,15 @@ func run(ctx context.Context, scratch string) error {
 		harness.Row(append([]any{strings.TrimSuffix(filepath.Base(path), ".dot"), target.States}, cells...)...)
 	}
 	return nil
+}
+
+func readModel(ctx context.Context, conjecture, path string) (*dfav1.Model, error) {
+	data, err := exec.CommandContext(ctx, conjecture, "dfa", "minimize", path, "--json").Output()
+	if err != nil {
+		return nil, err
+	}
+	model := new(dfav1.Model)
+	return model, protojson.Unmarshal(data, model)
 }
 
 // randomWalks returns walks from the initial state, as lines of JSON. Nearly any

@@ -12,8 +12,8 @@ import (
 	dfav1 "github.com/conjecture-lab/conjecture/proto/conjecture/dfa/v1"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/automaton"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/characteristic"
+	"github.com/conjecture-lab/conjecture/services/dfa/internal/draw/regex"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/order"
-	"github.com/conjecture-lab/conjecture/services/dfa/internal/regex"
 )
 
 // quota is a limit that a request may set, as far as the server's memory allows.

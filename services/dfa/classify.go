@@ -73,9 +73,8 @@ func (c *classifier) classify(ctx context.Context, words *dfav1.Examples) (*dfav
 	if err := words.Check(); err != nil {
 		return nil, fault.Invalidf("words: %w", err)
 	}
-	speller := speller{symbol: func(name string) automaton.Symbol { return automaton.Lookup(c.model.Alphabet, name) }}
 	verdicts := new(dfav1.Verdicts)
-	for _, word := range speller.words(words) {
+	for _, word := range spellerFor(c.model).words(words) {
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}

@@ -17,6 +17,11 @@ type speller struct {
 	word    []automaton.Symbol
 }
 
+// spellerFor spells with a model's symbols, and with None for any other.
+func spellerFor(model *automaton.Automaton) *speller {
+	return &speller{symbol: func(name string) automaton.Symbol { return automaton.Lookup(model.Alphabet, name) }}
+}
+
 // words yields each word of a well-formed batch with its index. The slice is reused.
 func (s *speller) words(batch *dfav1.Examples) iter.Seq2[int, []automaton.Symbol] {
 	return func(yield func(int, []automaton.Symbol) bool) {

@@ -16,13 +16,13 @@ import (
 )
 
 // withModel loads a model and connects, once it has made sure of the outputs.
-func withModel(a *app.App, ctx context.Context, path string, outputs ...string) (*client.DFA, *dfav1.Model, error) {
+func withModel(a *app.App, ctx context.Context, path string, dot dotFlags, outputs ...string) (*client.DFA, *dfav1.Model, error) {
 	for _, output := range outputs {
 		if err := app.CheckOutput(output, path); err != nil {
 			return nil, nil, err
 		}
 	}
-	model, err := loadAutomaton(ctx, path)
+	model, err := loadAutomaton(a, ctx, path, dot)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -52,6 +52,7 @@ func verdictOn(e *dfav1.Example) string {
 
 func compareCommand(a *app.App) *cobra.Command {
 	request := new(dfav1.CompareRequest)
+	var dot dotFlags
 	cmd := &cobra.Command{
 		Use:   "compare MODEL MODEL",
 		Short: "Find a shortest word that tells two models apart",
@@ -66,12 +67,12 @@ that it lacks. For Moore and Mealy machines, an unknown output differs from any 
 			if err := app.CheckStandardInput(args...); err != nil {
 				return err
 			}
-			request.Left, err = loadAutomaton(cmd.Context(), args[0])
+			request.Left, err = loadAutomaton(a, cmd.Context(), args[0], dot)
 			if err != nil {
 				return err
 			}
 			var service *client.DFA
-			service, request.Right, err = withModel(a, cmd.Context(), args[1])
+			service, request.Right, err = withModel(a, cmd.Context(), args[1], dot.second())
 			if err != nil {
 				return err
 			}
@@ -86,6 +87,7 @@ that it lacks. For Moore and Mealy machines, an unknown output differs from any 
 		},
 	}
 	maxStatesFlag(cmd, &request.MaxStates)
+	dot.addFlags(cmd)
 	return cmd
 }
 
@@ -107,6 +109,7 @@ func printComparison(a *app.App, response *dfav1.CompareResponse, left, right st
 
 func minimizeCommand(a *app.App) *cobra.Command {
 	request := new(dfav1.MinimizeRequest)
+	var dot dotFlags
 	var outputs []string
 	cmd := &cobra.Command{
 		Use:     "minimize MODEL",
@@ -126,7 +129,7 @@ give the same file. With -o this also converts between JSON and DOT, and draws.`
 				}
 			}
 			var service *client.DFA
-			service, request.Model, err = withModel(a, cmd.Context(), args[0], outputs...)
+			service, request.Model, err = withModel(a, cmd.Context(), args[0], dot, outputs...)
 			if err != nil {
 				return err
 			}
@@ -137,9 +140,10 @@ give the same file. With -o this also converts between JSON and DOT, and draws.`
 			return finishMinimize(a, request.Model, model, outputs)
 		},
 	}
-	cmd.Flags().StringArrayVarP(&outputs, "output", "o", nil, "write the model to `FILE`.json, .dot or .svg; may be repeated")
+	cmd.Flags().StringArrayVarP(&outputs, "output", "o", nil, "write the model to `FILE`.json, .dot, .gv or .svg; may be repeated")
 	cmd.Flags().BoolVar(&request.Complete, "complete", false, "add the sink, so that no transition is missing")
 	maxStatesFlag(cmd, &request.MaxStates)
+	dot.addFlags(cmd)
 	return cmd
 }
 
@@ -165,6 +169,7 @@ func finishMinimize(a *app.App, before, model *dfav1.Model, outputs []string) (e
 
 func regexCommand(a *app.App) *cobra.Command {
 	request := new(dfav1.ExportRegexRequest)
+	var dot dotFlags
 	var separator string
 	cmd := &cobra.Command{
 		Use:   "regex MODEL",
@@ -181,7 +186,7 @@ Python and JavaScript read it too. Symbols of several characters have a space be
 				request.Separator = &separator
 			}
 			var service *client.DFA
-			service, request.Model, err = withModel(a, cmd.Context(), args[0])
+			service, request.Model, err = withModel(a, cmd.Context(), args[0], dot)
 			if err != nil {
 				return err
 			}
@@ -198,6 +203,7 @@ Python and JavaScript read it too. Symbols of several characters have a space be
 	}
 	cmd.Flags().StringVar(&separator, "separator", "", "the `CHARACTER` between symbols (default none if each is one character, else a space)")
 	cmd.Flags().Uint32Var(&request.MaxBytes, "max-bytes", 0, "refuse an expression of more than `N` bytes (default 1048576)")
+	dot.addFlags(cmd)
 	return cmd
 }
 

@@ -5,11 +5,13 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"iter"
 	"slices"
 	"strconv"
 
 	"github.com/spf13/cobra"
 
+	"github.com/conjecture-lab/conjecture/client"
 	"github.com/conjecture-lab/conjecture/client/format/safe"
 	"github.com/conjecture-lab/conjecture/client/format/sample"
 	"github.com/conjecture-lab/conjecture/client/format/text"
@@ -19,6 +21,7 @@ import (
 
 func classifyCommand(a *app.App) *cobra.Command {
 	var flags sampleFlags
+	var dot dotFlags
 	var likelihood bool
 	cmd := &cobra.Command{
 		Use:   "classify MODEL FILE",
@@ -31,7 +34,7 @@ FILE may have labels, which are ignored, or a bare word on each line.`,
   conjecture dfa classify usual.json today.txt --likelihood`,
 		Args: app.Takes("MODEL", "FILE"),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			model, err := loadModelFor(cmd.Context(), args[0], args[1])
+			model, err := loadModelFor(a, cmd.Context(), args[0], args[1], dot)
 			if err != nil {
 				return err
 			}
@@ -39,28 +42,33 @@ FILE may have labels, which are ignored, or a bare word on each line.`,
 				return fmt.Errorf("%s has no frequencies for --likelihood: learn it with --algorithm alergia", args[0])
 			}
 			p := newVerdictPrinter(model, a.JSON, likelihood)
-			return classify(a, cmd.Context(), model, args[1], flags, sample.Ignored, func(words *dfav1.PackedExamples, v *dfav1.Verdicts) error {
-				p.print(a.Out, words, v)
-				return a.Out.Flush()
+			return applyModel(a, cmd.Context(), model, args[1], flags, sample.Ignored, func(service *client.DFA, words batches) error {
+				return service.ClassifyAll(cmd.Context(), model, words, func(batch *dfav1.Examples, v *dfav1.Verdicts) error {
+					p.print(a.Out, batch.Packed, v)
+					return a.Out.Flush()
+				})
 			})
 		},
 	}
 	cmd.Flags().BoolVar(&likelihood, "likelihood", false, "add each word's log likelihood: the lower, the more unusual")
 	flags.addFlags(cmd)
+	dot.addFlags(cmd)
 	return cmd
 }
 
-func loadModelFor(ctx context.Context, modelPath, samplePath string) (*dfav1.Model, error) {
+func loadModelFor(a *app.App, ctx context.Context, modelPath, samplePath string, dot dotFlags) (*dfav1.Model, error) {
 	if err := app.CheckStandardInput(modelPath, samplePath); err != nil {
 		return nil, err
 	}
-	return loadAutomaton(ctx, modelPath)
+	return loadAutomaton(a, ctx, modelPath, dot)
 }
 
-// classify applies a model to a file, batch by batch. It notes symbols that the
+type batches = iter.Seq2[*dfav1.Examples, error]
+
+// applyModel gives a call the batches of a file. It notes symbols that the
 // model does not have, since the words may not have been cut as they were meant.
-func classify(a *app.App, ctx context.Context, model *dfav1.Model, path string, flags sampleFlags, labels sample.Labels,
-	each func(*dfav1.PackedExamples, *dfav1.Verdicts) error,
+func applyModel(a *app.App, ctx context.Context, model *dfav1.Model, path string, flags sampleFlags, labels sample.Labels,
+	call func(*client.DFA, batches) error,
 ) error {
 	c, err := a.Connect()
 	if err != nil {
@@ -68,10 +76,15 @@ func classify(a *app.App, ctx context.Context, model *dfav1.Model, path string, 
 	}
 	flags.forModel(model)
 	strangers := newStrangers(model)
-	batches := sampleSource(a, path, flags, labels).Batches(ctx, &strangers.index)
-	err = c.DFA().ClassifyAll(ctx, model, batches, func(words *dfav1.Examples, v *dfav1.Verdicts) error {
-		strangers.count(words.Packed)
-		return each(words.Packed, v)
+	err = call(c.DFA(), func(yield func(*dfav1.Examples, error) bool) {
+		for batch, err := range sampleSource(a, path, flags, labels).Batches(ctx, &strangers.index) {
+			if err == nil {
+				strangers.count(batch.Packed)
+			}
+			if !yield(batch, err) {
+				return
+			}
+		}
 	})
 	if err == nil && strangers.words > 0 {
 		a.Notef("%s with a symbol that the model does not have; the first is %s (%v)",

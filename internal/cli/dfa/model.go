@@ -9,16 +9,35 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/spf13/cobra"
+
 	"github.com/conjecture-lab/conjecture/client/format/files"
 	"github.com/conjecture-lab/conjecture/client/format/safe"
 	"github.com/conjecture-lab/conjecture/internal/cli/app"
-	"github.com/conjecture-lab/conjecture/internal/dot"
-	"github.com/conjecture-lab/conjecture/internal/picture"
 	dfav1 "github.com/conjecture-lab/conjecture/proto/conjecture/dfa/v1"
 )
 
+// dotFlags say what another tool's DOT file may leave open.
+type dotFlags struct {
+	initial []string
+	machine dfav1.Machine
+}
+
+func (f *dotFlags) addFlags(cmd *cobra.Command) {
+	cmd.Flags().StringArrayVar(&f.initial, "initial", nil, "the initial `STATE` of a DOT file that marks none; repeat it for a second file")
+	app.EnumFlag(cmd, &f.machine, "machine", "the kind of machine in a DOT file, if its labels do not tell")
+}
+
+// second returns the flags for the second of two models.
+func (f dotFlags) second() dotFlags {
+	if len(f.initial) > 1 {
+		f.initial = f.initial[1:]
+	}
+	return f
+}
+
 // loadAutomaton reads a model in JSON or DOT. The service checks it.
-func loadAutomaton(ctx context.Context, path string) (*dfav1.Model, error) {
+func loadAutomaton(a *app.App, ctx context.Context, path string, dot dotFlags) (*dfav1.Model, error) {
 	data, err := files.Read(ctx, path)
 	if err != nil {
 		return nil, err
@@ -29,7 +48,15 @@ func loadAutomaton(ctx context.Context, path string) (*dfav1.Model, error) {
 	if ext := files.Ext(path); ext != ".dot" && ext != ".gv" && !bytes.Contains(data, []byte("digraph")) {
 		return nil, fmt.Errorf("%s is not a model: expected JSON or DOT, as -o writes them", path)
 	}
-	model, err := dot.Parse(data)
+	c, err := a.Connect()
+	if err != nil {
+		return nil, err
+	}
+	request := &dfav1.ReadDotRequest{Dot: data, Machine: dot.machine}
+	if len(dot.initial) > 0 {
+		request.Initial = dot.initial[0]
+	}
+	model, err := c.DFA().ReadDot(ctx, request)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
@@ -46,31 +73,56 @@ func parseAutomaton(path string, data []byte) (*dfav1.Model, error) {
 	return model, err
 }
 
-// automatonWriter returns the writer for a file's extension.
-func automatonWriter(path string) (func(io.Writer, *dfav1.Model) error, error) {
-	switch ext := files.Ext(path); {
-	case strings.HasSuffix(strings.ToLower(path), ".plain.dot"):
-		return dot.WritePlain, nil
-	case ext == ".dot" || ext == ".gv":
-		return dot.Write, nil
-	case isPicture(path):
-		return picture.WriteSVG, nil
-	case ext == ".json" || ext == "":
-		return func(w io.Writer, m *dfav1.Model) error { return files.WriteMessage(w, m) }, nil
+var drawingFormats = map[string]dfav1.DrawingFormat{
+	".dot": dfav1.DrawingFormat_DRAWING_FORMAT_DOT,
+	".gv":  dfav1.DrawingFormat_DRAWING_FORMAT_GV,
+	".svg": dfav1.DrawingFormat_DRAWING_FORMAT_SVG,
+}
+
+// automatonWriter returns the format in which the service draws a file with
+// path's extension. For JSON, which needs no service, it is the zero value.
+func automatonWriter(path string) (dfav1.DrawingFormat, error) {
+	ext := files.Ext(path)
+	format, drawn := drawingFormats[ext]
+	if !drawn && ext != ".json" && ext != "" {
+		return 0, fmt.Errorf("%s: a model's file ends in .json, .dot, .gv or .svg", path)
 	}
-	return nil, fmt.Errorf("%s: a model's file ends in .json, .dot, .plain.dot or .svg", path)
+	return format, nil
 }
 
 func isPicture(path string) bool { return files.Ext(path) == ".svg" }
 
 // SaveAutomaton writes a model from the service in the format of path's
-// extension, or for "-" to standard output as JSON.
+// extension, or for "-" to standard output as JSON. It takes no context,
+// because a command that was interrupted still saves what it has.
 func SaveAutomaton(a *app.App, path string, model *dfav1.Model) error {
-	write, err := automatonWriter(path)
+	format, err := automatonWriter(path)
 	if err != nil {
 		return err
 	}
-	return a.WriteTo(path, func(w io.Writer) error { return write(w, model) })
+	if format == dfav1.DrawingFormat_DRAWING_FORMAT_UNSPECIFIED {
+		return a.WriteTo(path, func(w io.Writer) error { return files.WriteMessage(w, model) })
+	}
+	return saveDrawing(a, context.Background(), path, &dfav1.DrawRequest{Model: model, Format: format})
+}
+
+func saveDrawing(a *app.App, ctx context.Context, path string, request *dfav1.DrawRequest) error {
+	c, err := a.Connect()
+	if err != nil {
+		return err
+	}
+	text, err := c.DFA().Draw(ctx, request)
+	if err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	return saveText(a, path, text)
+}
+
+func saveText(a *app.App, path, text string) error {
+	return a.WriteTo(path, func(w io.Writer) error {
+		_, err := io.WriteString(w, text)
+		return err
+	})
 }
 
 // DescribeAutomaton gives a model's kind and size in a few words.

@@ -62,6 +62,7 @@ func emitAll(batches iter.Seq2[*dfav1.Examples, error]) func(emit func(*dfav1.Ex
 func sampleCommand(a *app.App) *cobra.Command {
 	var flags targetFlags
 	var output SampleOutput
+	var dot dotFlags
 	cmd := &cobra.Command{
 		Use:   "sample MODEL",
 		Short: "Write a sample that forces a learner to find a model",
@@ -73,7 +74,7 @@ MODEL is JSON or DOT. Learn from the sample of a machine with outputs with --mac
   conjecture dfa sample model.dot --algorithm rpni-quotient --order colex -o sample.csv`,
 		Args: app.Takes("MODEL"),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			service, model, err := withModel(a, cmd.Context(), args[0], output.Path)
+			service, model, err := withModel(a, cmd.Context(), args[0], dot, output.Path)
 			if err != nil {
 				return err
 			}
@@ -85,6 +86,7 @@ MODEL is JSON or DOT. Learn from the sample of a machine with outputs with --mac
 		},
 	}
 	output.AddFlags(cmd)
+	dot.addFlags(cmd)
 	flags.add(cmd)
 	return cmd
 }
@@ -92,6 +94,7 @@ MODEL is JSON or DOT. Learn from the sample of a machine with outputs with --mac
 func presentCommand(a *app.App) *cobra.Command {
 	request := new(dfav1.PresentRequest)
 	var output SampleOutput
+	var dot dotFlags
 	cmd := &cobra.Command{
 		Use:   "present MODEL",
 		Short: "List all words with a model's labels, without end",
@@ -113,7 +116,7 @@ words are rejected. Both repeat words, and take every 16th from the shortlex lis
 				request.Presentation = cmp.Or(request.Presentation, dfav1.Presentation_PRESENTATION_RANDOM)
 			}
 			var service *client.DFA
-			service, request.Model, err = withModel(a, cmd.Context(), args[0], output.Path)
+			service, request.Model, err = withModel(a, cmd.Context(), args[0], dot, output.Path)
 			if err != nil {
 				return err
 			}
@@ -127,6 +130,7 @@ words are rejected. Both repeat words, and take every 16th from the shortlex lis
 	flags.Uint64Var(&request.Seed, "seed", 0, "the `NUMBER` that random words follow")
 	flags.Uint32Var(&request.MeanLength, "mean-length", 0, "the mean `LENGTH` of random words (default 10)")
 	output.AddFlags(cmd)
+	dot.addFlags(cmd)
 	return cmd
 }
 
@@ -135,6 +139,7 @@ type dfaCheck struct {
 	*app.App
 	flags   targetFlags
 	sample  sampleFlags
+	dot     dotFlags
 	output  SampleOutput
 	options client.CheckOptions
 	lines   text.Index
@@ -159,6 +164,7 @@ are added. One that is not may still lead to the model, but by luck.`,
 	cmd.Flags().Uint32Var(&c.options.MaxGaps, "max-gaps", 0, "list `N` gaps (default 20)")
 	c.flags.add(cmd)
 	c.sample.addFlags(cmd)
+	c.dot.addFlags(cmd)
 	return cmd
 }
 
@@ -166,7 +172,7 @@ func (c *dfaCheck) run(ctx context.Context, modelPath, samplePath string) error 
 	if err := cmp.Or(app.CheckStandardInput(modelPath, samplePath), app.CheckOutput(c.output.Path, samplePath)); err != nil {
 		return err
 	}
-	service, model, err := withModel(c.App, ctx, modelPath, c.output.Path)
+	service, model, err := withModel(c.App, ctx, modelPath, c.dot, c.output.Path)
 	if err != nil {
 		return err
 	}

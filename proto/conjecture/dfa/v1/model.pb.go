@@ -106,8 +106,10 @@ type Model struct {
 	// and how many of its words end in each state.
 	TransitionCounts []uint64 `protobuf:"varint,11,rep,packed,name=transition_counts,json=transitionCounts,proto3" json:"transition_counts,omitempty"`
 	StopCounts       []uint64 `protobuf:"varint,12,rep,packed,name=stop_counts,json=stopCounts,proto3" json:"stop_counts,omitempty"`
-	unknownFields    protoimpl.UnknownFields
-	sizeCache        protoimpl.SizeCache
+	// From a statistical learner: what Monitor needs to know of the sample.
+	Profile       *Profile `protobuf:"bytes,13,opt,name=profile,proto3" json:"profile,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Model) Reset() {
@@ -224,11 +226,18 @@ func (x *Model) GetStopCounts() []uint64 {
 	return nil
 }
 
+func (x *Model) GetProfile() *Profile {
+	if x != nil {
+		return x.Profile
+	}
+	return nil
+}
+
 var File_conjecture_dfa_v1_model_proto protoreflect.FileDescriptor
 
 const file_conjecture_dfa_v1_model_proto_rawDesc = "" +
 	"\n" +
-	"\x1dconjecture/dfa/v1/model.proto\x12\x11conjecture.dfa.v1\"\x88\x03\n" +
+	"\x1dconjecture/dfa/v1/model.proto\x12\x11conjecture.dfa.v1\x1a\x1fconjecture/dfa/v1/profile.proto\"\xbe\x03\n" +
 	"\x05Model\x12\x18\n" +
 	"\aversion\x18\x01 \x01(\rR\aversion\x124\n" +
 	"\amachine\x18\x02 \x01(\x0e2\x1a.conjecture.dfa.v1.MachineR\amachine\x12\x1a\n" +
@@ -243,7 +252,8 @@ const file_conjecture_dfa_v1_model_proto_rawDesc = "" +
 	" \x03(\x11R\aoutputs\x12+\n" +
 	"\x11transition_counts\x18\v \x03(\x04R\x10transitionCounts\x12\x1f\n" +
 	"\vstop_counts\x18\f \x03(\x04R\n" +
-	"stopCounts*^\n" +
+	"stopCounts\x124\n" +
+	"\aprofile\x18\r \x01(\v2\x1a.conjecture.dfa.v1.ProfileR\aprofile*^\n" +
 	"\aMachine\x12\x17\n" +
 	"\x13MACHINE_UNSPECIFIED\x10\x00\x12\x14\n" +
 	"\x10MACHINE_ACCEPTOR\x10\x01\x12\x11\n" +
@@ -265,16 +275,18 @@ func file_conjecture_dfa_v1_model_proto_rawDescGZIP() []byte {
 var file_conjecture_dfa_v1_model_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
 var file_conjecture_dfa_v1_model_proto_msgTypes = make([]protoimpl.MessageInfo, 1)
 var file_conjecture_dfa_v1_model_proto_goTypes = []any{
-	(Machine)(0),  // 0: conjecture.dfa.v1.Machine
-	(*Model)(nil), // 1: conjecture.dfa.v1.Model
+	(Machine)(0),    // 0: conjecture.dfa.v1.Machine
+	(*Model)(nil),   // 1: conjecture.dfa.v1.Model
+	(*Profile)(nil), // 2: conjecture.dfa.v1.Profile
 }
 var file_conjecture_dfa_v1_model_proto_depIdxs = []int32{
 	0, // 0: conjecture.dfa.v1.Model.machine:type_name -> conjecture.dfa.v1.Machine
-	1, // [1:1] is the sub-list for method output_type
-	1, // [1:1] is the sub-list for method input_type
-	1, // [1:1] is the sub-list for extension type_name
-	1, // [1:1] is the sub-list for extension extendee
-	0, // [0:1] is the sub-list for field type_name
+	2, // 1: conjecture.dfa.v1.Model.profile:type_name -> conjecture.dfa.v1.Profile
+	2, // [2:2] is the sub-list for method output_type
+	2, // [2:2] is the sub-list for method input_type
+	2, // [2:2] is the sub-list for extension type_name
+	2, // [2:2] is the sub-list for extension extendee
+	0, // [0:2] is the sub-list for field type_name
 }
 
 func init() { file_conjecture_dfa_v1_model_proto_init() }
@@ -282,6 +294,7 @@ func file_conjecture_dfa_v1_model_proto_init() {
 	if File_conjecture_dfa_v1_model_proto != nil {
 		return
 	}
+	file_conjecture_dfa_v1_profile_proto_init()
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{

@@ -542,7 +542,7 @@ var File_conjecture_dfa_v1_service_proto protoreflect.FileDescriptor
 
 const file_conjecture_dfa_v1_service_proto_rawDesc = "" +
 	"\n" +
-	"\x1fconjecture/dfa/v1/service.proto\x12\x11conjecture.dfa.v1\x1a!conjecture/common/v1/stream.proto\x1a conjecture/dfa/v1/analysis.proto\x1a\x1econjecture/dfa/v1/config.proto\x1a\"conjecture/dfa/v1/conjecture.proto\x1a conjecture/dfa/v1/examples.proto\x1a\x1dconjecture/dfa/v1/model.proto\x1a\x1fconjecture/dfa/v1/monitor.proto\x1a\x1dconjecture/dfa/v1/query.proto\"\xf7\x01\n" +
+	"\x1fconjecture/dfa/v1/service.proto\x12\x11conjecture.dfa.v1\x1a!conjecture/common/v1/stream.proto\x1a conjecture/dfa/v1/analysis.proto\x1a\x1econjecture/dfa/v1/config.proto\x1a\"conjecture/dfa/v1/conjecture.proto\x1a\x1cconjecture/dfa/v1/diff.proto\x1a\x1cconjecture/dfa/v1/draw.proto\x1a conjecture/dfa/v1/evaluate.proto\x1a conjecture/dfa/v1/examples.proto\x1a\x1dconjecture/dfa/v1/model.proto\x1a\x1fconjecture/dfa/v1/monitor.proto\x1a\x1dconjecture/dfa/v1/query.proto\"\xf7\x01\n" +
 	"\fLearnRequest\x121\n" +
 	"\x06config\x18\x01 \x01(\v2\x19.conjecture.dfa.v1.ConfigR\x06config\x12=\n" +
 	"\aoptions\x18\x02 \x01(\v2#.conjecture.common.v1.StreamOptionsR\aoptions\x127\n" +
@@ -578,7 +578,7 @@ const file_conjecture_dfa_v1_service_proto_rawDesc = "" +
 	"\bVerdicts\x12\x16\n" +
 	"\x06accept\x18\x01 \x03(\bR\x06accept\x12\x18\n" +
 	"\aoutputs\x18\x02 \x03(\x11R\aoutputs\x12'\n" +
-	"\x0flog_likelihoods\x18\x03 \x03(\x01R\x0elogLikelihoods2\xf9\b\n" +
+	"\x0flog_likelihoods\x18\x03 \x03(\x01R\x0elogLikelihoods2\xbc\v\n" +
 	"\n" +
 	"DfaService\x12N\n" +
 	"\x05Learn\x12\x1f.conjecture.dfa.v1.LearnRequest\x1a .conjecture.dfa.v1.LearnResponse(\x010\x01\x12J\n" +
@@ -586,13 +586,17 @@ const file_conjecture_dfa_v1_service_proto_rawDesc = "" +
 	"\x05Query\x12\x1f.conjecture.dfa.v1.QueryRequest\x1a .conjecture.dfa.v1.QueryResponse(\x010\x01\x12T\n" +
 	"\aMonitor\x12!.conjecture.dfa.v1.MonitorRequest\x1a\".conjecture.dfa.v1.MonitorResponse(\x010\x01\x12S\n" +
 	"\bClassify\x12\".conjecture.dfa.v1.ClassifyRequest\x1a#.conjecture.dfa.v1.ClassifyResponse\x12i\n" +
-	"\x0eClassifyStream\x12(.conjecture.dfa.v1.ClassifyStreamRequest\x1a).conjecture.dfa.v1.ClassifyStreamResponse(\x010\x01\x12Y\n" +
+	"\x0eClassifyStream\x12(.conjecture.dfa.v1.ClassifyStreamRequest\x1a).conjecture.dfa.v1.ClassifyStreamResponse(\x010\x01\x12W\n" +
+	"\bEvaluate\x12\".conjecture.dfa.v1.EvaluateRequest\x1a#.conjecture.dfa.v1.EvaluateResponse(\x010\x01\x12I\n" +
+	"\x04Draw\x12\x1e.conjecture.dfa.v1.DrawRequest\x1a\x1f.conjecture.dfa.v1.DrawResponse0\x01\x12R\n" +
+	"\aReadDot\x12!.conjecture.dfa.v1.ReadDotRequest\x1a\".conjecture.dfa.v1.ReadDotResponse0\x01\x12Y\n" +
 	"\n" +
 	"JudgeOrder\x12$.conjecture.dfa.v1.JudgeOrderRequest\x1a%.conjecture.dfa.v1.JudgeOrderResponse\x12O\n" +
 	"\x06Sample\x12 .conjecture.dfa.v1.SampleRequest\x1a!.conjecture.dfa.v1.SampleResponse0\x01\x12`\n" +
 	"\vCheckSample\x12%.conjecture.dfa.v1.CheckSampleRequest\x1a&.conjecture.dfa.v1.CheckSampleResponse(\x010\x01\x12R\n" +
 	"\aPresent\x12!.conjecture.dfa.v1.PresentRequest\x1a\".conjecture.dfa.v1.PresentResponse0\x01\x12P\n" +
-	"\aCompare\x12!.conjecture.dfa.v1.CompareRequest\x1a\".conjecture.dfa.v1.CompareResponse\x12U\n" +
+	"\aCompare\x12!.conjecture.dfa.v1.CompareRequest\x1a\".conjecture.dfa.v1.CompareResponse\x12I\n" +
+	"\x04Diff\x12\x1e.conjecture.dfa.v1.DiffRequest\x1a\x1f.conjecture.dfa.v1.DiffResponse0\x01\x12U\n" +
 	"\bMinimize\x12\".conjecture.dfa.v1.MinimizeRequest\x1a#.conjecture.dfa.v1.MinimizeResponse0\x01\x12^\n" +
 	"\vExportRegex\x12%.conjecture.dfa.v1.ExportRegexRequest\x1a&.conjecture.dfa.v1.ExportRegexResponse0\x01BDZBgithub.com/conjecture-lab/conjecture/proto/conjecture/dfa/v1;dfav1b\x06proto3"
 
@@ -630,22 +634,30 @@ var file_conjecture_dfa_v1_service_proto_goTypes = []any{
 	(*Model)(nil),                  // 17: conjecture.dfa.v1.Model
 	(*QueryRequest)(nil),           // 18: conjecture.dfa.v1.QueryRequest
 	(*MonitorRequest)(nil),         // 19: conjecture.dfa.v1.MonitorRequest
-	(*JudgeOrderRequest)(nil),      // 20: conjecture.dfa.v1.JudgeOrderRequest
-	(*SampleRequest)(nil),          // 21: conjecture.dfa.v1.SampleRequest
-	(*CheckSampleRequest)(nil),     // 22: conjecture.dfa.v1.CheckSampleRequest
-	(*PresentRequest)(nil),         // 23: conjecture.dfa.v1.PresentRequest
-	(*CompareRequest)(nil),         // 24: conjecture.dfa.v1.CompareRequest
-	(*MinimizeRequest)(nil),        // 25: conjecture.dfa.v1.MinimizeRequest
-	(*ExportRegexRequest)(nil),     // 26: conjecture.dfa.v1.ExportRegexRequest
-	(*QueryResponse)(nil),          // 27: conjecture.dfa.v1.QueryResponse
-	(*MonitorResponse)(nil),        // 28: conjecture.dfa.v1.MonitorResponse
-	(*JudgeOrderResponse)(nil),     // 29: conjecture.dfa.v1.JudgeOrderResponse
-	(*SampleResponse)(nil),         // 30: conjecture.dfa.v1.SampleResponse
-	(*CheckSampleResponse)(nil),    // 31: conjecture.dfa.v1.CheckSampleResponse
-	(*PresentResponse)(nil),        // 32: conjecture.dfa.v1.PresentResponse
-	(*CompareResponse)(nil),        // 33: conjecture.dfa.v1.CompareResponse
-	(*MinimizeResponse)(nil),       // 34: conjecture.dfa.v1.MinimizeResponse
-	(*ExportRegexResponse)(nil),    // 35: conjecture.dfa.v1.ExportRegexResponse
+	(*EvaluateRequest)(nil),        // 20: conjecture.dfa.v1.EvaluateRequest
+	(*DrawRequest)(nil),            // 21: conjecture.dfa.v1.DrawRequest
+	(*ReadDotRequest)(nil),         // 22: conjecture.dfa.v1.ReadDotRequest
+	(*JudgeOrderRequest)(nil),      // 23: conjecture.dfa.v1.JudgeOrderRequest
+	(*SampleRequest)(nil),          // 24: conjecture.dfa.v1.SampleRequest
+	(*CheckSampleRequest)(nil),     // 25: conjecture.dfa.v1.CheckSampleRequest
+	(*PresentRequest)(nil),         // 26: conjecture.dfa.v1.PresentRequest
+	(*CompareRequest)(nil),         // 27: conjecture.dfa.v1.CompareRequest
+	(*DiffRequest)(nil),            // 28: conjecture.dfa.v1.DiffRequest
+	(*MinimizeRequest)(nil),        // 29: conjecture.dfa.v1.MinimizeRequest
+	(*ExportRegexRequest)(nil),     // 30: conjecture.dfa.v1.ExportRegexRequest
+	(*QueryResponse)(nil),          // 31: conjecture.dfa.v1.QueryResponse
+	(*MonitorResponse)(nil),        // 32: conjecture.dfa.v1.MonitorResponse
+	(*EvaluateResponse)(nil),       // 33: conjecture.dfa.v1.EvaluateResponse
+	(*DrawResponse)(nil),           // 34: conjecture.dfa.v1.DrawResponse
+	(*ReadDotResponse)(nil),        // 35: conjecture.dfa.v1.ReadDotResponse
+	(*JudgeOrderResponse)(nil),     // 36: conjecture.dfa.v1.JudgeOrderResponse
+	(*SampleResponse)(nil),         // 37: conjecture.dfa.v1.SampleResponse
+	(*CheckSampleResponse)(nil),    // 38: conjecture.dfa.v1.CheckSampleResponse
+	(*PresentResponse)(nil),        // 39: conjecture.dfa.v1.PresentResponse
+	(*CompareResponse)(nil),        // 40: conjecture.dfa.v1.CompareResponse
+	(*DiffResponse)(nil),           // 41: conjecture.dfa.v1.DiffResponse
+	(*MinimizeResponse)(nil),       // 42: conjecture.dfa.v1.MinimizeResponse
+	(*ExportRegexResponse)(nil),    // 43: conjecture.dfa.v1.ExportRegexResponse
 }
 var file_conjecture_dfa_v1_service_proto_depIdxs = []int32{
 	9,  // 0: conjecture.dfa.v1.LearnRequest.config:type_name -> conjecture.dfa.v1.Config
@@ -671,28 +683,36 @@ var file_conjecture_dfa_v1_service_proto_depIdxs = []int32{
 	19, // 20: conjecture.dfa.v1.DfaService.Monitor:input_type -> conjecture.dfa.v1.MonitorRequest
 	4,  // 21: conjecture.dfa.v1.DfaService.Classify:input_type -> conjecture.dfa.v1.ClassifyRequest
 	6,  // 22: conjecture.dfa.v1.DfaService.ClassifyStream:input_type -> conjecture.dfa.v1.ClassifyStreamRequest
-	20, // 23: conjecture.dfa.v1.DfaService.JudgeOrder:input_type -> conjecture.dfa.v1.JudgeOrderRequest
-	21, // 24: conjecture.dfa.v1.DfaService.Sample:input_type -> conjecture.dfa.v1.SampleRequest
-	22, // 25: conjecture.dfa.v1.DfaService.CheckSample:input_type -> conjecture.dfa.v1.CheckSampleRequest
-	23, // 26: conjecture.dfa.v1.DfaService.Present:input_type -> conjecture.dfa.v1.PresentRequest
-	24, // 27: conjecture.dfa.v1.DfaService.Compare:input_type -> conjecture.dfa.v1.CompareRequest
-	25, // 28: conjecture.dfa.v1.DfaService.Minimize:input_type -> conjecture.dfa.v1.MinimizeRequest
-	26, // 29: conjecture.dfa.v1.DfaService.ExportRegex:input_type -> conjecture.dfa.v1.ExportRegexRequest
-	1,  // 30: conjecture.dfa.v1.DfaService.Learn:output_type -> conjecture.dfa.v1.LearnResponse
-	3,  // 31: conjecture.dfa.v1.DfaService.Infer:output_type -> conjecture.dfa.v1.InferResponse
-	27, // 32: conjecture.dfa.v1.DfaService.Query:output_type -> conjecture.dfa.v1.QueryResponse
-	28, // 33: conjecture.dfa.v1.DfaService.Monitor:output_type -> conjecture.dfa.v1.MonitorResponse
-	5,  // 34: conjecture.dfa.v1.DfaService.Classify:output_type -> conjecture.dfa.v1.ClassifyResponse
-	7,  // 35: conjecture.dfa.v1.DfaService.ClassifyStream:output_type -> conjecture.dfa.v1.ClassifyStreamResponse
-	29, // 36: conjecture.dfa.v1.DfaService.JudgeOrder:output_type -> conjecture.dfa.v1.JudgeOrderResponse
-	30, // 37: conjecture.dfa.v1.DfaService.Sample:output_type -> conjecture.dfa.v1.SampleResponse
-	31, // 38: conjecture.dfa.v1.DfaService.CheckSample:output_type -> conjecture.dfa.v1.CheckSampleResponse
-	32, // 39: conjecture.dfa.v1.DfaService.Present:output_type -> conjecture.dfa.v1.PresentResponse
-	33, // 40: conjecture.dfa.v1.DfaService.Compare:output_type -> conjecture.dfa.v1.CompareResponse
-	34, // 41: conjecture.dfa.v1.DfaService.Minimize:output_type -> conjecture.dfa.v1.MinimizeResponse
-	35, // 42: conjecture.dfa.v1.DfaService.ExportRegex:output_type -> conjecture.dfa.v1.ExportRegexResponse
-	30, // [30:43] is the sub-list for method output_type
-	17, // [17:30] is the sub-list for method input_type
+	20, // 23: conjecture.dfa.v1.DfaService.Evaluate:input_type -> conjecture.dfa.v1.EvaluateRequest
+	21, // 24: conjecture.dfa.v1.DfaService.Draw:input_type -> conjecture.dfa.v1.DrawRequest
+	22, // 25: conjecture.dfa.v1.DfaService.ReadDot:input_type -> conjecture.dfa.v1.ReadDotRequest
+	23, // 26: conjecture.dfa.v1.DfaService.JudgeOrder:input_type -> conjecture.dfa.v1.JudgeOrderRequest
+	24, // 27: conjecture.dfa.v1.DfaService.Sample:input_type -> conjecture.dfa.v1.SampleRequest
+	25, // 28: conjecture.dfa.v1.DfaService.CheckSample:input_type -> conjecture.dfa.v1.CheckSampleRequest
+	26, // 29: conjecture.dfa.v1.DfaService.Present:input_type -> conjecture.dfa.v1.PresentRequest
+	27, // 30: conjecture.dfa.v1.DfaService.Compare:input_type -> conjecture.dfa.v1.CompareRequest
+	28, // 31: conjecture.dfa.v1.DfaService.Diff:input_type -> conjecture.dfa.v1.DiffRequest
+	29, // 32: conjecture.dfa.v1.DfaService.Minimize:input_type -> conjecture.dfa.v1.MinimizeRequest
+	30, // 33: conjecture.dfa.v1.DfaService.ExportRegex:input_type -> conjecture.dfa.v1.ExportRegexRequest
+	1,  // 34: conjecture.dfa.v1.DfaService.Learn:output_type -> conjecture.dfa.v1.LearnResponse
+	3,  // 35: conjecture.dfa.v1.DfaService.Infer:output_type -> conjecture.dfa.v1.InferResponse
+	31, // 36: conjecture.dfa.v1.DfaService.Query:output_type -> conjecture.dfa.v1.QueryResponse
+	32, // 37: conjecture.dfa.v1.DfaService.Monitor:output_type -> conjecture.dfa.v1.MonitorResponse
+	5,  // 38: conjecture.dfa.v1.DfaService.Classify:output_type -> conjecture.dfa.v1.ClassifyResponse
+	7,  // 39: conjecture.dfa.v1.DfaService.ClassifyStream:output_type -> conjecture.dfa.v1.ClassifyStreamResponse
+	33, // 40: conjecture.dfa.v1.DfaService.Evaluate:output_type -> conjecture.dfa.v1.EvaluateResponse
+	34, // 41: conjecture.dfa.v1.DfaService.Draw:output_type -> conjecture.dfa.v1.DrawResponse
+	35, // 42: conjecture.dfa.v1.DfaService.ReadDot:output_type -> conjecture.dfa.v1.ReadDotResponse
+	36, // 43: conjecture.dfa.v1.DfaService.JudgeOrder:output_type -> conjecture.dfa.v1.JudgeOrderResponse
+	37, // 44: conjecture.dfa.v1.DfaService.Sample:output_type -> conjecture.dfa.v1.SampleResponse
+	38, // 45: conjecture.dfa.v1.DfaService.CheckSample:output_type -> conjecture.dfa.v1.CheckSampleResponse
+	39, // 46: conjecture.dfa.v1.DfaService.Present:output_type -> conjecture.dfa.v1.PresentResponse
+	40, // 47: conjecture.dfa.v1.DfaService.Compare:output_type -> conjecture.dfa.v1.CompareResponse
+	41, // 48: conjecture.dfa.v1.DfaService.Diff:output_type -> conjecture.dfa.v1.DiffResponse
+	42, // 49: conjecture.dfa.v1.DfaService.Minimize:output_type -> conjecture.dfa.v1.MinimizeResponse
+	43, // 50: conjecture.dfa.v1.DfaService.ExportRegex:output_type -> conjecture.dfa.v1.ExportRegexResponse
+	34, // [34:51] is the sub-list for method output_type
+	17, // [17:34] is the sub-list for method input_type
 	17, // [17:17] is the sub-list for extension type_name
 	17, // [17:17] is the sub-list for extension extendee
 	0,  // [0:17] is the sub-list for field type_name
@@ -706,6 +726,9 @@ func file_conjecture_dfa_v1_service_proto_init() {
 	file_conjecture_dfa_v1_analysis_proto_init()
 	file_conjecture_dfa_v1_config_proto_init()
 	file_conjecture_dfa_v1_conjecture_proto_init()
+	file_conjecture_dfa_v1_diff_proto_init()
+	file_conjecture_dfa_v1_draw_proto_init()
+	file_conjecture_dfa_v1_evaluate_proto_init()
 	file_conjecture_dfa_v1_examples_proto_init()
 	file_conjecture_dfa_v1_model_proto_init()
 	file_conjecture_dfa_v1_monitor_proto_init()

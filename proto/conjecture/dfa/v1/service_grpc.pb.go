@@ -27,11 +27,15 @@ const (
 	DfaService_Monitor_FullMethodName        = "/conjecture.dfa.v1.DfaService/Monitor"
 	DfaService_Classify_FullMethodName       = "/conjecture.dfa.v1.DfaService/Classify"
 	DfaService_ClassifyStream_FullMethodName = "/conjecture.dfa.v1.DfaService/ClassifyStream"
+	DfaService_Evaluate_FullMethodName       = "/conjecture.dfa.v1.DfaService/Evaluate"
+	DfaService_Draw_FullMethodName           = "/conjecture.dfa.v1.DfaService/Draw"
+	DfaService_ReadDot_FullMethodName        = "/conjecture.dfa.v1.DfaService/ReadDot"
 	DfaService_JudgeOrder_FullMethodName     = "/conjecture.dfa.v1.DfaService/JudgeOrder"
 	DfaService_Sample_FullMethodName         = "/conjecture.dfa.v1.DfaService/Sample"
 	DfaService_CheckSample_FullMethodName    = "/conjecture.dfa.v1.DfaService/CheckSample"
 	DfaService_Present_FullMethodName        = "/conjecture.dfa.v1.DfaService/Present"
 	DfaService_Compare_FullMethodName        = "/conjecture.dfa.v1.DfaService/Compare"
+	DfaService_Diff_FullMethodName           = "/conjecture.dfa.v1.DfaService/Diff"
 	DfaService_Minimize_FullMethodName       = "/conjecture.dfa.v1.DfaService/Minimize"
 	DfaService_ExportRegex_FullMethodName    = "/conjecture.dfa.v1.DfaService/ExportRegex"
 )
@@ -52,6 +56,12 @@ type DfaServiceClient interface {
 	Classify(ctx context.Context, in *ClassifyRequest, opts ...grpc.CallOption) (*ClassifyResponse, error)
 	// Applies one model to many batches, and answers each in turn.
 	ClassifyStream(ctx context.Context, opts ...grpc.CallOption) (grpc.BidiStreamingClient[ClassifyStreamRequest, ClassifyStreamResponse], error)
+	// Measures a model's accuracy on labelled words.
+	Evaluate(ctx context.Context, opts ...grpc.CallOption) (grpc.BidiStreamingClient[EvaluateRequest, EvaluateResponse], error)
+	// Writes a model as DOT or as an SVG picture.
+	Draw(ctx context.Context, in *DrawRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[DrawResponse], error)
+	// Reads a model from DOT.
+	ReadDot(ctx context.Context, in *ReadDotRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[ReadDotResponse], error)
 	// Says what a merge order guarantees.
 	JudgeOrder(ctx context.Context, in *JudgeOrderRequest, opts ...grpc.CallOption) (*JudgeOrderResponse, error)
 	// Makes a sample of which every superset makes a learner return the target.
@@ -62,6 +72,8 @@ type DfaServiceClient interface {
 	Present(ctx context.Context, in *PresentRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[PresentResponse], error)
 	// Finds a shortest word on which two models differ.
 	Compare(ctx context.Context, in *CompareRequest, opts ...grpc.CallOption) (*CompareResponse, error)
+	// Matches the states of two models, and lists every difference.
+	Diff(ctx context.Context, in *DiffRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[DiffResponse], error)
 	// Returns the minimal deterministic machine.
 	Minimize(ctx context.Context, in *MinimizeRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[MinimizeResponse], error)
 	// Writes an acceptor's language as a regular expression.
@@ -148,6 +160,57 @@ func (c *dfaServiceClient) ClassifyStream(ctx context.Context, opts ...grpc.Call
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
 type DfaService_ClassifyStreamClient = grpc.BidiStreamingClient[ClassifyStreamRequest, ClassifyStreamResponse]
 
+func (c *dfaServiceClient) Evaluate(ctx context.Context, opts ...grpc.CallOption) (grpc.BidiStreamingClient[EvaluateRequest, EvaluateResponse], error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	stream, err := c.cc.NewStream(ctx, &DfaService_ServiceDesc.Streams[4], DfaService_Evaluate_FullMethodName, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	x := &grpc.GenericClientStream[EvaluateRequest, EvaluateResponse]{ClientStream: stream}
+	return x, nil
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type DfaService_EvaluateClient = grpc.BidiStreamingClient[EvaluateRequest, EvaluateResponse]
+
+func (c *dfaServiceClient) Draw(ctx context.Context, in *DrawRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[DrawResponse], error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	stream, err := c.cc.NewStream(ctx, &DfaService_ServiceDesc.Streams[5], DfaService_Draw_FullMethodName, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	x := &grpc.GenericClientStream[DrawRequest, DrawResponse]{ClientStream: stream}
+	if err := x.ClientStream.SendMsg(in); err != nil {
+		return nil, err
+	}
+	if err := x.ClientStream.CloseSend(); err != nil {
+		return nil, err
+	}
+	return x, nil
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type DfaService_DrawClient = grpc.ServerStreamingClient[DrawResponse]
+
+func (c *dfaServiceClient) ReadDot(ctx context.Context, in *ReadDotRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[ReadDotResponse], error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	stream, err := c.cc.NewStream(ctx, &DfaService_ServiceDesc.Streams[6], DfaService_ReadDot_FullMethodName, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	x := &grpc.GenericClientStream[ReadDotRequest, ReadDotResponse]{ClientStream: stream}
+	if err := x.ClientStream.SendMsg(in); err != nil {
+		return nil, err
+	}
+	if err := x.ClientStream.CloseSend(); err != nil {
+		return nil, err
+	}
+	return x, nil
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type DfaService_ReadDotClient = grpc.ServerStreamingClient[ReadDotResponse]
+
 func (c *dfaServiceClient) JudgeOrder(ctx context.Context, in *JudgeOrderRequest, opts ...grpc.CallOption) (*JudgeOrderResponse, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(JudgeOrderResponse)
@@ -160,7 +223,7 @@ func (c *dfaServiceClient) JudgeOrder(ctx context.Context, in *JudgeOrderRequest
 
 func (c *dfaServiceClient) Sample(ctx context.Context, in *SampleRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[SampleResponse], error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
-	stream, err := c.cc.NewStream(ctx, &DfaService_ServiceDesc.Streams[4], DfaService_Sample_FullMethodName, cOpts...)
+	stream, err := c.cc.NewStream(ctx, &DfaService_ServiceDesc.Streams[7], DfaService_Sample_FullMethodName, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -179,7 +242,7 @@ type DfaService_SampleClient = grpc.ServerStreamingClient[SampleResponse]
 
 func (c *dfaServiceClient) CheckSample(ctx context.Context, opts ...grpc.CallOption) (grpc.BidiStreamingClient[CheckSampleRequest, CheckSampleResponse], error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
-	stream, err := c.cc.NewStream(ctx, &DfaService_ServiceDesc.Streams[5], DfaService_CheckSample_FullMethodName, cOpts...)
+	stream, err := c.cc.NewStream(ctx, &DfaService_ServiceDesc.Streams[8], DfaService_CheckSample_FullMethodName, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -192,7 +255,7 @@ type DfaService_CheckSampleClient = grpc.BidiStreamingClient[CheckSampleRequest,
 
 func (c *dfaServiceClient) Present(ctx context.Context, in *PresentRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[PresentResponse], error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
-	stream, err := c.cc.NewStream(ctx, &DfaService_ServiceDesc.Streams[6], DfaService_Present_FullMethodName, cOpts...)
+	stream, err := c.cc.NewStream(ctx, &DfaService_ServiceDesc.Streams[9], DfaService_Present_FullMethodName, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -219,9 +282,28 @@ func (c *dfaServiceClient) Compare(ctx context.Context, in *CompareRequest, opts
 	return out, nil
 }
 
+func (c *dfaServiceClient) Diff(ctx context.Context, in *DiffRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[DiffResponse], error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	stream, err := c.cc.NewStream(ctx, &DfaService_ServiceDesc.Streams[10], DfaService_Diff_FullMethodName, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	x := &grpc.GenericClientStream[DiffRequest, DiffResponse]{ClientStream: stream}
+	if err := x.ClientStream.SendMsg(in); err != nil {
+		return nil, err
+	}
+	if err := x.ClientStream.CloseSend(); err != nil {
+		return nil, err
+	}
+	return x, nil
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type DfaService_DiffClient = grpc.ServerStreamingClient[DiffResponse]
+
 func (c *dfaServiceClient) Minimize(ctx context.Context, in *MinimizeRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[MinimizeResponse], error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
-	stream, err := c.cc.NewStream(ctx, &DfaService_ServiceDesc.Streams[7], DfaService_Minimize_FullMethodName, cOpts...)
+	stream, err := c.cc.NewStream(ctx, &DfaService_ServiceDesc.Streams[11], DfaService_Minimize_FullMethodName, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -240,7 +322,7 @@ type DfaService_MinimizeClient = grpc.ServerStreamingClient[MinimizeResponse]
 
 func (c *dfaServiceClient) ExportRegex(ctx context.Context, in *ExportRegexRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[ExportRegexResponse], error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
-	stream, err := c.cc.NewStream(ctx, &DfaService_ServiceDesc.Streams[8], DfaService_ExportRegex_FullMethodName, cOpts...)
+	stream, err := c.cc.NewStream(ctx, &DfaService_ServiceDesc.Streams[12], DfaService_ExportRegex_FullMethodName, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -273,6 +355,12 @@ type DfaServiceServer interface {
 	Classify(context.Context, *ClassifyRequest) (*ClassifyResponse, error)
 	// Applies one model to many batches, and answers each in turn.
 	ClassifyStream(grpc.BidiStreamingServer[ClassifyStreamRequest, ClassifyStreamResponse]) error
+	// Measures a model's accuracy on labelled words.
+	Evaluate(grpc.BidiStreamingServer[EvaluateRequest, EvaluateResponse]) error
+	// Writes a model as DOT or as an SVG picture.
+	Draw(*DrawRequest, grpc.ServerStreamingServer[DrawResponse]) error
+	// Reads a model from DOT.
+	ReadDot(*ReadDotRequest, grpc.ServerStreamingServer[ReadDotResponse]) error
 	// Says what a merge order guarantees.
 	JudgeOrder(context.Context, *JudgeOrderRequest) (*JudgeOrderResponse, error)
 	// Makes a sample of which every superset makes a learner return the target.
@@ -283,6 +371,8 @@ type DfaServiceServer interface {
 	Present(*PresentRequest, grpc.ServerStreamingServer[PresentResponse]) error
 	// Finds a shortest word on which two models differ.
 	Compare(context.Context, *CompareRequest) (*CompareResponse, error)
+	// Matches the states of two models, and lists every difference.
+	Diff(*DiffRequest, grpc.ServerStreamingServer[DiffResponse]) error
 	// Returns the minimal deterministic machine.
 	Minimize(*MinimizeRequest, grpc.ServerStreamingServer[MinimizeResponse]) error
 	// Writes an acceptor's language as a regular expression.
@@ -315,6 +405,15 @@ func (UnimplementedDfaServiceServer) Classify(context.Context, *ClassifyRequest)
 func (UnimplementedDfaServiceServer) ClassifyStream(grpc.BidiStreamingServer[ClassifyStreamRequest, ClassifyStreamResponse]) error {
 	return status.Error(codes.Unimplemented, "method ClassifyStream not implemented")
 }
+func (UnimplementedDfaServiceServer) Evaluate(grpc.BidiStreamingServer[EvaluateRequest, EvaluateResponse]) error {
+	return status.Error(codes.Unimplemented, "method Evaluate not implemented")
+}
+func (UnimplementedDfaServiceServer) Draw(*DrawRequest, grpc.ServerStreamingServer[DrawResponse]) error {
+	return status.Error(codes.Unimplemented, "method Draw not implemented")
+}
+func (UnimplementedDfaServiceServer) ReadDot(*ReadDotRequest, grpc.ServerStreamingServer[ReadDotResponse]) error {
+	return status.Error(codes.Unimplemented, "method ReadDot not implemented")
+}
 func (UnimplementedDfaServiceServer) JudgeOrder(context.Context, *JudgeOrderRequest) (*JudgeOrderResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method JudgeOrder not implemented")
 }
@@ -329,6 +428,9 @@ func (UnimplementedDfaServiceServer) Present(*PresentRequest, grpc.ServerStreami
 }
 func (UnimplementedDfaServiceServer) Compare(context.Context, *CompareRequest) (*CompareResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method Compare not implemented")
+}
+func (UnimplementedDfaServiceServer) Diff(*DiffRequest, grpc.ServerStreamingServer[DiffResponse]) error {
+	return status.Error(codes.Unimplemented, "method Diff not implemented")
 }
 func (UnimplementedDfaServiceServer) Minimize(*MinimizeRequest, grpc.ServerStreamingServer[MinimizeResponse]) error {
 	return status.Error(codes.Unimplemented, "method Minimize not implemented")
@@ -421,6 +523,35 @@ func _DfaService_ClassifyStream_Handler(srv interface{}, stream grpc.ServerStrea
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
 type DfaService_ClassifyStreamServer = grpc.BidiStreamingServer[ClassifyStreamRequest, ClassifyStreamResponse]
 
+func _DfaService_Evaluate_Handler(srv interface{}, stream grpc.ServerStream) error {
+	return srv.(DfaServiceServer).Evaluate(&grpc.GenericServerStream[EvaluateRequest, EvaluateResponse]{ServerStream: stream})
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type DfaService_EvaluateServer = grpc.BidiStreamingServer[EvaluateRequest, EvaluateResponse]
+
+func _DfaService_Draw_Handler(srv interface{}, stream grpc.ServerStream) error {
+	m := new(DrawRequest)
+	if err := stream.RecvMsg(m); err != nil {
+		return err
+	}
+	return srv.(DfaServiceServer).Draw(m, &grpc.GenericServerStream[DrawRequest, DrawResponse]{ServerStream: stream})
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type DfaService_DrawServer = grpc.ServerStreamingServer[DrawResponse]
+
+func _DfaService_ReadDot_Handler(srv interface{}, stream grpc.ServerStream) error {
+	m := new(ReadDotRequest)
+	if err := stream.RecvMsg(m); err != nil {
+		return err
+	}
+	return srv.(DfaServiceServer).ReadDot(m, &grpc.GenericServerStream[ReadDotRequest, ReadDotResponse]{ServerStream: stream})
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type DfaService_ReadDotServer = grpc.ServerStreamingServer[ReadDotResponse]
+
 func _DfaService_JudgeOrder_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(JudgeOrderRequest)
 	if err := dec(in); err != nil {
@@ -485,6 +616,17 @@ func _DfaService_Compare_Handler(srv interface{}, ctx context.Context, dec func(
 	}
 	return interceptor(ctx, in, info, handler)
 }
+
+func _DfaService_Diff_Handler(srv interface{}, stream grpc.ServerStream) error {
+	m := new(DiffRequest)
+	if err := stream.RecvMsg(m); err != nil {
+		return err
+	}
+	return srv.(DfaServiceServer).Diff(m, &grpc.GenericServerStream[DiffRequest, DiffResponse]{ServerStream: stream})
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type DfaService_DiffServer = grpc.ServerStreamingServer[DiffResponse]
 
 func _DfaService_Minimize_Handler(srv interface{}, stream grpc.ServerStream) error {
 	m := new(MinimizeRequest)
@@ -558,6 +700,22 @@ var DfaService_ServiceDesc = grpc.ServiceDesc{
 			ClientStreams: true,
 		},
 		{
+			StreamName:    "Evaluate",
+			Handler:       _DfaService_Evaluate_Handler,
+			ServerStreams: true,
+			ClientStreams: true,
+		},
+		{
+			StreamName:    "Draw",
+			Handler:       _DfaService_Draw_Handler,
+			ServerStreams: true,
+		},
+		{
+			StreamName:    "ReadDot",
+			Handler:       _DfaService_ReadDot_Handler,
+			ServerStreams: true,
+		},
+		{
 			StreamName:    "Sample",
 			Handler:       _DfaService_Sample_Handler,
 			ServerStreams: true,
@@ -571,6 +729,11 @@ var DfaService_ServiceDesc = grpc.ServiceDesc{
 		{
 			StreamName:    "Present",
 			Handler:       _DfaService_Present_Handler,
+			ServerStreams: true,
+		},
+		{
+			StreamName:    "Diff",
+			Handler:       _DfaService_Diff_Handler,
 			ServerStreams: true,
 		},
 		{

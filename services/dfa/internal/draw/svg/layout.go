@@ -1,18 +1,18 @@
-// Package picture draws a machine as SVG, with no need for Graphviz.
+// Package svg draws a machine as SVG, with no need for Graphviz.
 //
 // The layout is Sugiyama's, from left to right. A state's column is twice its
 // distance from the initial state, and the columns between hold the labels, so
 // that a label has a box of its own and never covers anything. An edge is a
 // chain of boxes, one in each column that it crosses. Sweeps over the columns
 // order the boxes to lessen crossings, and then straighten the edges.
-package picture
+package svg
 
 import (
 	"cmp"
 	"math"
 	"slices"
 
-	"github.com/conjecture-lab/conjecture/internal/dot"
+	"github.com/conjecture-lab/conjecture/services/dfa/internal/draw/dot"
 )
 
 const (

@@ -1,4 +1,4 @@
-package picture
+package svg
 
 import (
 	"bytes"
@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/conjecture-lab/conjecture/internal/dot"
 	dfav1 "github.com/conjecture-lab/conjecture/proto/conjecture/dfa/v1"
+	"github.com/conjecture-lab/conjecture/services/dfa/internal/draw/dot"
 )
 
 func randomModel(seed uint64, states int, alphabet ...string) *dfav1.Model {
@@ -38,7 +38,7 @@ func TestBoxesStayApartAndInside(t *testing.T) {
 			}
 		}
 		var svg strings.Builder
-		if err := WriteSVG(&svg, m); err != nil || strings.Contains(svg.String(), "NaN") {
+		if err := Write(&svg, m); err != nil || strings.Contains(svg.String(), "NaN") {
 			t.Fatalf("seed %d: %v in %s", seed, err, &svg)
 		}
 	}
@@ -46,7 +46,7 @@ func TestBoxesStayApartAndInside(t *testing.T) {
 
 func TestSymbolsStayText(t *testing.T) {
 	var svg bytes.Buffer
-	if err := WriteSVG(&svg, randomModel(0, 1, "<script>&\x01")); err != nil {
+	if err := Write(&svg, randomModel(0, 1, "<script>&\x01")); err != nil {
 		t.Fatal(err)
 	}
 	var parsed struct {
@@ -58,14 +58,14 @@ func TestSymbolsStayText(t *testing.T) {
 }
 
 func TestRefusesAPicturePastItsLimit(t *testing.T) {
-	if err := WriteSVG(io.Discard, randomModel(0, MaxStates+2, "a")); err == nil || !strings.Contains(err.Error(), "too many to draw") {
+	if err := Write(io.Discard, randomModel(0, MaxStates+2, "a")); err == nil || !strings.Contains(err.Error(), "too many to draw") {
 		t.Errorf("got %v", err)
 	}
 	chain := randomModel(0, MaxStates, "next", "reset")
 	for q := range chain.States {
 		chain.Targets[2*q], chain.Targets[2*q+1] = (q+1)%chain.States, 0
 	}
-	if err := WriteSVG(io.Discard, chain); err == nil || !strings.Contains(err.Error(), "long edges") {
+	if err := Write(io.Discard, chain); err == nil || !strings.Contains(err.Error(), "long edges") {
 		t.Errorf("got %v", err)
 	}
 }

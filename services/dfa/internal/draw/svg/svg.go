@@ -1,4 +1,4 @@
-package picture
+package svg
 
 import (
 	"bufio"
@@ -10,9 +10,9 @@ import (
 	"strconv"
 
 	"github.com/conjecture-lab/conjecture/client/format/safe"
-	"github.com/conjecture-lab/conjecture/internal/dot"
 	"github.com/conjecture-lab/conjecture/internal/fault"
 	dfav1 "github.com/conjecture-lab/conjecture/proto/conjecture/dfa/v1"
+	"github.com/conjecture-lab/conjecture/services/dfa/internal/draw/dot"
 )
 
 // Limits, far above what anyone can read in a picture.
@@ -43,8 +43,8 @@ const (
 	mark = "#dcfce7" // of an accepting state
 )
 
-// WriteSVG draws a valid model, with parallel edges joined and the sink hidden.
-func WriteSVG(w io.Writer, m *dfav1.Model) error {
+// Write draws a valid model, with parallel edges joined and the sink hidden.
+func Write(w io.Writer, m *dfav1.Model) error {
 	d := dot.Draw(m)
 	if len(d.States) > MaxStates || len(d.Edges) > MaxEdges {
 		return fault.Limitf("%d states and %d edges are too many to draw (the limits are %d and %d): write .dot or .json",
