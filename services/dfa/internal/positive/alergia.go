@@ -35,8 +35,8 @@ const (
 	clearDifference = -8
 )
 
-// temperament says how readily nodes are merged, in log odds.
-type temperament struct {
+// mergeParams says how readily nodes are merged, in log odds.
+type mergeParams struct {
 	creditAhead float64 // the most that one successor's likeness counts
 	threshold   float64 // what the merge of a node with one visit must exceed
 	// caution raises the threshold with the logarithm of the visits. A wrong merge
@@ -44,8 +44,8 @@ type temperament struct {
 	caution float64
 }
 
-// temperaments holds the one that does best alone, and two for small samples.
-var temperaments = []temperament{{2, -2, 1.5}, {2, -1, 0}, {1, 0, 0}}
+// paramSets holds the parameters that do best alone, and two more sets for small samples.
+var paramSets = []mergeParams{{2, -2, 1.5}, {2, -1, 0}, {1, 0, 0}}
 
 // alwaysTried is how many of the first red nodes are compared with every blue
 // one. The others must be known to take its most frequent step.
@@ -58,7 +58,7 @@ func Alergia(ctx context.Context, examples *sample.Snapshot) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	a := t.alergia(ctx, temperaments[0])
+	a := t.alergia(ctx, paramSets[0])
 	if a == nil {
 		return Result{}, ctx.Err()
 	}
@@ -73,7 +73,7 @@ type counts struct {
 
 type merger struct {
 	*merge.Hypothesis
-	temperament
+	mergeParams
 	prior  prior
 	counts []counts // by node
 	// laterReds lists by symbol, and last for stopping, the red nodes from
@@ -88,8 +88,8 @@ type merger struct {
 
 // alergia returns a trim automaton that counts the weights of words, or nil if
 // the context ends.
-func (t *tree) alergia(ctx context.Context, how temperament) *automaton.Automaton {
-	m := &merger{Hypothesis: t.hypothesis.Clone(), temperament: how, prior: t.prior, counts: make([]counts, len(t.nodes))}
+func (t *tree) alergia(ctx context.Context, params mergeParams) *automaton.Automaton {
+	m := &merger{Hypothesis: t.hypothesis.Clone(), mergeParams: params, prior: t.prior, counts: make([]counts, len(t.nodes))}
 	m.laterReds = make([][]merge.Red, len(t.alphabet)+1)
 	for i, n := range t.nodes {
 		m.counts[i] = counts{n.passage, n.visits}
@@ -211,7 +211,7 @@ func (m *merger) compareStep(into, from merge.Node) float64 {
 	factor.rise(symbolWeight, symbolWeight+float64(a.steps()), b.steps())
 	for child := range m.Children(from) {
 		if other, taken := m.Child(into, child.Symbol), m.counts[child.Edge].taken; other.Node != 0 && taken > 0 {
-			weight := m.prior.symbols[child.Symbol]
+			weight := m.prior.Symbols[child.Symbol]
 			factor.rise(weight+float64(m.counts[other.Edge].taken), weight, taken)
 			if taken >= m.leastTaken {
 				m.ahead = append(m.ahead, merge.Meeting{Into: other.Node, From: child.Node})

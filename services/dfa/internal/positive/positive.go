@@ -22,7 +22,7 @@ import (
 
 const (
 	// fewNodes is the size of a prefix tree up to which single decisions rest on so
-	// little that it pays to merge with each temperament, and to try every window.
+	// little that it pays to merge with each of paramSets, and to try every window.
 	fewNodes = 1 << 10
 	// largeK is the widest window tried on a larger tree. Merging finds what a wider
 	// one forbids, and otherwise it fits the frequencies while forbidding nothing.
@@ -60,13 +60,13 @@ func Learn(ctx context.Context, examples *sample.Snapshot) (Result, error) {
 
 // learners returns the ways to a candidate that suit the sample, simplest first.
 func (t *tree) learners(ctx context.Context) (learners []func() candidate) {
-	widest, ways := largeK, temperaments[:1]
+	widest, ways := largeK, paramSets[:1]
 	if len(t.nodes) <= fewNodes {
-		widest, ways = MaxK, temperaments
+		widest, ways = MaxK, paramSets
 	}
 	learners = append(learners, func() candidate { return t.testable(ctx, 1, widest) })
-	for _, how := range ways {
-		learners = append(learners, func() candidate { return t.rate(t.alergia(ctx, how), 0) })
+	for _, params := range ways {
+		learners = append(learners, func() candidate { return t.rate(t.alergia(ctx, params), 0) })
 	}
 	return append(learners, func() candidate { return t.rate(t.listed(), 0) })
 }

@@ -1,23 +1,20 @@
 package positive
 
-// The model behind every choice in this package is a probabilistic automaton
-// whose probabilities are integrated out. A state accepts or not, with even
-// odds. If it accepts, its chance of stopping has a beta prior. Its next symbol
-// has a Dirichlet prior of little weight, so a few visits suffice to suggest that
-// a symbol never seen there is impossible. Both priors are centred on the
-// frequencies of the whole sample. All logarithms are natural.
+// Every choice in this package rests on score.WalkModel, with both of its priors
+// centred on the frequencies of the whole sample. Logarithms here are natural.
 
 import (
 	"math"
 
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/automaton"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/merge"
+	"github.com/conjecture-lab/conjecture/services/dfa/internal/score"
 )
 
 // The weights of the priors, as numbers of imagined observations.
 const (
 	stopWeight   = 2
-	symbolWeight = 1
+	symbolWeight = 1 // as score.WalkModel has it
 )
 
 // largeWiringShare is the part of its wiring that an automaton for a large tree
@@ -25,26 +22,23 @@ const (
 // that forbids nothing. At half this share, random words seem to have structure.
 const largeWiringShare = 0.6
 
-type prior struct {
-	goOn    float64   // the weight of going on, against stopWeight
-	symbols []float64 // adds up to symbolWeight
-}
+type prior struct{ score.WalkModel }
 
 func newPrior(t *tree) prior {
-	p := prior{symbols: make([]float64, len(t.alphabet))}
+	p := prior{score.WalkModel{Stop: stopWeight, Symbols: make([]float64, len(t.alphabet))}}
 	var steps, edges float64
 	for _, n := range t.nodes[merge.Root+1:] {
 		if n.visits > 0 {
-			p.symbols[n.symbol]++
+			p.Symbols[n.symbol]++
 			steps, edges = steps+float64(n.visits), edges+1
 		}
 	}
-	for s, count := range p.symbols {
-		p.symbols[s] = symbolWeight * (count + 1) / (edges + float64(len(p.symbols)))
+	for s, count := range p.Symbols {
+		p.Symbols[s] = symbolWeight * (count + 1) / (edges + float64(len(p.Symbols)))
 	}
 	// Half of the states accept, so they stop twice as often as the average one.
 	words := float64(max(t.nodes[merge.Root].visits, 1))
-	p.goOn = stopWeight * max(1, (steps-words)/(2*words))
+	p.GoOn = stopWeight * max(1, (steps-words)/(2*words))
 	return p
 }
 
@@ -56,8 +50,8 @@ func (p passage) steps() int64 { return p.visits - p.stops }
 // neverStops is the chance that so many visits to an accepting state all go on.
 // The closed form holds for a stopWeight of 2.
 func (p prior) neverStops(visits int64) float64 {
-	n := p.goOn + float64(visits)
-	return p.goOn * (p.goOn + 1) / (n * (n + 1))
+	n := p.GoOn + float64(visits)
+	return p.GoOn * (p.GoOn + 1) / (n * (n + 1))
 }
 
 // accepts is the chance that a state accepts.
@@ -76,59 +70,27 @@ func (p prior) stopsAlike(a, b passage) product {
 	}
 	odds := product{factor: 2 * p.accepts(a) * p.accepts(b)}
 	odds.rise(stopWeight+float64(a.stops), stopWeight, b.stops)
-	odds.rise(p.goOn+float64(a.steps()), p.goOn, b.steps())
-	odds.rise(stopWeight+p.goOn, stopWeight+p.goOn+float64(a.visits), b.visits)
+	odds.rise(p.GoOn+float64(a.steps()), p.GoOn, b.steps())
+	odds.rise(stopWeight+p.GoOn, stopWeight+p.GoOn+float64(a.visits), b.visits)
 	return odds
-}
-
-// logStops is the probability that a state's visits stop as they did.
-func (p prior) logStops(a passage) float64 {
-	if a.stops == 0 {
-		return math.Log((1 + p.neverStops(a.visits)) / 2)
-	}
-	return logRising(stopWeight, a.stops) + logRising(p.goOn, a.steps()) - logRising(stopWeight+p.goOn, a.visits) - math.Ln2
 }
 
 // logPosterior is the probability of an automaton and of the words that it has
 // counted, by the likelier of two ways to draw them.
 func (t *tree) logPosterior(a *automaton.Automaton) float64 {
-	likelihood := t.prior.logWalks(a)
+	likelihood := -math.Ln2 * t.prior.Bits(a)
 	if !t.weighted {
 		likelihood = max(likelihood, logListing(a, t.lengths))
 	}
+	wiring := math.Ln2 * score.Wiring(a.States(), len(a.Edges))
 	if len(t.nodes) > fewNodes {
-		return likelihood - largeWiringShare*wiringCost(a)
+		wiring *= largeWiringShare
 	}
-	return likelihood - wiringCost(a)
+	return likelihood - wiring
 }
 
-// logWalks is the probability of the words as random walks.
-func (p prior) logWalks(a *automaton.Automaton) (sum float64) {
-	for q := range a.States() {
-		var steps int64
-		for e := a.First[q]; e < a.First[q+1]; e++ {
-			sum += logRising(p.symbols[a.Edges[e].Symbol], int64(a.EdgeCounts[e]))
-			steps += int64(a.EdgeCounts[e])
-		}
-		stops := int64(a.StopCounts[q])
-		sum += p.logStops(passage{steps + stops, stops}) - logRising(symbolWeight, steps)
-	}
-	return sum
-}
-
-// wiringCost is what it takes to say where each transition leads, in any
-// numbering of the states.
-func wiringCost(a *automaton.Automaton) float64 {
-	numberings, _ := math.Lgamma(float64(a.States()))
-	return float64(len(a.Edges))*math.Log(float64(a.States())) - numberings
-}
-
-// logRising is the logarithm of the rising factorial x(x+1)...(x+n-1).
-func logRising(x float64, n int64) float64 {
-	high, _ := math.Lgamma(x + float64(n))
-	low, _ := math.Lgamma(x)
-	return high - low
-}
+// logRising is the natural logarithm of a rising factorial.
+func logRising(x float64, n int64) float64 { return math.Ln2 * score.Log2Rising(x, n) }
 
 // product is factor times e to the exponent. Most counts are small, and
 // multiplying them out is many times cheaper than adding logarithms.
