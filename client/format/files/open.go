@@ -17,6 +17,8 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/conjecture-lab/conjecture/client/format"
 )
 
 // Input is the text of a file or of standard input: decompressed if it is
@@ -84,7 +86,8 @@ func Read(ctx context.Context, path string) ([]byte, error) {
 		chunks = append(chunks, chunk)
 		size += len(chunk)
 	}
-	return nil, fmt.Errorf("%s is larger than a model's limit of %d MiB: is it the right file, and are the arguments in order?", in.Name, MaxModelBytes>>20)
+	return nil, fmt.Errorf("%s is larger than %w of %d MiB for a model: is it the right file, and are the arguments in order?",
+		in.Name, format.ErrLimit, MaxModelBytes>>20)
 }
 
 // Ext returns the extension that tells a file's format: in lower case, with

@@ -13,7 +13,7 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/conjecture-lab/conjecture/internal/fault"
+	"github.com/conjecture-lab/conjecture/client/format"
 )
 
 const (
@@ -26,7 +26,7 @@ const (
 	MaxLineBytes = 128 << 20
 )
 
-var errTooLong = fault.Limitf("the line is longer than the limit of %d MiB", MaxLineBytes>>20)
+var errTooLong = fmt.Errorf("the line is longer than %w of %d MiB", format.ErrLimit, MaxLineBytes>>20)
 
 // Source is an input whose beginning can be looked at before it is read.
 type Source struct {
