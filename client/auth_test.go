@@ -2,41 +2,34 @@ package client
 
 import (
 	"crypto/tls"
-	"os"
-	"path/filepath"
 	"testing"
 )
 
-// The test asks only what would be sent. It connects to nothing.
+// The test asks only how a target would be reached. It connects to nothing.
 func TestTokensGoOnlyWhereTheyAreSafe(t *testing.T) {
-	t.Setenv("XDG_DATA_HOME", t.TempDir())
-	path, _ := TokenFile()
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		t.Fatal(err)
-	}
-	if err := os.WriteFile(path, []byte("own\n"), 0o600); err != nil {
-		t.Fatal(err)
-	}
 	for _, test := range []struct {
 		target string
 		dialer dialer
 		want   string
 	}{
-		{"localhost:1", dialer{}, "own"},
-		{"127.0.0.9:1", dialer{}, "own"},
-		{"dns:///[::1]:1", dialer{}, "own"},
-		{"localhost:1", dialer{token: "given"}, "given"},
-		{"lab.example:1", dialer{}, ""},
-		{"lab.example:1", dialer{tls: new(tls.Config), insecure: true}, ""},
-		{"localhost.example:1", dialer{}, ""},
-		{"dns://localhost/lab.example:1", dialer{}, ""},
+		{"localhost:1", dialer{}, "directly"},
+		{"LocalHost:1", dialer{token: "given"}, "directly"},
+		{"127.0.0.9:1", dialer{}, "directly"},
+		{"dns:///[::1]:1", dialer{}, "directly"},
+		{"unix:socket", dialer{token: "given"}, "directly"},
+		{"lab.example:1", dialer{}, "as gRPC likes"},
+		{"localhost.example:1", dialer{}, "as gRPC likes"},
+		{"dns://localhost/lab.example:1", dialer{token: "given"}, "refused"},
 		{"lab.example:1", dialer{token: "given"}, "refused"},
-		{"lab.example:1", dialer{token: "given", tls: new(tls.Config)}, "given"},
-		{"lab.example:1", dialer{token: "given", insecure: true}, "given"},
+		{"lab.example:1", dialer{token: "given", tls: new(tls.Config)}, "as gRPC likes"},
+		{"lab.example:1", dialer{token: "given", insecure: true}, "as gRPC likes"},
 	} {
-		got := "refused"
-		if token, err := test.dialer.credentials(test.target); err == nil {
-			got = token()
+		_, ownDialer, err := test.dialer.route(test.target)
+		got := "as gRPC likes"
+		if err != nil {
+			got = "refused"
+		} else if ownDialer != nil {
+			got = "directly"
 		}
 		if got != test.want {
 			t.Errorf("%s with %+v: %q, want %q", test.target, test.dialer, got, test.want)

@@ -7,6 +7,7 @@ import (
 	"crypto/tls"
 	"fmt"
 	"math"
+	"slices"
 	"time"
 
 	"google.golang.org/grpc"
@@ -40,7 +41,7 @@ type dialer struct {
 // WithTLS connects over TLS. Certificates in config make it mutual.
 func WithTLS(config *tls.Config) Option { return func(d *dialer) { d.tls = config } }
 
-// WithToken sends a bearer token with each call, in place of the one in TokenFile.
+// WithToken sends a bearer token with each call.
 func WithToken(token string) Option { return func(d *dialer) { d.token = token } }
 
 // WithInsecure lets WithToken's token leave this machine without TLS.
@@ -51,9 +52,9 @@ func WithDialOptions(options ...grpc.DialOption) Option {
 	return func(d *dialer) { d.extra = append(d.extra, options...) }
 }
 
-// Dial returns a client for the server at target, such as "localhost:7350". It
-// connects at the first call. A server on loopback is sent the token in
-// TokenFile, if there is one; no other server is.
+// Dial returns a client for the server at target, such as "localhost:7350" or
+// "unix:PATH". It connects at the first call. It sends no token but that of
+// WithToken; the user's own server on loopback needs none.
 func Dial(target string, options ...Option) (*Client, error) {
 	var d dialer
 	for _, option := range options {
@@ -63,15 +64,15 @@ func Dial(target string, options ...Option) (*Client, error) {
 	if d.tls != nil {
 		transport = credentials.NewTLS(d.tls)
 	}
-	token, err := d.credentials(target)
+	address, route, err := d.route(target)
 	if err != nil {
 		return nil, err
 	}
 	retry := backoff.DefaultConfig
 	retry.BaseDelay, retry.MaxDelay = 50*time.Millisecond, 2*time.Second
-	conn, err := grpc.NewClient(target, append([]grpc.DialOption{
+	conn, err := grpc.NewClient(address, slices.Concat([]grpc.DialOption{
 		grpc.WithTransportCredentials(transport),
-		grpc.WithPerRPCCredentials(token),
+		grpc.WithPerRPCCredentials(bearer(d.token)),
 		grpc.WithDisableServiceConfig(), // spares a DNS query
 		grpc.WithConnectParams(grpc.ConnectParams{Backoff: retry, MinConnectTimeout: 10 * time.Second}),
 		// Pings find a frozen server. 10 s is the shortest interval that gRPC allows.
@@ -80,7 +81,7 @@ func Dial(target string, options ...Option) (*Client, error) {
 		grpc.WithStaticStreamWindowSize(2 << 20),
 		grpc.WithStaticConnWindowSize(16 << 20),
 		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(math.MaxInt32)),
-	}, d.extra...)...)
+	}, route, d.extra)...)
 	if err != nil {
 		return nil, fmt.Errorf("server %q: %w", target, err)
 	}

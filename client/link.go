@@ -10,6 +10,7 @@ import (
 	"errors"
 	"io"
 	"math/rand/v2"
+	"strings"
 	"time"
 
 	"google.golang.org/grpc"
@@ -225,9 +226,19 @@ type outage struct {
 
 func (o *outage) end() { o.pause = 0 }
 
+// isOutage reports whether a call failed for want of a server. A proxy that loses
+// its server resets the call, or ends it without a status, and grpc-go tells these
+// from a server's own errors by its message alone.
+func isOutage(err error) bool {
+	s := status.Convert(err)
+	reset := strings.HasPrefix(s.Message(), "stream terminated by RST_STREAM")
+	cutShort := s.Message() == "server closed the stream without sending trailers"
+	return s.Code() == codes.Unavailable || reset || cutShort
+}
+
 // retry reports, after a pause, whether a call that failed is worth another attempt.
 func (o *outage) retry(ctx context.Context, err error) bool {
-	if status.Code(err) != codes.Unavailable {
+	if !isOutage(err) {
 		return false
 	}
 	if o.pause == 0 {

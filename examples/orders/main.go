@@ -21,10 +21,8 @@ import (
 	"text/tabwriter"
 
 	"github.com/conjecture-lab/conjecture/client"
-	"github.com/conjecture-lab/conjecture/internal/limits"
-	"github.com/conjecture-lab/conjecture/internal/server"
 	dfav1 "github.com/conjecture-lab/conjecture/proto/conjecture/dfa/v1"
-	"github.com/conjecture-lab/conjecture/services/dfa"
+	"github.com/conjecture-lab/conjecture/services/embedded"
 )
 
 var learners = []dfav1.Algorithm{dfav1.Algorithm_ALGORITHM_RPNI, dfav1.Algorithm_ALGORITHM_RPNI_QUOTIENT}
@@ -54,12 +52,12 @@ func (e *experiment) run(ctx context.Context, summary io.Writer) error {
 		return err
 	}
 	// For a running server, use client.Dial("localhost:7350").
-	own, err := server.StartInProcess(limits.Default(), dfa.Register)
+	own, err := embedded.Start(embedded.Options{})
 	if err != nil {
 		return err
 	}
 	defer own.Close()
-	e.service = own.Client.DFA()
+	e.service = own.DFA()
 	if err := e.compareOrders(ctx, summary); err != nil {
 		return err
 	}

@@ -13,10 +13,15 @@ import (
 // patience is how long a helper spins before it sleeps.
 const patience = 300 * time.Microsecond
 
+// leadPatience is how long a loop spins for its helpers, which may be waiting for
+// their job's turn on a busy server.
+const leadPatience = 2 * time.Millisecond
+
 // Team runs many short loops, one after another.
 type Team struct {
 	current atomic.Pointer[loop]
 	wake    []chan struct{} // by helper
+	helped  chan struct{}   // says that a helper has done its part of some loop
 }
 
 type loop struct {
@@ -28,7 +33,7 @@ type loop struct {
 
 // InTeam calls lead with a team of workers, the calling goroutine first among them.
 func InTeam(workers int, lead func(*Team)) {
-	team := &Team{wake: make([]chan struct{}, workers-1)}
+	team := &Team{wake: make([]chan struct{}, workers-1), helped: make(chan struct{}, 1)}
 	tasks := []func(){func() {
 		defer func() {
 			for _, wake := range team.wake {
@@ -56,8 +61,15 @@ func (t *Team) For(workers, n int, body func(worker, i int)) {
 			}
 		}
 	}
-	for l.work(0); l.done.Load() < l.n; {
+	l.work(0)
+	if l.done.Load() == l.n {
+		return
+	}
+	for start := time.Now(); l.done.Load() < l.n && time.Since(start) < leadPatience; {
 		runtime.Gosched()
+	}
+	for l.done.Load() < l.n {
+		<-t.helped
 	}
 }
 
@@ -65,12 +77,22 @@ func (t *Team) help(worker int) {
 	wake := t.wake[worker-1]
 	for range wake {
 		if l := t.current.Load(); worker < l.workers {
-			l.work(worker)
+			t.helpWith(l, worker)
 		}
 		for start := time.Now(); len(wake) == 0 && time.Since(start) < patience; {
 			runtime.Gosched()
 		}
 	}
+}
+
+func (t *Team) helpWith(l *loop, worker int) {
+	defer func() { // also after a panic
+		select {
+		case t.helped <- struct{}{}:
+		default:
+		}
+	}()
+	l.work(worker)
 }
 
 func (l *loop) work(worker int) {

@@ -21,7 +21,7 @@ const studyMethods = "/conjecture.common.v1.StudyService/"
 type access struct {
 	certificate bool   // every call needs a verified client certificate
 	token       string // the bearer token, if there is one
-	studiesOnly bool   // calls that touch no study need no token
+	studiesOnly bool   // calls that touch no study need no token, nor do those over a socket
 	tokenHint   string // where a caller finds the token
 }
 
@@ -37,7 +37,7 @@ func (a access) authenticate(ctx context.Context) (context.Context, error) {
 }
 
 func (a access) checkToken(ctx context.Context) error {
-	if a.token == "" {
+	if a.token == "" || a.studiesOnly && overSocket(ctx) {
 		return nil
 	}
 	token, err := auth.AuthFromMD(ctx, "bearer")
@@ -59,26 +59,19 @@ func hasCertificate(ctx context.Context) bool {
 	return ok && len(info.State.VerifiedChains) > 0
 }
 
-// guardStudies asks a stream for the token once one of its requests names a study.
-func (a access) guardStudies(service any, stream grpc.ServerStream, _ *grpc.StreamServerInfo, handler grpc.StreamHandler) error {
-	return handler(service, guardedStream{stream, a})
+// overSocket reports whether a call came over a Unix socket, which only the server's user can open.
+func overSocket(ctx context.Context) bool {
+	caller, ok := peer.FromContext(ctx)
+	return ok && caller.LocalAddr != nil && caller.LocalAddr.Network() == "unix"
 }
 
-type guardedStream struct {
-	grpc.ServerStream
-	access access
-}
-
-type learnRequest interface {
-	GetOptions() *commonv1.StreamOptions
-}
-
-func (s guardedStream) RecvMsg(message any) error {
-	if err := s.ServerStream.RecvMsg(message); err != nil {
-		return err
-	}
-	if request, ok := message.(learnRequest); ok && request.GetOptions().GetStudy() != "" {
-		return s.access.checkToken(s.Context())
+// checkRequest asks a stream for the token once one of its requests names a study.
+func (a access) checkRequest(ctx context.Context, message any) error {
+	request, ok := message.(interface {
+		GetOptions() *commonv1.StreamOptions
+	})
+	if ok && request.GetOptions().GetStudy() != "" {
+		return a.checkToken(ctx)
 	}
 	return nil
 }

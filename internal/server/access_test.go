@@ -83,6 +83,9 @@ func TestByDefaultOnlyStudiesNeedTheUsersToken(t *testing.T) {
 
 	path, err := client.TokenFile()
 	check(t, err)
+	token, err := secret.Token(path)
+	check(t, err)
+	wantAccess(t, r.dial(t, client.WithToken(token)), codes.OK, codes.OK)
 	info, err := os.Stat(path)
 	check(t, err)
 	if runtime.GOOS == "windows" {
@@ -140,11 +143,15 @@ func TestBadFlagsAreRefused(t *testing.T) {
 			{"--listen", "[::]:0", "--tls-cert", cert, "--tls-key", key},
 			{"--metrics-listen", ":0"},
 		},
-		"missing port":     {{"--listen", "localhost"}},
-		"go together":      {{"--tls-cert", cert}},
-		"needs --tls-cert": {{"--tls-client-ca", cert}},
-		"one word":         {{"--token-file", writeFile(t, nil)}},
-		"at least 1":       {{"--max-streams", "0"}},
+		"missing port":      {{"--listen", "localhost"}},
+		"go together":       {{"--tls-cert", cert}},
+		"needs --tls-cert":  {{"--tls-client-ca", cert}},
+		"one word":          {{"--token-file", writeFile(t, nil)}},
+		"at least 64 MiB":   {{"--max-memory", "4096"}},
+		"path of a socket":  {{"--listen", "unix:"}},
+		"is not a socket":   {{"--listen", "unix:" + token}},
+		"must be HOST:PORT": {{"--otlp-endpoint", "grpc://localhost:4317"}},
+		"at least 1":        {{"--max-streams", "0"}},
 	} {
 		for _, args := range cases {
 			if _, err := launch(t, dfa.Register, args...); err == nil || !strings.Contains(err.Error(), want) {

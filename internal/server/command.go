@@ -3,8 +3,7 @@ package server
 import (
 	"context"
 	"fmt"
-	"log/slog"
-	"net"
+	"io"
 	"os"
 	"os/signal"
 	"syscall"
@@ -33,7 +32,7 @@ The server logs to standard error, and stops gracefully at SIGINT or SIGTERM.`,
 			if err := FlagsFromEnvironment(cmd.Flags()); err != nil {
 				return err
 			}
-			return c.run(cmd.Context(), cmd.Root().Name(), c.logger(cmd.ErrOrStderr()), services)
+			return c.run(cmd, services)
 		},
 	}
 	c.addFlags(cmd.Flags(), address)
@@ -57,15 +56,18 @@ func Main(cmd *cobra.Command) {
 // Example returns the examples in the help of a Command that is called so.
 func Example(command string) string {
 	return fmt.Sprintf(`  %[1]s
+  %[1]s --listen unix:/run/user/1000/conjecture.sock
   %[1]s --listen :7350 --tls-cert cert.pem --tls-key key.pem --token-file token
   CONJECTURE_STORE=postgres://lab@db/studies %[1]s`, command)
 }
 
-func (c *config) run(ctx context.Context, name string, logger *slog.Logger, services []Service) error {
+func (c *config) run(cmd *cobra.Command, services []Service) error {
+	ctx, stop := context.WithCancel(cmd.Context())
+	defer stop()
 	if err := c.limits.Check(); err != nil {
 		return err
 	}
-	s := setup{limits: c.limits, logger: logger}
+	s := setup{limits: c.limits, logger: c.logger(cmd.ErrOrStderr())}
 	transport, access, err := c.security()
 	if err != nil {
 		return err
@@ -82,24 +84,39 @@ func (c *config) run(ctx context.Context, name string, logger *slog.Logger, serv
 		defer stop()
 		s.metrics = metrics
 	}
-	if c.otlpURL != "" {
-		traces, stop, err := exportTraces(ctx, c.otlpURL, name, s.logger)
-		if err != nil {
-			return err
-		}
-		defer stop()
-		s.options = append(s.options, traces)
+	traces, flushTraces, err := exportTraces(ctx, c.otlpURL, cmd.Root().Name(), s.logger)
+	if err != nil {
+		return err
 	}
-	s.store, err = store.Open(ctx, c.store)
+	defer flushTraces()
+	s.options = append(s.options, traces)
+	s.store, err = c.openStore(ctx)
 	if err != nil {
 		return err
 	}
 	defer s.store.Close()
-	listener, err := net.Listen("tcp", c.listen)
+	listeners, address, err := listen(ctx, c.listen, access.studiesOnly)
 	if err != nil {
 		return err
 	}
-	s.logger.Info("listening", "address", listener.Addr().String(), "tls", transport != nil, "version", version.String())
+	server := newServer(s, services)
+	server.manager.EnforceMemory()
+	s.logger.Info("listening", "address", address, "tls", transport != nil, "max_memory", c.limits.Memory, "version", version.String())
 	defer s.logger.Info("stopped")
-	return newServer(s, services).serve(ctx, listener)
+	if c.private {
+		fmt.Fprintln(cmd.OutOrStdout(), address)
+		go func() {
+			defer stop()
+			_, _ = io.Copy(io.Discard, cmd.InOrStdin()) // it ends with the parent, however that ends
+		}()
+	}
+	return server.serve(ctx, listeners)
+}
+
+// openStore fails at the start if it can, but lets a private server start quickly.
+func (c *config) openStore(ctx context.Context) (*store.Store, error) {
+	if c.private {
+		return store.Lazy(c.store), nil
+	}
+	return store.Open(ctx, c.store)
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/conjecture-lab/conjecture/client"
 	"github.com/conjecture-lab/conjecture/internal/limits"
 	"github.com/conjecture-lab/conjecture/internal/secret"
+	"github.com/conjecture-lab/conjecture/internal/socket"
 )
 
 // config is a listening server's flags.
@@ -22,7 +23,7 @@ type config struct {
 	listen, store             string
 	certFile, keyFile, caFile string
 	tokenFile                 string
-	insecure                  bool
+	insecure, private         bool
 	metricsListen, otlpURL    string
 	logLevel                  slog.Level
 	logJSON                   bool
@@ -30,7 +31,8 @@ type config struct {
 }
 
 func (c *config) addFlags(flags *pflag.FlagSet, address string) {
-	flags.StringVar(&c.listen, "listen", address, "listen on `HOST:PORT`; port 0 picks a free one")
+	flags.StringVar(&c.listen, "listen", address, "listen on `HOST:PORT`, where port 0 picks a free one, or on unix:PATH")
+	flags.BoolVar(&c.private, "private", false, "serve a parent process: print the address when ready, open the store at its first use, and stop when standard input closes")
 	flags.StringVar(&c.store, "store", "", "keep studies in this SQLite `PATH` or at a postgres:// URL (default: in the user's data folder)")
 	flags.StringVar(&c.certFile, "tls-cert", "", "serve TLS with the certificate in this PEM `FILE`")
 	flags.StringVar(&c.keyFile, "tls-key", "", "the certificate's key, a PEM `FILE`")
@@ -38,7 +40,7 @@ func (c *config) addFlags(flags *pflag.FlagSet, address string) {
 	flags.StringVar(&c.tokenFile, "token-file", "", "require the bearer token in this `FILE` (or set "+secret.TokenVariable+")")
 	flags.BoolVar(&c.insecure, "insecure", false, "listen beyond loopback without TLS or without authentication")
 	flags.StringVar(&c.metricsListen, "metrics-listen", "", "serve Prometheus metrics at http://`HOST:PORT`/metrics")
-	flags.StringVar(&c.otlpURL, "otlp-endpoint", "", "send OpenTelemetry traces to the OTLP/gRPC collector at this `URL`")
+	flags.StringVar(&c.otlpURL, "otlp-endpoint", "", "send OpenTelemetry traces to the OTLP collector at this `URL` or HOST:PORT")
 	flags.TextVar(&c.logLevel, "log-level", slog.LevelInfo, "log from this `LEVEL` up: debug, info, warn or error")
 	flags.BoolVar(&c.logJSON, "json", false, "log as JSON Lines")
 	c.limits = limits.Default()
@@ -84,7 +86,7 @@ func (c *config) security() (*tls.Config, access, error) {
 	if err := c.checkAddresses(c.insecure || transport != nil && authenticates); err != nil {
 		return nil, access{}, err
 	}
-	if !authenticates {
+	if _, unix := socket.Path(c.listen); !authenticates && !unix {
 		a, err = guardStudiesWithOwnToken()
 	}
 	return transport, a, err
@@ -106,7 +108,12 @@ func (c *config) tls() (*tls.Config, error) {
 }
 
 func (c *config) checkAddresses(mayExpose bool) error {
-	addresses := [][2]string{{"--listen", c.listen}}
+	var addresses [][2]string
+	if path, unix := socket.Path(c.listen); !unix {
+		addresses = append(addresses, [2]string{"--listen", c.listen})
+	} else if path == "" {
+		return errors.New("--listen unix: needs the path of a socket")
+	}
 	if c.metricsListen != "" {
 		addresses = append(addresses, [2]string{"--metrics-listen", c.metricsListen})
 	}
@@ -131,6 +138,6 @@ func guardStudiesWithOwnToken() (access, error) {
 	return access{
 		token:       token,
 		studiesOnly: true,
-		tokenHint:   "studies need the one in conjecture/token, in the data folder of the user who runs the server",
+		tokenHint:   "studies need the one in conjecture/token, in the data folder of the user who runs the server (--token-file)",
 	}, err
 }

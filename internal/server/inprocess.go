@@ -54,6 +54,9 @@ func (p *InProcess) dialer() grpc.DialOption {
 	})
 }
 
+// EnforceMemory holds the whole process to the limit on memory, until Close.
+func (p *InProcess) EnforceMemory() { p.server.manager.EnforceMemory() }
+
 // Close cancels all calls, and waits for their handlers.
 func (p *InProcess) Close() error {
 	err := p.Client.Close()

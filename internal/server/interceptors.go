@@ -9,12 +9,12 @@ import (
 	"github.com/grpc-ecosystem/go-grpc-middleware/v2/interceptors"
 	"github.com/grpc-ecosystem/go-grpc-middleware/v2/interceptors/auth"
 	"github.com/grpc-ecosystem/go-grpc-middleware/v2/interceptors/logging"
-	"github.com/grpc-ecosystem/go-grpc-middleware/v2/interceptors/recovery"
 	"github.com/grpc-ecosystem/go-grpc-middleware/v2/interceptors/selector"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/health/grpc_health_v1"
 
 	"github.com/conjecture-lab/conjecture/internal/fault"
+	"github.com/conjecture-lab/conjecture/internal/host"
 )
 
 // layer is one concern, for both kinds of call.
@@ -27,17 +27,16 @@ type layer struct {
 // come first, to see each call's final status. Errors become statuses next, so
 // that all further layers can return plain ones. A caller is authenticated
 // before it takes up one of the limited calls. Health checks are neither logged,
-// authenticated nor counted: a probe must pass when the server is busiest.
+// authenticated nor counted: a probe must pass when the server is busiest. All of
+// them run before a request is read: see receive.go.
 func chain(metrics *layer, logger *slog.Logger, access access, maxCalls int) []grpc.ServerOption {
 	logOptions := []logging.Option{logging.WithLogOnEvents(logging.FinishCall)}
-	onPanic := recovery.WithRecoveryHandler(func(cause any) error { return recovered(logger, cause) })
 	layers := []layer{
 		exceptHealth(layer{
 			logging.UnaryServerInterceptor(callLogger(logger), logOptions...),
 			logging.StreamServerInterceptor(callLogger(logger), logOptions...),
 		}),
-		around(func(call func() error) error { return statusOf(logger, call()) }),
-		{recovery.UnaryServerInterceptor(onPanic), recovery.StreamServerInterceptor(onPanic)},
+		around(func(call func() error) error { return host.StatusOf(logger, call()) }),
 		exceptHealth(layer{auth.UnaryServerInterceptor(access.authenticate), auth.StreamServerInterceptor(access.authenticate)}),
 		exceptHealth(limitCalls(maxCalls)),
 	}
@@ -48,7 +47,7 @@ func chain(metrics *layer, logger *slog.Logger, access access, maxCalls int) []g
 	for _, l := range layers {
 		options = append(options, grpc.ChainUnaryInterceptor(l.unary), grpc.ChainStreamInterceptor(l.stream))
 	}
-	return append(options, grpc.ChainStreamInterceptor(access.guardStudies))
+	return options
 }
 
 // around makes a layer of a function that needs nothing of a call but its error.

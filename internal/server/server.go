@@ -5,7 +5,6 @@ package server
 import (
 	"context"
 	"log/slog"
-	"net"
 	"time"
 
 	"google.golang.org/grpc"
@@ -14,17 +13,23 @@ import (
 	"google.golang.org/grpc/keepalive"
 	"google.golang.org/grpc/reflection"
 
+	"github.com/conjecture-lab/conjecture/internal/host"
 	"github.com/conjecture-lab/conjecture/internal/limits"
 	"github.com/conjecture-lab/conjecture/internal/store"
 	"github.com/conjecture-lab/conjecture/internal/stream"
-	"github.com/conjecture-lab/conjecture/internal/study"
 )
 
-// shutdownGrace is how long open calls have to finish once the server stops.
-const shutdownGrace = 5 * time.Second
+// A server is gone within 5 s of being told to stop. Open calls have callGrace to
+// finish, and the rest of stopGrace is for the last traces. gRPC does not stop
+// while a connection is being set up, so that has less time still.
+const (
+	handshakeTime = 4 * time.Second
+	callGrace     = 4400 * time.Millisecond
+	stopGrace     = 4900 * time.Millisecond
+)
 
 // Service adds one service to a server.
-type Service func(grpc.ServiceRegistrar, *stream.Manager, limits.Limits)
+type Service func(grpc.ServiceRegistrar)
 
 // setup is what differs between a listening server and one in process.
 type setup struct {
@@ -45,6 +50,7 @@ type server struct {
 func newServer(s setup, services []Service) *server {
 	options := append(chain(s.metrics, s.logger, s.access, s.limits.Streams),
 		grpc.MaxRecvMsgSize(limits.MessageBytes),
+		grpc.ConnectionTimeout(handshakeTime),
 		// A fixed window bounds what an unread stream holds, and spares the
 		// ping that otherwise follows each lock-step message.
 		grpc.StaticStreamWindowSize(1<<20),
@@ -55,15 +61,15 @@ func newServer(s setup, services []Service) *server {
 		grpc.KeepaliveParams(keepalive.ServerParameters{Time: 5 * time.Minute, Timeout: time.Minute}),
 	)
 	server := &server{
-		grpc:    grpc.NewServer(append(options, s.options...)...),
-		health:  health.NewServer(),
-		manager: stream.NewManager(s.limits, s.store, s.logger),
+		grpc:   grpc.NewServer(append(options, s.options...)...),
+		health: health.NewServer(),
 	}
+	receiver := &receiver{server: server.grpc, access: s.access}
+	h := host.New(receiver, s.limits, s.store, s.logger)
+	server.manager = h.Manager
+	receiver.memory = h.Manager.Memory
 	for _, register := range services {
-		register(server.grpc, server.manager, s.limits)
-	}
-	if s.store != nil {
-		study.Register(server.grpc, server.manager, s.store)
+		register(h)
 	}
 	for name := range server.grpc.GetServiceInfo() {
 		server.health.SetServingStatus(name, grpc_health_v1.HealthCheckResponse_SERVING)
@@ -73,10 +79,12 @@ func newServer(s setup, services []Service) *server {
 	return server
 }
 
-// serve answers calls until ctx ends or the listener fails, and then shuts down.
-func (s *server) serve(ctx context.Context, listener net.Listener) error {
-	failed := make(chan error, 1)
-	go func() { failed <- s.grpc.Serve(listener) }()
+// serve answers calls until ctx ends or a listener fails, and then shuts down.
+func (s *server) serve(ctx context.Context, all listeners) error {
+	failed := make(chan error, len(all))
+	for _, listener := range all {
+		go func() { failed <- s.grpc.Serve(listener) }()
+	}
 	defer s.shutdown()
 	select {
 	case err := <-failed:
@@ -91,7 +99,14 @@ func (s *server) serve(ctx context.Context, listener net.Listener) error {
 func (s *server) shutdown() {
 	s.health.Shutdown()
 	s.manager.Drain()
-	cutOff := time.AfterFunc(shutdownGrace, s.grpc.Stop)
-	defer cutOff.Stop()
-	s.grpc.GracefulStop()
+	stopped := make(chan struct{})
+	go func() {
+		defer close(stopped)
+		s.grpc.GracefulStop()
+	}()
+	select {
+	case <-stopped:
+	case <-time.After(callGrace):
+		s.grpc.Stop()
+	}
 }

@@ -5,12 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"strings"
 	"testing"
 
-	collector "go.opentelemetry.io/proto/otlp/collector/trace/v1"
 	"google.golang.org/genproto/googleapis/rpc/errdetails"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
@@ -18,9 +16,7 @@ import (
 
 	"github.com/conjecture-lab/conjecture/client"
 	"github.com/conjecture-lab/conjecture/internal/fault"
-	"github.com/conjecture-lab/conjecture/internal/limits"
 	"github.com/conjecture-lab/conjecture/internal/server"
-	"github.com/conjecture-lab/conjecture/internal/stream"
 	dfav1 "github.com/conjecture-lab/conjecture/proto/conjecture/dfa/v1"
 )
 
@@ -35,7 +31,7 @@ func (f failing) Infer(context.Context, *dfav1.InferRequest) (*dfav1.InferRespon
 }
 
 func failWith(fail func() error) server.Service {
-	return func(s grpc.ServiceRegistrar, _ *stream.Manager, _ limits.Limits) {
+	return func(s grpc.ServiceRegistrar) {
 		dfav1.RegisterDfaServiceServer(s, failing{fail: fail})
 	}
 }
@@ -106,34 +102,5 @@ func TestMetricsCountCalls(t *testing.T) {
 	want := `grpc_server_handled_total{grpc_code="OK",grpc_method="Infer",grpc_service="conjecture.dfa.v1.DfaService",grpc_type="unary"} 1`
 	if !strings.Contains(string(page), want) {
 		t.Errorf("no %s in:\n%s", want, page)
-	}
-}
-
-type spanCollector struct {
-	collector.UnimplementedTraceServiceServer
-	exports chan string
-}
-
-func (c spanCollector) Export(_ context.Context, request *collector.ExportTraceServiceRequest) (*collector.ExportTraceServiceResponse, error) {
-	c.exports <- request.String()
-	return new(collector.ExportTraceServiceResponse), nil
-}
-
-func TestTracesNameCallsAndQuoteNoError(t *testing.T) {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	check(t, err)
-	spans, mock := spanCollector{exports: make(chan string, 8)}, grpc.NewServer()
-	collector.RegisterTraceServiceServer(mock, spans)
-	go func() { _ = mock.Serve(listener) }()
-	defer mock.Stop()
-
-	r, err := launch(t, failWith(func() error { return fault.New(fault.DataLoss, "LOST", "detail") }),
-		"--otlp-endpoint", "http://"+listener.Addr().String())
-	check(t, err)
-	_, err = r.dial(t).DFA().Infer(t.Context(), nil, nil)
-	wantCode(t, "Infer", err, codes.DataLoss)
-	check(t, r.stop())
-	if export := <-spans.exports; !strings.Contains(export, "DfaService/Infer") || !strings.Contains(export, "STATUS_CODE_ERROR") || strings.Contains(export, "detail") {
-		t.Errorf("the collector got %s", export)
 	}
 }

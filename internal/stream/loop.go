@@ -6,7 +6,9 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/conjecture-lab/conjecture/internal/budget"
 	"github.com/conjecture-lab/conjecture/internal/fault"
+	"github.com/conjecture-lab/conjecture/internal/work"
 	commonv1 "github.com/conjecture-lab/conjecture/proto/conjecture/common/v1"
 )
 
@@ -49,6 +51,9 @@ func (l *Loop[C, E, R]) Infer(ctx context.Context, config C, examples E) (*Revis
 			return nil, RefusalError(refusals[0])
 		}
 	}
+	if err := l.hold(ctx, learner); err != nil {
+		return nil, err
+	}
 	result, err := l.run(ctx, learner.Revise(true), silence[R]{})
 	if err != nil {
 		return nil, err
@@ -83,7 +88,13 @@ func (l *Loop[C, E, R]) add(learner Learner[E, R], offset uint64, examples E) ([
 	return refusals, nil
 }
 
-// run runs a job, if it is light or a search slot is free.
+// hold puts what a learner holds on the account of a call.
+func (l *Loop[C, E, R]) hold(ctx context.Context, learner Learner[E, R]) error {
+	return budget.Reserve(ctx, budget.Examples, learner.Bytes())
+}
+
+// run runs a job within the budgets. It starts with as much memory again as its
+// learner holds, and asks for more with budget.Need.
 func (l *Loop[C, E, R]) run(ctx context.Context, job Job[R], reporter Reporter[R]) (R, error) {
 	var none R
 	if job.Heavy {
@@ -94,7 +105,13 @@ func (l *Loop[C, E, R]) run(ctx context.Context, job Job[R], reporter Reporter[R
 			return none, fault.Limitf("the server already runs %d searches (--max-searches)", l.limits.Searches)
 		}
 	}
-	result, err := job.Run(ctx, reporter)
+	defer budget.Release(ctx, budget.Work)
+	if err := budget.Need(ctx, budget.Reserved(ctx, budget.Examples)); err != nil {
+		return none, err
+	}
+	task := l.cpu.Start()
+	defer task.Stop()
+	result, err := job.Run(work.WithYield(ctx, func() { task.Yield(ctx) }), reporter)
 	if ctx.Err() != nil {
 		return none, ctx.Err()
 	}

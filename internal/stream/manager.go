@@ -7,8 +7,10 @@ import (
 	"log/slog"
 	"runtime/debug"
 
+	"github.com/conjecture-lab/conjecture/internal/budget"
 	"github.com/conjecture-lab/conjecture/internal/fault"
 	"github.com/conjecture-lab/conjecture/internal/limits"
+	"github.com/conjecture-lab/conjecture/internal/parallel"
 	"github.com/conjecture-lab/conjecture/internal/store"
 )
 
@@ -19,6 +21,9 @@ var errPanic = errors.New("internal error; the server's log has the details")
 
 // Manager is what the streams of one server share.
 type Manager struct {
+	Memory *budget.Memory
+
+	cpu      *budget.CPU
 	limits   limits.Limits
 	store    *store.Store
 	logger   *slog.Logger
@@ -36,7 +41,15 @@ type studyService interface {
 
 // NewManager returns a manager whose streams keep to the limits. Without a store it refuses studies.
 func NewManager(limits limits.Limits, store *store.Store, logger *slog.Logger) *Manager {
-	m := &Manager{limits: limits, store: store, logger: logger, services: map[string]studyService{}, searches: make(chan struct{}, limits.Searches)}
+	m := &Manager{
+		Memory:   budget.NewMemory(limits.Memory),
+		cpu:      budget.NewCPU(parallel.Workers()),
+		limits:   limits,
+		store:    store,
+		logger:   logger,
+		services: map[string]studyService{},
+		searches: make(chan struct{}, limits.Searches),
+	}
 	m.draining, m.drain = context.WithCancel(context.Background())
 	return m
 }
@@ -48,6 +61,9 @@ func (m *Manager) serviceOf(study *store.Study) (studyService, error) {
 	return nil, fault.New(fault.Precondition, "WRONG_SERVICE",
 		"study %q belongs to the %s service, which this server does not run", study.Name, study.Service)
 }
+
+// EnforceMemory holds the whole process to the limit on memory, until Drain.
+func (m *Manager) EnforceMemory() { go m.Memory.Enforce(m.draining) }
 
 // Drain tells every stream to answer the flush that it owes, if any, and to
 // end as unavailable. It does not wait.

@@ -5,6 +5,7 @@ package dfa
 import (
 	"google.golang.org/grpc"
 
+	"github.com/conjecture-lab/conjecture/internal/host"
 	"github.com/conjecture-lab/conjecture/internal/limits"
 	"github.com/conjecture-lab/conjecture/internal/stream"
 	dfav1 "github.com/conjecture-lab/conjecture/proto/conjecture/dfa/v1"
@@ -17,7 +18,9 @@ type service struct {
 	limits  limits.Limits
 }
 
-// Register adds the service to a server.
-func Register(server grpc.ServiceRegistrar, manager *stream.Manager, limits limits.Limits) {
-	dfav1.RegisterDfaServiceServer(server, &service{manager: manager, loop: stream.NewLoop(manager, kind{limits}), limits: limits})
+// Register adds the service to a gRPC server, with the default limits and without
+// studies. Package embedded registers both services with other limits, or a store.
+func Register(server grpc.ServiceRegistrar) {
+	h := host.Of(server)
+	dfav1.RegisterDfaServiceServer(h, &service{manager: h.Manager, loop: stream.NewLoop(h.Manager, kind{h.Limits}), limits: h.Limits})
 }

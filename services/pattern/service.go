@@ -7,6 +7,7 @@ import (
 
 	"google.golang.org/grpc"
 
+	"github.com/conjecture-lab/conjecture/internal/host"
 	"github.com/conjecture-lab/conjecture/internal/limits"
 	"github.com/conjecture-lab/conjecture/internal/stream"
 	patternv1 "github.com/conjecture-lab/conjecture/proto/conjecture/pattern/v1"
@@ -18,9 +19,11 @@ type service struct {
 	limits limits.Limits
 }
 
-// Register adds the service to a server.
-func Register(server grpc.ServiceRegistrar, manager *stream.Manager, limits limits.Limits) {
-	patternv1.RegisterPatternServiceServer(server, &service{loop: stream.NewLoop(manager, kind{limits}), limits: limits})
+// Register adds the service to a gRPC server, with the default limits and without
+// studies. Package embedded registers both services with other limits, or a store.
+func Register(server grpc.ServiceRegistrar) {
+	h := host.Of(server)
+	patternv1.RegisterPatternServiceServer(h, &service{loop: stream.NewLoop(h.Manager, kind{h.Limits}), limits: h.Limits})
 }
 
 func (s *service) Learn(call patternv1.PatternService_LearnServer) error {

@@ -16,13 +16,9 @@ import (
 	"github.com/conjecture-lab/conjecture/internal/limits"
 	"github.com/conjecture-lab/conjecture/internal/secret"
 	"github.com/conjecture-lab/conjecture/internal/server"
-	"github.com/conjecture-lab/conjecture/internal/store"
-	"github.com/conjecture-lab/conjecture/services/dfa"
-	"github.com/conjecture-lab/conjecture/services/pattern"
+	"github.com/conjecture-lab/conjecture/internal/socket"
+	"github.com/conjecture-lab/conjecture/services/embedded"
 )
-
-// Services is what `serve` offers, and what a command without --server runs in process.
-var Services = []server.Service{dfa.Register, pattern.Register}
 
 // connection is a command's way to the services: a server's, or its own.
 type connection struct {
@@ -40,7 +36,7 @@ type connection struct {
 // AddFlags gives the connection's flags to groups of commands.
 func (c *connection) AddFlags(groups ...*cobra.Command) {
 	c.flags = pflag.NewFlagSet("connection", pflag.ContinueOnError)
-	c.flags.StringVar(&c.Address, "server", "", "use the server at `HOST:PORT`, not the built-in services")
+	c.flags.StringVar(&c.Address, "server", "", "use the server at `HOST:PORT` or unix:PATH, not the built-in services")
 	c.flags.StringVar(&c.store, "store", "", "without --server, keep studies in this SQLite `PATH` or at a postgres:// URL")
 	c.flags.StringVar(&c.tokenFile, "token-file", "", "send the bearer token in this `FILE` (or set "+secret.TokenVariable+")")
 	c.flags.BoolVar(&c.tls, "tls", false, "connect over TLS")
@@ -51,7 +47,9 @@ func (c *connection) AddFlags(groups ...*cobra.Command) {
 	// The built-in services take a server's limits, which help need not repeat.
 	c.limits = limits.Default()
 	c.limits.AddFlags(c.flags)
-	c.flags.VisitAll(func(flag *pflag.Flag) { flag.Hidden = strings.HasPrefix(flag.Name, "max-") })
+	c.flags.VisitAll(func(flag *pflag.Flag) {
+		flag.Hidden = strings.HasPrefix(flag.Name, "max-") && flag.Name != "max-memory"
+	})
 	for _, group := range groups {
 		group.PersistentFlags().AddFlagSet(c.flags)
 	}
@@ -66,12 +64,11 @@ func (c *connection) Connect() (*client.Client, error) {
 		return nil, err
 	}
 	if c.Address == "" {
-		studies := store.Lazy(c.store)
-		own, err := server.StartWithStore(studies, c.limits, Services...)
+		own, err := embedded.Start(embedded.Options{Studies: true, Store: c.store, Limits: c.limits, WholeProcess: true})
 		if err != nil {
 			return nil, err
 		}
-		c.Client, c.close = own.Client, func() error { return cmp.Or(own.Close(), studies.Close()) }
+		c.Client, c.close = own.Client, own.Close
 		return c.Client, nil
 	}
 	if c.flags.Changed("store") {
@@ -90,8 +87,9 @@ func (c *connection) Connect() (*client.Client, error) {
 }
 
 func (c *connection) dialOptions() ([]client.Option, error) {
-	if _, _, err := net.SplitHostPort(c.Address); err != nil && !strings.Contains(c.Address, ":///") {
-		return nil, fmt.Errorf("--server wants HOST:PORT: %w", err)
+	_, unix := socket.Path(c.Address)
+	if _, _, err := net.SplitHostPort(c.Address); err != nil && !unix && !strings.Contains(c.Address, ":///") {
+		return nil, fmt.Errorf("--server wants HOST:PORT or unix:PATH: %w", err)
 	}
 	token, err := secret.Token(c.tokenFile)
 	if err != nil {

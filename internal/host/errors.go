@@ -1,4 +1,4 @@
-package server
+package host
 
 import (
 	"context"
@@ -27,9 +27,9 @@ var codeOfKind = map[fault.Kind]codes.Code{
 	fault.Unauthenticated: codes.Unauthenticated,
 }
 
-// statusOf is the one place where an error becomes a status. An error that was
+// StatusOf is the one place where an error becomes a status. An error that was
 // not written for the user is logged, and the user learns only that it happened.
-func statusOf(logger *slog.Logger, err error) error {
+func StatusOf(logger *slog.Logger, err error) error {
 	if known, ok := errors.AsType[*fault.Error](err); ok {
 		return withReason(codeOfKind[known.Kind], known.Reason, err.Error())
 	}

@@ -1,0 +1,117 @@
+package budget
+
+// Near its memory limit the Go runtime collects without pause, so the size of the
+// live heap is fresh just when it matters. If that is too large, some estimate
+// was too low, and calls are stopped, one at a time, until the rest fit.
+
+import (
+	"context"
+	"runtime"
+	"runtime/debug"
+	"runtime/metrics"
+	"time"
+
+	"github.com/conjecture-lab/conjecture/internal/fault"
+)
+
+const (
+	// foreignBytes is what the process takes outside the Go runtime: its code, and SQLite's caches.
+	foreignBytes = 40 << 20
+	// liveShare of the runtime's limit may be live. Beyond that it would do little but collect.
+	liveShare = 0.9
+	// A process that has been quiet for quietTime returns its free memory to the system.
+	quietTime = 2 * time.Second
+	// stopTime is how long a stopped call is given to end, before the next is chosen.
+	stopTime = time.Second
+)
+
+// Enforce holds the whole process to the limit, until ctx ends. It sets the
+// runtime's memory limit, unless GOMEMLIMIT is lower.
+func (m *Memory) Enforce(ctx context.Context) {
+	runtimeLimit := max(m.limit-foreignBytes, m.limit/2)
+	before := debug.SetMemoryLimit(min(runtimeLimit, debug.SetMemoryLimit(-1)))
+	defer debug.SetMemoryLimit(before)
+
+	collected := make(chan struct{}, 1)
+	afterCollection(collected)
+	ticker := time.NewTicker(quietTime)
+	defer ticker.Stop()
+	var busiest int64 // the most that was reserved since memory was last returned
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-collected:
+			afterCollection(collected)
+			m.shed(share(runtimeLimit, liveShare))
+		case <-ticker.C:
+			peak := m.takePeak()
+			busiest = max(busiest, peak)
+			if peak < busiest/4 {
+				debug.FreeOSMemory()
+				debug.FreeOSMemory() // pools give up their buffers at the second collection
+				busiest = peak
+			}
+		}
+	}
+}
+
+// afterCollection sends on a channel when the next garbage collection has ended.
+func afterCollection(collected chan struct{}) {
+	runtime.AddCleanup(new(*byte), func(collected chan struct{}) { collected <- struct{}{} }, collected)
+}
+
+func (m *Memory) takePeak() int64 {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	peak := m.peak
+	m.peak = m.reserved
+	return peak
+}
+
+// shed stops calls until no more than so many bytes are live.
+func (m *Memory) shed(most int64) {
+	if liveBytes() <= most {
+		return
+	}
+	// A collection counts all that was allocated while it ran, so it takes a second to be sure.
+	runtime.GC()
+	for liveBytes() > most {
+		a := m.suspect()
+		if a == nil {
+			return
+		}
+		a.stop(fault.New(fault.Exhausted, "MEMORY_BUSY", "the process has run out of the %s of memory that it may take (--max-memory)", size(m.limit)))
+		select {
+		case <-a.ended:
+		case <-time.After(stopTime):
+		}
+		runtime.GC()
+	}
+}
+
+func liveBytes() int64 {
+	samples := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/memory/classes/heap/stacks:bytes"}}
+	metrics.Read(samples)
+	return int64(samples[0].Value.Uint64() + samples[1].Value.Uint64())
+}
+
+// suspect returns the call to stop next: the one that has reserved most for what
+// it is doing now or, if all are idle, for its examples.
+func (m *Memory) suspect() (chosen *account) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	active := func(a *account) int64 { return a.bytes[Request] + a.bytes[Work] }
+	for a := range m.accounts {
+		if a.stopped {
+			continue
+		}
+		if chosen == nil || active(a) > active(chosen) || active(a) == active(chosen) && a.total() > chosen.total() {
+			chosen = a
+		}
+	}
+	if chosen != nil {
+		chosen.stopped = true
+	}
+	return chosen
+}
