@@ -4,6 +4,7 @@ import (
 	"context"
 	"iter"
 
+	"google.golang.org/grpc"
 	"google.golang.org/protobuf/proto"
 
 	commonv1 "github.com/conjecture-lab/conjecture/proto/conjecture/common/v1"
@@ -30,17 +31,16 @@ type DFAStream struct {
 // Learn opens a stream. A nil configuration is the default one, or that of a reopened study.
 func (d *DFA) Learn(ctx context.Context, config *dfav1.Config, options DFAOptions) (*DFAStream, error) {
 	stream, err := openStream(ctx, d.client.conn, dialect[*dfav1.Examples, *dfav1.Conjecture]{
-		method:      dfav1.DfaService_Learn_FullMethodName,
-		newBatch:    func() *dfav1.Examples { return new(dfav1.Examples) },
-		newResponse: func() learnResponse { return new(dfav1.LearnResponse) },
+		method:   dfav1.DfaService_Learn_FullMethodName,
+		newBatch: func() *dfav1.Examples { return new(dfav1.Examples) },
 		opening: func(options *commonv1.StreamOptions) proto.Message {
 			return &dfav1.LearnRequest{Config: config, Options: options}
 		},
-		batch: func(examples *dfav1.Examples, offset uint64) proto.Message {
-			return &dfav1.LearnRequest{Examples: examples, Offset: &offset}
+		batch: func(examples *dfav1.Examples, offset uint64, options *commonv1.StreamOptions) proto.Message {
+			return &dfav1.LearnRequest{Examples: examples, Offset: &offset, Options: options}
 		},
 		flush:     func() proto.Message { return &dfav1.LearnRequest{Flush: true} },
-		newReader: func() func(learnResponse) (*dfav1.Conjecture, *commonv1.Revision, error) { return readDFA },
+		newReader: newDFAReader,
 	}, options)
 	if err != nil {
 		return nil, err
@@ -48,9 +48,12 @@ func (d *DFA) Learn(ctx context.Context, config *dfav1.Config, options DFAOption
 	return &DFAStream{stream}, nil
 }
 
-func readDFA(response learnResponse) (*dfav1.Conjecture, *commonv1.Revision, error) {
-	conjecture := response.(*dfav1.LearnResponse).GetConjecture()
-	return conjecture, conjecture.GetRevision(), nil
+func newDFAReader(call grpc.ClientStream) func() (response[*dfav1.Conjecture], error) {
+	return func() (response[*dfav1.Conjecture], error) {
+		message := new(dfav1.LearnResponse)
+		err := receiveWhole(call, message)
+		return response[*dfav1.Conjecture]{message, message.Conjecture, message.Conjecture.GetRevision()}, err
+	}
 }
 
 // Add sends one example, batched with its neighbours. The caller must not

@@ -113,26 +113,23 @@ func (s *Stream[E, C]) send(ctx context.Context, call grpc.ClientStream) error {
 
 // receive handles responses until the call ends. A good end is ErrClosed.
 func (s *Stream[E, C]) receive(call grpc.ClientStream, alive func()) error {
-	read := s.dialect.newReader()
+	read := s.dialect.newReader(call)
 	for {
-		response := s.dialect.newResponse()
-		if err := receiveWhole(call, response); errors.Is(err, io.EOF) {
+		response, err := read()
+		if errors.Is(err, io.EOF) {
 			return ErrClosed
-		} else if err != nil {
-			return err
 		}
-		conjecture, revision, err := read(response)
 		if err != nil {
 			return err
 		}
-		s.callBack(response, conjecture, revision)
-		if s.record(response.GetAck(), conjecture, revision) {
+		s.callBack(response)
+		if s.record(response.GetAck(), response.conjecture, response.revision) {
 			alive()
 		}
 	}
 }
 
-func (s *Stream[E, C]) callBack(response learnResponse, conjecture C, revision *commonv1.Revision) {
+func (s *Stream[E, C]) callBack(response response[C]) {
 	for _, refusal := range response.GetRefusals() {
 		if s.options.OnRefusal != nil {
 			s.options.OnRefusal(refusal)
@@ -142,8 +139,8 @@ func (s *Stream[E, C]) callBack(response learnResponse, conjecture C, revision *
 	if progress := response.GetProgress(); progress != nil && s.options.OnProgress != nil {
 		s.options.OnProgress(progress)
 	}
-	if revision != nil && s.options.OnConjecture != nil {
-		s.options.OnConjecture(conjecture)
+	if response.revision != nil && s.options.OnConjecture != nil {
+		s.options.OnConjecture(response.conjecture)
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"google.golang.org/grpc"
 	"google.golang.org/protobuf/proto"
 
 	commonv1 "github.com/conjecture-lab/conjecture/proto/conjecture/common/v1"
@@ -43,20 +44,16 @@ type PatternStream struct {
 func (p *Patterns) Learn(ctx context.Context, config *patternv1.Config, options PatternOptions) (*PatternStream, error) {
 	reader := &patternReader{onRefusal: options.OnRefusal, refused: map[uint64]bool{}}
 	stream, err := openStream(ctx, p.client.conn, dialect[*patternv1.Examples, PatternConjecture]{
-		method:      patternv1.PatternService_Learn_FullMethodName,
-		newBatch:    func() *patternv1.Examples { return &patternv1.Examples{Packed: &patternv1.PackedLines{}} },
-		newResponse: func() learnResponse { return new(patternv1.LearnResponse) },
+		method:   patternv1.PatternService_Learn_FullMethodName,
+		newBatch: func() *patternv1.Examples { return &patternv1.Examples{Packed: &patternv1.PackedLines{}} },
 		opening: func(options *commonv1.StreamOptions) proto.Message {
 			return &patternv1.LearnRequest{Config: config, Options: options}
 		},
-		batch: func(examples *patternv1.Examples, offset uint64) proto.Message {
-			return &patternv1.LearnRequest{Examples: examples, Offset: &offset}
+		batch: func(examples *patternv1.Examples, offset uint64, options *commonv1.StreamOptions) proto.Message {
+			return &patternv1.LearnRequest{Examples: examples, Offset: &offset, Options: options}
 		},
-		flush: func() proto.Message { return &patternv1.LearnRequest{Flush: true} },
-		newReader: func() func(learnResponse) (PatternConjecture, *commonv1.Revision, error) {
-			reader.patterns, reader.counts = map[string]*patternv1.Pattern{}, map[string]uint64{}
-			return reader.read
-		},
+		flush:     func() proto.Message { return &patternv1.LearnRequest{Flush: true} },
+		newReader: reader.start,
 	}, options)
 	if err != nil {
 		return nil, err
@@ -72,8 +69,21 @@ type patternReader struct {
 	refused   map[uint64]bool // the positions that a conjecture has refused
 }
 
-func (r *patternReader) read(message learnResponse) (PatternConjecture, *commonv1.Revision, error) {
-	response := message.(*patternv1.LearnResponse)
+// start returns the reader of a new connection.
+func (r *patternReader) start(call grpc.ClientStream) func() (response[PatternConjecture], error) {
+	r.patterns = map[string]*patternv1.Pattern{}
+	r.counts = map[string]uint64{}
+	return func() (response[PatternConjecture], error) {
+		message := new(patternv1.LearnResponse)
+		if err := receiveWhole(call, message); err != nil {
+			return response[PatternConjecture]{}, err
+		}
+		conjecture, revision, err := r.read(message)
+		return response[PatternConjecture]{message, conjecture, revision}, err
+	}
+}
+
+func (r *patternReader) read(response *patternv1.LearnResponse) (PatternConjecture, *commonv1.Revision, error) {
 	c := response.GetConjecture()
 	if c == nil {
 		return PatternConjecture{}, nil, nil

@@ -15,7 +15,6 @@ import (
 
 	"google.golang.org/grpc"
 	"google.golang.org/protobuf/proto"
-	"google.golang.org/protobuf/reflect/protoreflect"
 
 	commonv1 "github.com/conjecture-lab/conjecture/proto/conjecture/common/v1"
 )
@@ -40,6 +39,7 @@ var ErrClosed = errors.New("the stream is closed")
 // Batch is the Examples message of a service.
 type Batch[E any] interface {
 	proto.Message
+	Check() error
 	Len() int
 	Slice(from, to int) E
 }
@@ -67,22 +67,27 @@ type StreamOptions[C any] struct {
 
 // dialect is what a Stream needs to know of one service's messages.
 type dialect[E Batch[E], C any] struct {
-	method      string // the full name of Learn
-	newBatch    func() E
-	newResponse func() learnResponse
+	method   string // the full name of Learn
+	newBatch func() E
 	// opening returns the first request: the configuration and these options.
 	opening func(*commonv1.StreamOptions) proto.Message
 	// batch returns the request that carries examples, and flush one that asks for a flush.
-	batch func(examples E, offset uint64) proto.Message
+	batch func(examples E, offset uint64, options *commonv1.StreamOptions) proto.Message
 	flush func() proto.Message
 	// newReader returns the reader of one connection's responses, which may keep
-	// state. For a response without a conjecture it returns a nil Revision.
-	newReader func() func(learnResponse) (C, *commonv1.Revision, error)
+	// state.
+	newReader func(grpc.ClientStream) func() (response[C], error)
+}
+
+// response is a LearnResponse and the conjecture that it carries.
+type response[C any] struct {
+	learnResponse
+	conjecture C
+	revision   *commonv1.Revision // nil if there is no conjecture
 }
 
 // learnResponse is the LearnResponse of any service.
 type learnResponse interface {
-	pieced
 	GetAck() *commonv1.Ack
 	GetRefusals() []*commonv1.Refusal
 	GetProgress() *commonv1.Progress
@@ -299,7 +304,8 @@ func (s *Stream[E, C]) queueGathered() {
 // queueBatch queues a batch of about size bytes, in parts if it is large.
 func (s *Stream[E, C]) queueBatch(examples E, size int) {
 	count := examples.Len()
-	if size > requestBytes && count > 1 && wellFormed(examples) {
+	// A malformed batch cannot be sliced. The server says what is wrong with it.
+	if size > requestBytes && count > 1 && examples.Check() == nil {
 		front, back := examples.Slice(0, count/2), examples.Slice(count/2, count)
 		// What both halves share, such as a table of symbols, does not shrink.
 		if frontSize, backSize := proto.Size(front), proto.Size(back); frontSize+backSize < size+size/4 {
@@ -308,19 +314,9 @@ func (s *Stream[E, C]) queueBatch(examples E, size int) {
 			return
 		}
 	}
-	message := s.dialect.batch(examples, s.offset)
-	if s.source != nil {
-		m := message.ProtoReflect()
-		m.Set(m.Descriptor().Fields().ByName("options"), protoreflect.ValueOfMessage(s.source.ProtoReflect()))
-	}
+	message := s.dialect.batch(examples, s.offset, s.source)
 	s.enqueue(request{message: message, end: s.offset + uint64(count), bytes: size})
 	s.offset += uint64(count)
-}
-
-// wellFormed reports whether a batch can be sliced. The server says what is wrong with one that cannot.
-func wellFormed(examples any) bool {
-	checker, ok := examples.(interface{ Check() error })
-	return !ok || checker.Check() == nil
 }
 
 func (s *Stream[E, C]) enqueue(r request) {
