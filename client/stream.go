@@ -9,6 +9,7 @@ package client
 import (
 	"context"
 	"errors"
+	"iter"
 	"math/rand/v2"
 	"sync"
 	"time"
@@ -42,6 +43,7 @@ type Batch[E any] interface {
 	Check() error
 	Len() int
 	Slice(from, to int) E
+	Keys() iter.Seq[[]byte]
 }
 
 // StreamOptions say how a stream runs. The zero value is a stream in memory at

@@ -9,6 +9,7 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
+	"github.com/conjecture-lab/conjecture/client/format"
 	"github.com/conjecture-lab/conjecture/internal/fault"
 )
 
@@ -41,7 +42,7 @@ func Explain(ctx context.Context, err error) (code int, message string) {
 	if ctx.Err() != nil {
 		return exitInterrupted, "interrupted"
 	}
-	if f, ok := errors.AsType[*fault.Error](err); ok && f.Kind == fault.Exhausted {
+	if f, ok := errors.AsType[*fault.Error](err); ok && f.Kind == fault.Exhausted || errors.Is(err, format.ErrLimit) {
 		return ExitLimit, err.Error()
 	}
 	var rpc interface {
