@@ -1,35 +1,36 @@
 // Package source lists the sources of candidates that go beyond state merging,
-// and runs them in order. It does not choose among the candidates.
+// and shares the work among them. It does not choose among the candidates.
 package source
 
 import (
-	"context"
-
+	"github.com/conjecture-lab/conjecture/internal/work"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/automaton"
+	"github.com/conjecture-lab/conjecture/services/dfa/internal/classes"
+	"github.com/conjecture-lab/conjecture/services/dfa/internal/corpus"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/sample"
+	"github.com/conjecture-lab/conjecture/services/dfa/internal/score"
 )
-
-// Candidate is a minimal, trim machine that agrees with the sample.
-type Candidate struct {
-	Automaton   *automaton.Automaton
-	Source      string
-	Description string  // the language in words, if patterns define it
-	Bits        float64 // the length of the source's own description of the machine
-}
 
 // Job is one run of the sources. Its functions are called in Run's goroutine.
 type Job struct {
 	Sample *sample.Snapshot
-	Best   *automaton.Automaton // the result of state merging, or nil
+	Best   *automaton.Automaton // the best result so far, or nil
+	Strong bool                 // Best needs no more than polishing
 	Seed   uint64
-	// Effort multiplies the default amount of work, which follows the sample's size.
-	Effort float64
-	// Merge learns from a sample that a source has rewritten.
-	Merge func(context.Context, *sample.Snapshot) (*automaton.Automaton, error)
-	// Spend records work, in the steps of package anytime, and reports whether to go on.
-	Spend func(steps uint64, stage string) bool
+	// Merge learns from a sample that a source has rewritten. It returns nil if the meter stops it.
+	Merge func(*work.Meter, *sample.Snapshot) *automaton.Automaton
 	// Offer takes a candidate, and reports whether no more are needed.
-	Offer func(Candidate) bool
+	Offer func(score.Candidate) bool
+}
+
+const (
+	stepsPerExample = 200_000
+	mostSteps       = 600_000_000
+)
+
+// Work returns the steps that Run should get by default. It often needs far fewer.
+func Work(examples *sample.Snapshot) int64 {
+	return min(stepsPerExample*int64(examples.Len()), mostSteps)
 }
 
 // Early reports whether the sources should run before state merging, which is
@@ -37,4 +38,36 @@ type Job struct {
 func Early(*sample.Snapshot) bool { return false }
 
 // Run offers the candidates of each source that suits the sample.
-func Run(ctx context.Context, _ Job) error { return ctx.Err() }
+func Run(m *work.Meter, job Job) {
+	if c := corpus.New(job.Sample, nil); c != nil {
+		newWordSearch(m, job, c).run()
+		return
+	}
+	if !job.Strong {
+		for _, a := range mergeClasses(m, job, m.Left()/4) {
+			job.Offer(score.Candidate{Automaton: a})
+		}
+	}
+}
+
+// mergeClasses merges states over each likely partition of the alphabet.
+func mergeClasses(m *work.Meter, job Job, steps int64) (merged []*automaton.Automaton) {
+	m.Stage("symbol classes")
+	all := m.Part(steps)
+	defer m.Join(all)
+	for _, partition := range classes.Find(all, job.Sample) {
+		if !all.Spend(2 * job.Sample.Prefixes()) {
+			break
+		}
+		projection := partition.Project(job.Sample)
+		if projection == nil {
+			continue
+		}
+		part := all.Part(all.Left() / 2)
+		if a := job.Merge(part, projection); a != nil && (job.Best == nil || a.States() <= job.Best.States()) {
+			merged = append(merged, partition.Lift(a, job.Sample.Alphabet()))
+		}
+		all.Join(part)
+	}
+	return merged
+}

@@ -1,0 +1,119 @@
+// Package corpus holds labelled words in the form that searches read many times:
+// a byte for each symbol, in a pseudo-random order that depends on the examples
+// alone. It also has sets of symbols, and what they cost to describe.
+package corpus
+
+import (
+	"cmp"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/conjecture-lab/conjecture/services/dfa/internal/automaton"
+	"github.com/conjecture-lab/conjecture/services/dfa/internal/sample"
+)
+
+const (
+	// MaxLabels is the most classes that a Moore machine's corpus may have.
+	MaxLabels = 15
+	// A larger sample is represented by about this many words or symbols.
+	maxWords, maxLength = 16_000, 1 << 20
+)
+
+// Corpus is a sample of labelled words, or a random part of a large one.
+type Corpus struct {
+	Alphabet
+	Words   [][]uint8
+	Labels  []uint8 // by word
+	Outputs int     // labels are below it
+	Length  int     // of all words together
+}
+
+// New returns the corpus of an acceptor's sample, or of a Moore machine's in
+// which only whole words have labels. For other samples, and for those with a
+// single label, it returns nil. The corpus has every example for which keep,
+// which may be nil, is true.
+func New(examples *sample.Snapshot, keep func(*sample.Example) bool) *Corpus {
+	if examples.Kind() == automaton.Mealy || len(examples.Outputs()) > MaxLabels || len(examples.Alphabet()) == 0 {
+		return nil
+	}
+	c := &Corpus{Alphabet: NewAlphabet(examples), Outputs: max(len(examples.Outputs()), 2)}
+	counts := make([]float64, c.Outputs)
+	length := 0
+	for example := range examples.All() {
+		if len(example.Outputs) > 0 || example.Label == automaton.None {
+			return nil
+		}
+		counts[example.Label]++
+		length += len(example.Word)
+	}
+	if slices.Max(counts) == float64(examples.Len()) {
+		return nil
+	}
+	// Each label has an equal quota, so that a rare one is kept whole.
+	quota := math.Inf(1)
+	if examples.Len() > maxWords || length > maxLength {
+		quota = min(maxWords, maxLength*float64(examples.Len())/float64(length)) / float64(c.Outputs)
+	}
+	rng := rand.New(rand.NewPCG(0, 0))
+	for example := range examples.All() {
+		if rng.Float64()*counts[example.Label] < quota || keep != nil && keep(example) {
+			c.Words = append(c.Words, c.Spell(example.Word))
+			c.Labels = append(c.Labels, uint8(example.Label))
+			c.Length += len(example.Word)
+		}
+	}
+	rng.Shuffle(len(c.Words), func(i, j int) {
+		c.Words[i], c.Words[j] = c.Words[j], c.Words[i]
+		c.Labels[i], c.Labels[j] = c.Labels[j], c.Labels[i]
+	})
+	return c
+}
+
+// LabelBits is what the labels cost to write down without a model.
+func (c *Corpus) LabelBits() float64 {
+	counts := make([]int, c.Outputs)
+	for _, label := range c.Labels {
+		counts[label]++
+	}
+	return Information(counts)
+}
+
+// ExceptionBits is the cost of naming a word whose label a model has wrong.
+func (c *Corpus) ExceptionBits() float64 {
+	return 2 + math.Log2(float64(len(c.Words)*(c.Outputs-1)))
+}
+
+// ByLength sorts indices of words by the words' lengths, and keeps ties in order.
+func ByLength(words [][]uint8, indices []int) {
+	slices.SortStableFunc(indices, func(i, j int) int { return cmp.Compare(len(words[i]), len(words[j])) })
+}
+
+// Information returns the bits in a sequence, given how often each value occurs.
+func Information(counts []int) float64 {
+	total := 0
+	bits := 0.0
+	for _, count := range counts {
+		total += count
+		bits -= nLogN(count)
+	}
+	return bits + nLogN(total)
+}
+
+// nLogN is n log2 n. It is the inner loop of every score, hence the table.
+func nLogN(n int) float64 {
+	if n < len(smallNLogN) {
+		return smallNLogN[n]
+	}
+	return float64(n) * math.Log2(float64(n))
+}
+
+var smallNLogN = func() (table [1 << 11]float64) {
+	for n := 1; n < len(table); n++ {
+		table[n] = float64(n) * math.Log2(float64(n))
+	}
+	return table
+}()
+
+// Commonest returns the first label with the highest count.
+func Commonest(counts []int) uint8 { return uint8(slices.Index(counts, slices.Max(counts))) }

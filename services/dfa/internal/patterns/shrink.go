@@ -1,0 +1,82 @@
+package patterns
+
+// If every positive word has abcd and no negative one has even abc, the labels are
+// explained by abc. To find the rest, decoys are drawn uniformly from the tree's
+// rarest class, and the search goes on to tell them from that class's real words.
+// A leaf with decoys alone leaves the class. The exact code of table.Shares decides
+// whether the smaller class is worth its patterns.
+
+import (
+	"slices"
+
+	"github.com/conjecture-lab/conjecture/internal/work"
+	"github.com/conjecture-lab/conjecture/services/dfa/internal/table"
+)
+
+const (
+	// A class that saves fewer bits a word is common enough for labels to show its bounds.
+	leastSaving = 1.5
+	maxDecoys   = 4000
+	// maxCells bounds states times length, the memory of drawing decoys.
+	maxCells = 1 << 22
+	// shrinkPatience is the number of steps without gain that ends shrinking.
+	shrinkPatience = 10
+)
+
+// Shrink narrows the rarest class of a tree that Tree returned. It ends the search.
+func (s *Search) Shrink(m *work.Meter, tree *Tree) *Tree {
+	s.meter = m
+	shares := table.NewShares(table.NewLengths(s.corpus))
+	least := tree.Bits + shares.Bits(tree.Table, s.corpus)
+	rare, saved := shares.Rarest()
+	if saved < leastSaving {
+		return tree
+	}
+	var lengths []int
+	for i, word := range s.corpus.Words {
+		if s.corpus.Labels[i] == rare && len(lengths) < maxDecoys {
+			lengths = append(lengths, len(word))
+		}
+	}
+	var decoys [][]uint8
+	for gained := true; gained && !s.spent() && tree.Table.States()*slices.Max(lengths) <= maxCells; {
+		// Old decoys that the tree now rejects keep its patterns in place.
+		decoys = slices.DeleteFunc(decoys, func(word []uint8) bool { return tree.Table.Run(word) == rare })
+		s.rng.Shuffle(len(decoys), func(i, j int) { decoys[i], decoys[j] = decoys[j], decoys[i] })
+		decoys = append(decoys[:min(len(decoys), len(lengths))], tree.Table.Draw(s.rng, rare, lengths)...)
+		s.restart(tree, decoys, rare)
+		gained = false
+		for tried := 0.0; !gained && s.stalled < shrinkPatience && !s.spent(); s.step() {
+			if s.model.bits == tried {
+				continue
+			}
+			tried = s.model.bits
+			next := s.compile(s.model)
+			if next == nil {
+				continue
+			}
+			s.work += 3 * int64(s.corpus.Length)
+			if bits := next.Bits + shares.Bits(next.Table, s.corpus); bits < least-epsilon {
+				tree = next
+				least = bits
+				gained = true
+				break
+			}
+		}
+	}
+	return tree
+}
+
+// restart fits a tree's patterns to the corpus and some decoys.
+func (s *Search) restart(tree *Tree, decoys [][]uint8, rare uint8) {
+	s.data = newData(s.corpus, decoys, rare, &s.work)
+	s.work += 10 * int64(s.corpus.Length)
+	var tests []test
+	for _, p := range tree.rule.tests() {
+		if !slices.ContainsFunc(tests, func(t test) bool { return t.equal(p) }) {
+			tests = append(tests, s.data.test(p))
+		}
+	}
+	s.model = s.refit(s.fit(tests))
+	s.stalled = 0
+}
