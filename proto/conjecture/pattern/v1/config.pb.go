@@ -98,7 +98,10 @@ type Config struct {
 	// For every random choice of a learner.
 	Seed uint64 `protobuf:"varint,6,opt,name=seed,proto3" json:"seed,omitempty"`
 	// With K above 1: how many other covers to try in search of a smaller one.
-	RepairRounds  *uint32 `protobuf:"varint,7,opt,name=repair_rounds,json=repairRounds,proto3,oneof" json:"repair_rounds,omitempty"`
+	RepairRounds *uint32 `protobuf:"varint,7,opt,name=repair_rounds,json=repairRounds,proto3,oneof" json:"repair_rounds,omitempty"`
+	// With K: the least share of the lines that the union must cover, above 0 and
+	// at most 1. The others may be left out as strays. 0 means 1.
+	Support       float64 `protobuf:"fixed64,8,opt,name=support,proto3" json:"support,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -182,11 +185,18 @@ func (x *Config) GetRepairRounds() uint32 {
 	return 0
 }
 
+func (x *Config) GetSupport() float64 {
+	if x != nil {
+		return x.Support
+	}
+	return 0
+}
+
 var File_conjecture_pattern_v1_config_proto protoreflect.FileDescriptor
 
 const file_conjecture_pattern_v1_config_proto_rawDesc = "" +
 	"\n" +
-	"\"conjecture/pattern/v1/config.proto\x12\x15conjecture.pattern.v1\x1a!conjecture/pattern/v1/model.proto\"\xb4\x02\n" +
+	"\"conjecture/pattern/v1/config.proto\x12\x15conjecture.pattern.v1\x1a!conjecture/pattern/v1/model.proto\"\xce\x02\n" +
 	"\x06Config\x12!\n" +
 	"\fmax_patterns\x18\x01 \x01(\rR\vmaxPatterns\x12>\n" +
 	"\tvariables\x18\x02 \x01(\x0e2 .conjecture.pattern.v1.VariablesR\tvariables\x12/\n" +
@@ -194,7 +204,8 @@ const file_conjecture_pattern_v1_config_proto_rawDesc = "" +
 	"\x06pinned\x18\x04 \x01(\v2\x1c.conjecture.pattern.v1.ModelR\x06pinned\x12\x10\n" +
 	"\x03cap\x18\x05 \x01(\rR\x03cap\x12\x12\n" +
 	"\x04seed\x18\x06 \x01(\x04R\x04seed\x12(\n" +
-	"\rrepair_rounds\x18\a \x01(\rH\x00R\frepairRounds\x88\x01\x01B\x10\n" +
+	"\rrepair_rounds\x18\a \x01(\rH\x00R\frepairRounds\x88\x01\x01\x12\x18\n" +
+	"\asupport\x18\b \x01(\x01R\asupportB\x10\n" +
 	"\x0e_repair_rounds*m\n" +
 	"\tVariables\x12\x19\n" +
 	"\x15VARIABLES_UNSPECIFIED\x10\x00\x12\x13\n" +

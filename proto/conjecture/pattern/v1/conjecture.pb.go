@@ -37,7 +37,9 @@ type Conjecture struct {
 	// The negative examples that the learner could not keep apart from the
 	// positive ones, and which the model therefore matches. Learn also sends each
 	// as a refusal, once.
-	Refused       []*v1.Refusal `protobuf:"bytes,6,rep,name=refused,proto3" json:"refused,omitempty"`
+	Refused []*v1.Refusal `protobuf:"bytes,6,rep,name=refused,proto3" json:"refused,omitempty"`
+	// The distinct positive lines that Config.support let the model leave uncovered.
+	Strays        []*Stray `protobuf:"bytes,7,rep,name=strays,proto3" json:"strays,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -114,20 +116,84 @@ func (x *Conjecture) GetRefused() []*v1.Refusal {
 	return nil
 }
 
+func (x *Conjecture) GetStrays() []*Stray {
+	if x != nil {
+		return x.Strays
+	}
+	return nil
+}
+
+// A positive line that no pattern matches.
+type Stray struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Where it first stood in the stream, counted from 1.
+	Position      uint64 `protobuf:"varint,1,opt,name=position,proto3" json:"position,omitempty"`
+	Line          []byte `protobuf:"bytes,2,opt,name=line,proto3" json:"line,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Stray) Reset() {
+	*x = Stray{}
+	mi := &file_conjecture_pattern_v1_conjecture_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Stray) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Stray) ProtoMessage() {}
+
+func (x *Stray) ProtoReflect() protoreflect.Message {
+	mi := &file_conjecture_pattern_v1_conjecture_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Stray.ProtoReflect.Descriptor instead.
+func (*Stray) Descriptor() ([]byte, []int) {
+	return file_conjecture_pattern_v1_conjecture_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *Stray) GetPosition() uint64 {
+	if x != nil {
+		return x.Position
+	}
+	return 0
+}
+
+func (x *Stray) GetLine() []byte {
+	if x != nil {
+		return x.Line
+	}
+	return nil
+}
+
 // The first changes of a stream add the whole model to an empty one.
 type Changes struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Unit  Unit                   `protobuf:"varint,1,opt,name=unit,proto3,enum=conjecture.pattern.v1.Unit" json:"unit,omitempty"`
-	Added []*Addition            `protobuf:"bytes,2,rep,name=added,proto3" json:"added,omitempty"`
+	// A pattern whose variables alone have changed is added again under its id.
+	Added []*Addition `protobuf:"bytes,2,rep,name=added,proto3" json:"added,omitempty"`
 	// Ids.
-	Removed       []string `protobuf:"bytes,3,rep,name=removed,proto3" json:"removed,omitempty"`
+	Removed []string `protobuf:"bytes,3,rep,name=removed,proto3" json:"removed,omitempty"`
+	// The format version of the model that results. 0 means 1.
+	Version       uint32 `protobuf:"varint,4,opt,name=version,proto3" json:"version,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Changes) Reset() {
 	*x = Changes{}
-	mi := &file_conjecture_pattern_v1_conjecture_proto_msgTypes[1]
+	mi := &file_conjecture_pattern_v1_conjecture_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -139,7 +205,7 @@ func (x *Changes) String() string {
 func (*Changes) ProtoMessage() {}
 
 func (x *Changes) ProtoReflect() protoreflect.Message {
-	mi := &file_conjecture_pattern_v1_conjecture_proto_msgTypes[1]
+	mi := &file_conjecture_pattern_v1_conjecture_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -152,7 +218,7 @@ func (x *Changes) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Changes.ProtoReflect.Descriptor instead.
 func (*Changes) Descriptor() ([]byte, []int) {
-	return file_conjecture_pattern_v1_conjecture_proto_rawDescGZIP(), []int{1}
+	return file_conjecture_pattern_v1_conjecture_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *Changes) GetUnit() Unit {
@@ -176,6 +242,13 @@ func (x *Changes) GetRemoved() []string {
 	return nil
 }
 
+func (x *Changes) GetVersion() uint32 {
+	if x != nil {
+		return x.Version
+	}
+	return 0
+}
+
 type Addition struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
 	Pattern *Pattern               `protobuf:"bytes,1,opt,name=pattern,proto3" json:"pattern,omitempty"`
@@ -187,7 +260,7 @@ type Addition struct {
 
 func (x *Addition) Reset() {
 	*x = Addition{}
-	mi := &file_conjecture_pattern_v1_conjecture_proto_msgTypes[2]
+	mi := &file_conjecture_pattern_v1_conjecture_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -199,7 +272,7 @@ func (x *Addition) String() string {
 func (*Addition) ProtoMessage() {}
 
 func (x *Addition) ProtoReflect() protoreflect.Message {
-	mi := &file_conjecture_pattern_v1_conjecture_proto_msgTypes[2]
+	mi := &file_conjecture_pattern_v1_conjecture_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -212,7 +285,7 @@ func (x *Addition) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Addition.ProtoReflect.Descriptor instead.
 func (*Addition) Descriptor() ([]byte, []int) {
-	return file_conjecture_pattern_v1_conjecture_proto_rawDescGZIP(), []int{2}
+	return file_conjecture_pattern_v1_conjecture_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Addition) GetPattern() *Pattern {
@@ -258,7 +331,7 @@ type Guarantee struct {
 
 func (x *Guarantee) Reset() {
 	*x = Guarantee{}
-	mi := &file_conjecture_pattern_v1_conjecture_proto_msgTypes[3]
+	mi := &file_conjecture_pattern_v1_conjecture_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -270,7 +343,7 @@ func (x *Guarantee) String() string {
 func (*Guarantee) ProtoMessage() {}
 
 func (x *Guarantee) ProtoReflect() protoreflect.Message {
-	mi := &file_conjecture_pattern_v1_conjecture_proto_msgTypes[3]
+	mi := &file_conjecture_pattern_v1_conjecture_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -283,7 +356,7 @@ func (x *Guarantee) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Guarantee.ProtoReflect.Descriptor instead.
 func (*Guarantee) Descriptor() ([]byte, []int) {
-	return file_conjecture_pattern_v1_conjecture_proto_rawDescGZIP(), []int{3}
+	return file_conjecture_pattern_v1_conjecture_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Guarantee) GetConsistent() bool {
@@ -363,7 +436,7 @@ type Counts struct {
 
 func (x *Counts) Reset() {
 	*x = Counts{}
-	mi := &file_conjecture_pattern_v1_conjecture_proto_msgTypes[4]
+	mi := &file_conjecture_pattern_v1_conjecture_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -375,7 +448,7 @@ func (x *Counts) String() string {
 func (*Counts) ProtoMessage() {}
 
 func (x *Counts) ProtoReflect() protoreflect.Message {
-	mi := &file_conjecture_pattern_v1_conjecture_proto_msgTypes[4]
+	mi := &file_conjecture_pattern_v1_conjecture_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -388,7 +461,7 @@ func (x *Counts) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Counts.ProtoReflect.Descriptor instead.
 func (*Counts) Descriptor() ([]byte, []int) {
-	return file_conjecture_pattern_v1_conjecture_proto_rawDescGZIP(), []int{4}
+	return file_conjecture_pattern_v1_conjecture_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Counts) GetLines() map[string]uint64 {
@@ -405,11 +478,79 @@ func (x *Counts) GetTotal() uint64 {
 	return 0
 }
 
+// The patterns of consecutive lines of a stream, as parallel lists. A line is
+// reported once: at once if the last conjecture matches it, or else with the
+// first conjecture that accounts for it.
+type LineReports struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The position of the first of these lines in the stream, counted from 1.
+	First uint64 `protobuf:"varint,1,opt,name=first,proto3" json:"first,omitempty"`
+	// For each line, the id of its pattern in the last conjecture sent, this
+	// response included. It is empty if no pattern matches.
+	Ids []string `protobuf:"bytes,2,rep,name=ids,proto3" json:"ids,omitempty"`
+	// For each line, whether it is new: it is the first of its pattern, and the
+	// conjecture before that pattern came did not match it.
+	New           []bool `protobuf:"varint,3,rep,packed,name=new,proto3" json:"new,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *LineReports) Reset() {
+	*x = LineReports{}
+	mi := &file_conjecture_pattern_v1_conjecture_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *LineReports) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*LineReports) ProtoMessage() {}
+
+func (x *LineReports) ProtoReflect() protoreflect.Message {
+	mi := &file_conjecture_pattern_v1_conjecture_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use LineReports.ProtoReflect.Descriptor instead.
+func (*LineReports) Descriptor() ([]byte, []int) {
+	return file_conjecture_pattern_v1_conjecture_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *LineReports) GetFirst() uint64 {
+	if x != nil {
+		return x.First
+	}
+	return 0
+}
+
+func (x *LineReports) GetIds() []string {
+	if x != nil {
+		return x.Ids
+	}
+	return nil
+}
+
+func (x *LineReports) GetNew() []bool {
+	if x != nil {
+		return x.New
+	}
+	return nil
+}
+
 var File_conjecture_pattern_v1_conjecture_proto protoreflect.FileDescriptor
 
 const file_conjecture_pattern_v1_conjecture_proto_rawDesc = "" +
 	"\n" +
-	"&conjecture/pattern/v1/conjecture.proto\x12\x15conjecture.pattern.v1\x1a!conjecture/common/v1/stream.proto\x1a!conjecture/pattern/v1/model.proto\"\xef\x02\n" +
+	"&conjecture/pattern/v1/conjecture.proto\x12\x15conjecture.pattern.v1\x1a!conjecture/common/v1/stream.proto\x1a!conjecture/pattern/v1/model.proto\"\xa5\x03\n" +
 	"\n" +
 	"Conjecture\x12:\n" +
 	"\brevision\x18\x01 \x01(\v2\x1e.conjecture.common.v1.RevisionR\brevision\x122\n" +
@@ -417,12 +558,17 @@ const file_conjecture_pattern_v1_conjecture_proto_rawDesc = "" +
 	"\achanges\x18\x03 \x01(\v2\x1e.conjecture.pattern.v1.ChangesR\achanges\x12>\n" +
 	"\tguarantee\x18\x04 \x01(\v2 .conjecture.pattern.v1.GuaranteeR\tguarantee\x12+\n" +
 	"\x0ecounterexample\x18\x05 \x01(\fH\x00R\x0ecounterexample\x88\x01\x01\x127\n" +
-	"\arefused\x18\x06 \x03(\v2\x1d.conjecture.common.v1.RefusalR\arefusedB\x11\n" +
-	"\x0f_counterexample\"\x8b\x01\n" +
+	"\arefused\x18\x06 \x03(\v2\x1d.conjecture.common.v1.RefusalR\arefused\x124\n" +
+	"\x06strays\x18\a \x03(\v2\x1c.conjecture.pattern.v1.StrayR\x06straysB\x11\n" +
+	"\x0f_counterexample\"7\n" +
+	"\x05Stray\x12\x1a\n" +
+	"\bposition\x18\x01 \x01(\x04R\bposition\x12\x12\n" +
+	"\x04line\x18\x02 \x01(\fR\x04line\"\xa5\x01\n" +
 	"\aChanges\x12/\n" +
 	"\x04unit\x18\x01 \x01(\x0e2\x1b.conjecture.pattern.v1.UnitR\x04unit\x125\n" +
 	"\x05added\x18\x02 \x03(\v2\x1f.conjecture.pattern.v1.AdditionR\x05added\x12\x18\n" +
-	"\aremoved\x18\x03 \x03(\tR\aremoved\"`\n" +
+	"\aremoved\x18\x03 \x03(\tR\aremoved\x12\x18\n" +
+	"\aversion\x18\x04 \x01(\rR\aversion\"`\n" +
 	"\bAddition\x128\n" +
 	"\apattern\x18\x01 \x01(\v2\x1e.conjecture.pattern.v1.PatternR\apattern\x12\x1a\n" +
 	"\breplaces\x18\x02 \x03(\tR\breplaces\"\xd0\x02\n" +
@@ -444,7 +590,11 @@ const file_conjecture_pattern_v1_conjecture_proto_rawDesc = "" +
 	"\n" +
 	"LinesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\x04R\x05value:\x028\x01BLZJgithub.com/conjecture-lab/conjecture/proto/conjecture/pattern/v1;patternv1b\x06proto3"
+	"\x05value\x18\x02 \x01(\x04R\x05value:\x028\x01\"G\n" +
+	"\vLineReports\x12\x14\n" +
+	"\x05first\x18\x01 \x01(\x04R\x05first\x12\x10\n" +
+	"\x03ids\x18\x02 \x03(\tR\x03ids\x12\x10\n" +
+	"\x03new\x18\x03 \x03(\bR\x03newBLZJgithub.com/conjecture-lab/conjecture/proto/conjecture/pattern/v1;patternv1b\x06proto3"
 
 var (
 	file_conjecture_pattern_v1_conjecture_proto_rawDescOnce sync.Once
@@ -458,35 +608,38 @@ func file_conjecture_pattern_v1_conjecture_proto_rawDescGZIP() []byte {
 	return file_conjecture_pattern_v1_conjecture_proto_rawDescData
 }
 
-var file_conjecture_pattern_v1_conjecture_proto_msgTypes = make([]protoimpl.MessageInfo, 6)
+var file_conjecture_pattern_v1_conjecture_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
 var file_conjecture_pattern_v1_conjecture_proto_goTypes = []any{
 	(*Conjecture)(nil),  // 0: conjecture.pattern.v1.Conjecture
-	(*Changes)(nil),     // 1: conjecture.pattern.v1.Changes
-	(*Addition)(nil),    // 2: conjecture.pattern.v1.Addition
-	(*Guarantee)(nil),   // 3: conjecture.pattern.v1.Guarantee
-	(*Counts)(nil),      // 4: conjecture.pattern.v1.Counts
-	nil,                 // 5: conjecture.pattern.v1.Counts.LinesEntry
-	(*v1.Revision)(nil), // 6: conjecture.common.v1.Revision
-	(*Model)(nil),       // 7: conjecture.pattern.v1.Model
-	(*v1.Refusal)(nil),  // 8: conjecture.common.v1.Refusal
-	(Unit)(0),           // 9: conjecture.pattern.v1.Unit
-	(*Pattern)(nil),     // 10: conjecture.pattern.v1.Pattern
+	(*Stray)(nil),       // 1: conjecture.pattern.v1.Stray
+	(*Changes)(nil),     // 2: conjecture.pattern.v1.Changes
+	(*Addition)(nil),    // 3: conjecture.pattern.v1.Addition
+	(*Guarantee)(nil),   // 4: conjecture.pattern.v1.Guarantee
+	(*Counts)(nil),      // 5: conjecture.pattern.v1.Counts
+	(*LineReports)(nil), // 6: conjecture.pattern.v1.LineReports
+	nil,                 // 7: conjecture.pattern.v1.Counts.LinesEntry
+	(*v1.Revision)(nil), // 8: conjecture.common.v1.Revision
+	(*Model)(nil),       // 9: conjecture.pattern.v1.Model
+	(*v1.Refusal)(nil),  // 10: conjecture.common.v1.Refusal
+	(Unit)(0),           // 11: conjecture.pattern.v1.Unit
+	(*Pattern)(nil),     // 12: conjecture.pattern.v1.Pattern
 }
 var file_conjecture_pattern_v1_conjecture_proto_depIdxs = []int32{
-	6,  // 0: conjecture.pattern.v1.Conjecture.revision:type_name -> conjecture.common.v1.Revision
-	7,  // 1: conjecture.pattern.v1.Conjecture.model:type_name -> conjecture.pattern.v1.Model
-	1,  // 2: conjecture.pattern.v1.Conjecture.changes:type_name -> conjecture.pattern.v1.Changes
-	3,  // 3: conjecture.pattern.v1.Conjecture.guarantee:type_name -> conjecture.pattern.v1.Guarantee
-	8,  // 4: conjecture.pattern.v1.Conjecture.refused:type_name -> conjecture.common.v1.Refusal
-	9,  // 5: conjecture.pattern.v1.Changes.unit:type_name -> conjecture.pattern.v1.Unit
-	2,  // 6: conjecture.pattern.v1.Changes.added:type_name -> conjecture.pattern.v1.Addition
-	10, // 7: conjecture.pattern.v1.Addition.pattern:type_name -> conjecture.pattern.v1.Pattern
-	5,  // 8: conjecture.pattern.v1.Counts.lines:type_name -> conjecture.pattern.v1.Counts.LinesEntry
-	9,  // [9:9] is the sub-list for method output_type
-	9,  // [9:9] is the sub-list for method input_type
-	9,  // [9:9] is the sub-list for extension type_name
-	9,  // [9:9] is the sub-list for extension extendee
-	0,  // [0:9] is the sub-list for field type_name
+	8,  // 0: conjecture.pattern.v1.Conjecture.revision:type_name -> conjecture.common.v1.Revision
+	9,  // 1: conjecture.pattern.v1.Conjecture.model:type_name -> conjecture.pattern.v1.Model
+	2,  // 2: conjecture.pattern.v1.Conjecture.changes:type_name -> conjecture.pattern.v1.Changes
+	4,  // 3: conjecture.pattern.v1.Conjecture.guarantee:type_name -> conjecture.pattern.v1.Guarantee
+	10, // 4: conjecture.pattern.v1.Conjecture.refused:type_name -> conjecture.common.v1.Refusal
+	1,  // 5: conjecture.pattern.v1.Conjecture.strays:type_name -> conjecture.pattern.v1.Stray
+	11, // 6: conjecture.pattern.v1.Changes.unit:type_name -> conjecture.pattern.v1.Unit
+	3,  // 7: conjecture.pattern.v1.Changes.added:type_name -> conjecture.pattern.v1.Addition
+	12, // 8: conjecture.pattern.v1.Addition.pattern:type_name -> conjecture.pattern.v1.Pattern
+	7,  // 9: conjecture.pattern.v1.Counts.lines:type_name -> conjecture.pattern.v1.Counts.LinesEntry
+	10, // [10:10] is the sub-list for method output_type
+	10, // [10:10] is the sub-list for method input_type
+	10, // [10:10] is the sub-list for extension type_name
+	10, // [10:10] is the sub-list for extension extendee
+	0,  // [0:10] is the sub-list for field type_name
 }
 
 func init() { file_conjecture_pattern_v1_conjecture_proto_init() }
@@ -502,7 +655,7 @@ func file_conjecture_pattern_v1_conjecture_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_conjecture_pattern_v1_conjecture_proto_rawDesc), len(file_conjecture_pattern_v1_conjecture_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   6,
+			NumMessages:   8,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -26,9 +26,12 @@ const (
 type Match struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The most specific pattern that matches the line, in canonical form, if any does.
+	// Every gap has its variables spelled out.
 	Pattern *Pattern `protobuf:"bytes,1,opt,name=pattern,proto3" json:"pattern,omitempty"`
-	// One for each gap. Earlier gaps get the shorter values.
-	Values        []string `protobuf:"bytes,2,rep,name=values,proto3" json:"values,omitempty"`
+	// One for each gap. With the constants, they spell the line.
+	Values []string `protobuf:"bytes,2,rep,name=values,proto3" json:"values,omitempty"`
+	// The value of each named variable, under its name.
+	Fields        map[string]string `protobuf:"bytes,3,rep,name=fields,proto3" json:"fields,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -77,6 +80,13 @@ func (x *Match) GetValues() []string {
 	return nil
 }
 
+func (x *Match) GetFields() map[string]string {
+	if x != nil {
+		return x.Fields
+	}
+	return nil
+}
+
 // The matches of many lines as parallel lists: the fast form.
 type PackedMatches struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -88,7 +98,10 @@ type PackedMatches struct {
 	// For each line, the number of its values.
 	ValueCounts []uint32 `protobuf:"varint,3,rep,packed,name=value_counts,json=valueCounts,proto3" json:"value_counts,omitempty"`
 	// For each value, the byte offsets in its line at which it starts and ends.
-	Offsets       []uint32 `protobuf:"varint,4,rep,packed,name=offsets,proto3" json:"offsets,omitempty"`
+	Offsets []uint32 `protobuf:"varint,4,rep,packed,name=offsets,proto3" json:"offsets,omitempty"`
+	// Likewise for each field. A line has one for each variable of its pattern
+	// that has a name, in their order.
+	FieldOffsets  []uint32 `protobuf:"varint,5,rep,packed,name=field_offsets,json=fieldOffsets,proto3" json:"field_offsets,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -151,6 +164,13 @@ func (x *PackedMatches) GetOffsets() []uint32 {
 	return nil
 }
 
+func (x *PackedMatches) GetFieldOffsets() []uint32 {
+	if x != nil {
+		return x.FieldOffsets
+	}
+	return nil
+}
+
 // Matches come in the form that their lines came in.
 type Matches struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -208,15 +228,20 @@ var File_conjecture_pattern_v1_match_proto protoreflect.FileDescriptor
 
 const file_conjecture_pattern_v1_match_proto_rawDesc = "" +
 	"\n" +
-	"!conjecture/pattern/v1/match.proto\x12\x15conjecture.pattern.v1\x1a!conjecture/pattern/v1/model.proto\"Y\n" +
+	"!conjecture/pattern/v1/match.proto\x12\x15conjecture.pattern.v1\x1a!conjecture/pattern/v1/model.proto\"\xd6\x01\n" +
 	"\x05Match\x128\n" +
 	"\apattern\x18\x01 \x01(\v2\x1e.conjecture.pattern.v1.PatternR\apattern\x12\x16\n" +
-	"\x06values\x18\x02 \x03(\tR\x06values\"\xab\x01\n" +
+	"\x06values\x18\x02 \x03(\tR\x06values\x12@\n" +
+	"\x06fields\x18\x03 \x03(\v2(.conjecture.pattern.v1.Match.FieldsEntryR\x06fields\x1a9\n" +
+	"\vFieldsEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xd0\x01\n" +
 	"\rPackedMatches\x12A\n" +
 	"\fnew_patterns\x18\x01 \x03(\v2\x1e.conjecture.pattern.v1.PatternR\vnewPatterns\x12\x1a\n" +
 	"\bpatterns\x18\x02 \x03(\rR\bpatterns\x12!\n" +
 	"\fvalue_counts\x18\x03 \x03(\rR\vvalueCounts\x12\x18\n" +
-	"\aoffsets\x18\x04 \x03(\rR\aoffsets\"y\n" +
+	"\aoffsets\x18\x04 \x03(\rR\aoffsets\x12#\n" +
+	"\rfield_offsets\x18\x05 \x03(\rR\ffieldOffsets\"y\n" +
 	"\aMatches\x120\n" +
 	"\x04list\x18\x01 \x03(\v2\x1c.conjecture.pattern.v1.MatchR\x04list\x12<\n" +
 	"\x06packed\x18\x02 \x01(\v2$.conjecture.pattern.v1.PackedMatchesR\x06packedBLZJgithub.com/conjecture-lab/conjecture/proto/conjecture/pattern/v1;patternv1b\x06proto3"
@@ -233,23 +258,25 @@ func file_conjecture_pattern_v1_match_proto_rawDescGZIP() []byte {
 	return file_conjecture_pattern_v1_match_proto_rawDescData
 }
 
-var file_conjecture_pattern_v1_match_proto_msgTypes = make([]protoimpl.MessageInfo, 3)
+var file_conjecture_pattern_v1_match_proto_msgTypes = make([]protoimpl.MessageInfo, 4)
 var file_conjecture_pattern_v1_match_proto_goTypes = []any{
 	(*Match)(nil),         // 0: conjecture.pattern.v1.Match
 	(*PackedMatches)(nil), // 1: conjecture.pattern.v1.PackedMatches
 	(*Matches)(nil),       // 2: conjecture.pattern.v1.Matches
-	(*Pattern)(nil),       // 3: conjecture.pattern.v1.Pattern
+	nil,                   // 3: conjecture.pattern.v1.Match.FieldsEntry
+	(*Pattern)(nil),       // 4: conjecture.pattern.v1.Pattern
 }
 var file_conjecture_pattern_v1_match_proto_depIdxs = []int32{
-	3, // 0: conjecture.pattern.v1.Match.pattern:type_name -> conjecture.pattern.v1.Pattern
-	3, // 1: conjecture.pattern.v1.PackedMatches.new_patterns:type_name -> conjecture.pattern.v1.Pattern
-	0, // 2: conjecture.pattern.v1.Matches.list:type_name -> conjecture.pattern.v1.Match
-	1, // 3: conjecture.pattern.v1.Matches.packed:type_name -> conjecture.pattern.v1.PackedMatches
-	4, // [4:4] is the sub-list for method output_type
-	4, // [4:4] is the sub-list for method input_type
-	4, // [4:4] is the sub-list for extension type_name
-	4, // [4:4] is the sub-list for extension extendee
-	0, // [0:4] is the sub-list for field type_name
+	4, // 0: conjecture.pattern.v1.Match.pattern:type_name -> conjecture.pattern.v1.Pattern
+	3, // 1: conjecture.pattern.v1.Match.fields:type_name -> conjecture.pattern.v1.Match.FieldsEntry
+	4, // 2: conjecture.pattern.v1.PackedMatches.new_patterns:type_name -> conjecture.pattern.v1.Pattern
+	0, // 3: conjecture.pattern.v1.Matches.list:type_name -> conjecture.pattern.v1.Match
+	1, // 4: conjecture.pattern.v1.Matches.packed:type_name -> conjecture.pattern.v1.PackedMatches
+	5, // [5:5] is the sub-list for method output_type
+	5, // [5:5] is the sub-list for method input_type
+	5, // [5:5] is the sub-list for extension type_name
+	5, // [5:5] is the sub-list for extension extendee
+	0, // [0:5] is the sub-list for field type_name
 }
 
 func init() { file_conjecture_pattern_v1_match_proto_init() }
@@ -264,7 +291,7 @@ func file_conjecture_pattern_v1_match_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_conjecture_pattern_v1_match_proto_rawDesc), len(file_conjecture_pattern_v1_match_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   3,
+			NumMessages:   4,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -76,6 +76,95 @@ func (Unit) EnumDescriptor() ([]byte, []int) {
 	return file_conjecture_pattern_v1_model_proto_rawDescGZIP(), []int{0}
 }
 
+// What a value looks like.
+type Type int32
+
+const (
+	// The same as TYPE_TEXT.
+	Type_TYPE_UNSPECIFIED Type = 0
+	// Anything.
+	Type_TYPE_TEXT Type = 1
+	// A run without white space, square brackets or bars.
+	Type_TYPE_WORD Type = 2
+	// An integer or a decimal fraction.
+	Type_TYPE_NUMBER Type = 3
+	// A date, a time of day, or both.
+	Type_TYPE_TIME Type = 4
+	// A date and a time in digits alone, such as 081109 203615.
+	Type_TYPE_COMPACT_TIME Type = 5
+	// A severity, such as INFO, warning or E.
+	Type_TYPE_LEVEL Type = 6
+	// An IP, hardware or mail address or a host's name, with or without a port.
+	Type_TYPE_ADDRESS Type = 7
+	// A file's path or a URL.
+	Type_TYPE_PATH Type = 8
+	// Any other run of letters, digits and marks that has a digit.
+	Type_TYPE_ID Type = 9
+	// True or false.
+	Type_TYPE_BOOLEAN Type = 10
+	// Nothing, so that a strict gap holds only white space and colour codes.
+	Type_TYPE_BLANK Type = 11
+)
+
+// Enum value maps for Type.
+var (
+	Type_name = map[int32]string{
+		0:  "TYPE_UNSPECIFIED",
+		1:  "TYPE_TEXT",
+		2:  "TYPE_WORD",
+		3:  "TYPE_NUMBER",
+		4:  "TYPE_TIME",
+		5:  "TYPE_COMPACT_TIME",
+		6:  "TYPE_LEVEL",
+		7:  "TYPE_ADDRESS",
+		8:  "TYPE_PATH",
+		9:  "TYPE_ID",
+		10: "TYPE_BOOLEAN",
+		11: "TYPE_BLANK",
+	}
+	Type_value = map[string]int32{
+		"TYPE_UNSPECIFIED":  0,
+		"TYPE_TEXT":         1,
+		"TYPE_WORD":         2,
+		"TYPE_NUMBER":       3,
+		"TYPE_TIME":         4,
+		"TYPE_COMPACT_TIME": 5,
+		"TYPE_LEVEL":        6,
+		"TYPE_ADDRESS":      7,
+		"TYPE_PATH":         8,
+		"TYPE_ID":           9,
+		"TYPE_BOOLEAN":      10,
+		"TYPE_BLANK":        11,
+	}
+)
+
+func (x Type) Enum() *Type {
+	p := new(Type)
+	*p = x
+	return p
+}
+
+func (x Type) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (Type) Descriptor() protoreflect.EnumDescriptor {
+	return file_conjecture_pattern_v1_model_proto_enumTypes[1].Descriptor()
+}
+
+func (Type) Type() protoreflect.EnumType {
+	return &file_conjecture_pattern_v1_model_proto_enumTypes[1]
+}
+
+func (x Type) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use Type.Descriptor instead.
+func (Type) EnumDescriptor() ([]byte, []int) {
+	return file_conjecture_pattern_v1_model_proto_rawDescGZIP(), []int{1}
+}
+
 type Pattern struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// <*> is any string, <+> a non-empty one, <+3> one of at least three symbols,
@@ -84,7 +173,11 @@ type Pattern struct {
 	// Follows from the text alone, so it is the same in every run. It is ignored in requests.
 	Id string `protobuf:"bytes,2,opt,name=id,proto3" json:"id,omitempty"`
 	// The pattern came from Config.pinned. It is ignored in requests.
-	Pinned        bool `protobuf:"varint,3,opt,name=pinned,proto3" json:"pinned,omitempty"`
+	Pinned bool `protobuf:"varint,3,opt,name=pinned,proto3" json:"pinned,omitempty"`
+	// The names and types of the values, from left to right. They are no part of
+	// the text or the id. A gap without a variable takes as little as it can, and
+	// its field is called value_N, where N is the gap's number.
+	Variables     []*Variable `protobuf:"bytes,4,rep,name=variables,proto3" json:"variables,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -140,11 +233,94 @@ func (x *Pattern) GetPinned() bool {
 	return false
 }
 
+func (x *Pattern) GetVariables() []*Variable {
+	if x != nil {
+		return x.Variables
+	}
+	return nil
+}
+
+// A named, typed part of a gap. Most gaps have one. The white space and the
+// colour codes at the ends of such a gap belong to none of its variables.
+type Variable struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The number of its gap, counted from 1.
+	Gap uint32 `protobuf:"varint,1,opt,name=gap,proto3" json:"gap,omitempty"`
+	// The name of its field: ASCII letters, digits and underscores, not starting
+	// with a digit, and distinct within the pattern. Without one it has no field.
+	Name string `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
+	// Matching cuts a value of this type if it can.
+	Type Type `protobuf:"varint,3,opt,name=type,proto3,enum=conjecture.pattern.v1.Type" json:"type,omitempty"`
+	// A line matches only if the value has the type, as the fields of a header do.
+	// All variables of a gap but one must be strict.
+	Strict        bool `protobuf:"varint,4,opt,name=strict,proto3" json:"strict,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Variable) Reset() {
+	*x = Variable{}
+	mi := &file_conjecture_pattern_v1_model_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Variable) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Variable) ProtoMessage() {}
+
+func (x *Variable) ProtoReflect() protoreflect.Message {
+	mi := &file_conjecture_pattern_v1_model_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Variable.ProtoReflect.Descriptor instead.
+func (*Variable) Descriptor() ([]byte, []int) {
+	return file_conjecture_pattern_v1_model_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *Variable) GetGap() uint32 {
+	if x != nil {
+		return x.Gap
+	}
+	return 0
+}
+
+func (x *Variable) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Variable) GetType() Type {
+	if x != nil {
+		return x.Type
+	}
+	return Type_TYPE_UNSPECIFIED
+}
+
+func (x *Variable) GetStrict() bool {
+	if x != nil {
+		return x.Strict
+	}
+	return false
+}
+
 // A union of patterns. Where several match a line, the most specific wins,
 // whatever their order. A model file is this message as protobuf JSON.
 type Model struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The format's version: 1. A newer one is refused; 0 means 1.
+	// The format's version: 2 if a pattern has variables, else 1. A newer one is refused; 0 means 1.
 	Version       uint32     `protobuf:"varint,1,opt,name=version,proto3" json:"version,omitempty"`
 	Unit          Unit       `protobuf:"varint,2,opt,name=unit,proto3,enum=conjecture.pattern.v1.Unit" json:"unit,omitempty"`
 	Patterns      []*Pattern `protobuf:"bytes,3,rep,name=patterns,proto3" json:"patterns,omitempty"`
@@ -154,7 +330,7 @@ type Model struct {
 
 func (x *Model) Reset() {
 	*x = Model{}
-	mi := &file_conjecture_pattern_v1_model_proto_msgTypes[1]
+	mi := &file_conjecture_pattern_v1_model_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -166,7 +342,7 @@ func (x *Model) String() string {
 func (*Model) ProtoMessage() {}
 
 func (x *Model) ProtoReflect() protoreflect.Message {
-	mi := &file_conjecture_pattern_v1_model_proto_msgTypes[1]
+	mi := &file_conjecture_pattern_v1_model_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -179,7 +355,7 @@ func (x *Model) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Model.ProtoReflect.Descriptor instead.
 func (*Model) Descriptor() ([]byte, []int) {
-	return file_conjecture_pattern_v1_model_proto_rawDescGZIP(), []int{1}
+	return file_conjecture_pattern_v1_model_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *Model) GetVersion() uint32 {
@@ -207,11 +383,17 @@ var File_conjecture_pattern_v1_model_proto protoreflect.FileDescriptor
 
 const file_conjecture_pattern_v1_model_proto_rawDesc = "" +
 	"\n" +
-	"!conjecture/pattern/v1/model.proto\x12\x15conjecture.pattern.v1\"E\n" +
+	"!conjecture/pattern/v1/model.proto\x12\x15conjecture.pattern.v1\"\x84\x01\n" +
 	"\aPattern\x12\x12\n" +
 	"\x04text\x18\x01 \x01(\tR\x04text\x12\x0e\n" +
 	"\x02id\x18\x02 \x01(\tR\x02id\x12\x16\n" +
-	"\x06pinned\x18\x03 \x01(\bR\x06pinned\"\x8e\x01\n" +
+	"\x06pinned\x18\x03 \x01(\bR\x06pinned\x12=\n" +
+	"\tvariables\x18\x04 \x03(\v2\x1f.conjecture.pattern.v1.VariableR\tvariables\"y\n" +
+	"\bVariable\x12\x10\n" +
+	"\x03gap\x18\x01 \x01(\rR\x03gap\x12\x12\n" +
+	"\x04name\x18\x02 \x01(\tR\x04name\x12/\n" +
+	"\x04type\x18\x03 \x01(\x0e2\x1b.conjecture.pattern.v1.TypeR\x04type\x12\x16\n" +
+	"\x06strict\x18\x04 \x01(\bR\x06strict\"\x8e\x01\n" +
 	"\x05Model\x12\x18\n" +
 	"\aversion\x18\x01 \x01(\rR\aversion\x12/\n" +
 	"\x04unit\x18\x02 \x01(\x0e2\x1b.conjecture.pattern.v1.UnitR\x04unit\x12:\n" +
@@ -220,7 +402,23 @@ const file_conjecture_pattern_v1_model_proto_rawDesc = "" +
 	"\x10UNIT_UNSPECIFIED\x10\x00\x12\r\n" +
 	"\tUNIT_CHAR\x10\x01\x12\x0e\n" +
 	"\n" +
-	"UNIT_TOKEN\x10\x02BLZJgithub.com/conjecture-lab/conjecture/proto/conjecture/pattern/v1;patternv1b\x06proto3"
+	"UNIT_TOKEN\x10\x02*\xd1\x01\n" +
+	"\x04Type\x12\x14\n" +
+	"\x10TYPE_UNSPECIFIED\x10\x00\x12\r\n" +
+	"\tTYPE_TEXT\x10\x01\x12\r\n" +
+	"\tTYPE_WORD\x10\x02\x12\x0f\n" +
+	"\vTYPE_NUMBER\x10\x03\x12\r\n" +
+	"\tTYPE_TIME\x10\x04\x12\x15\n" +
+	"\x11TYPE_COMPACT_TIME\x10\x05\x12\x0e\n" +
+	"\n" +
+	"TYPE_LEVEL\x10\x06\x12\x10\n" +
+	"\fTYPE_ADDRESS\x10\a\x12\r\n" +
+	"\tTYPE_PATH\x10\b\x12\v\n" +
+	"\aTYPE_ID\x10\t\x12\x10\n" +
+	"\fTYPE_BOOLEAN\x10\n" +
+	"\x12\x0e\n" +
+	"\n" +
+	"TYPE_BLANK\x10\vBLZJgithub.com/conjecture-lab/conjecture/proto/conjecture/pattern/v1;patternv1b\x06proto3"
 
 var (
 	file_conjecture_pattern_v1_model_proto_rawDescOnce sync.Once
@@ -234,21 +432,25 @@ func file_conjecture_pattern_v1_model_proto_rawDescGZIP() []byte {
 	return file_conjecture_pattern_v1_model_proto_rawDescData
 }
 
-var file_conjecture_pattern_v1_model_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_conjecture_pattern_v1_model_proto_msgTypes = make([]protoimpl.MessageInfo, 2)
+var file_conjecture_pattern_v1_model_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
+var file_conjecture_pattern_v1_model_proto_msgTypes = make([]protoimpl.MessageInfo, 3)
 var file_conjecture_pattern_v1_model_proto_goTypes = []any{
-	(Unit)(0),       // 0: conjecture.pattern.v1.Unit
-	(*Pattern)(nil), // 1: conjecture.pattern.v1.Pattern
-	(*Model)(nil),   // 2: conjecture.pattern.v1.Model
+	(Unit)(0),        // 0: conjecture.pattern.v1.Unit
+	(Type)(0),        // 1: conjecture.pattern.v1.Type
+	(*Pattern)(nil),  // 2: conjecture.pattern.v1.Pattern
+	(*Variable)(nil), // 3: conjecture.pattern.v1.Variable
+	(*Model)(nil),    // 4: conjecture.pattern.v1.Model
 }
 var file_conjecture_pattern_v1_model_proto_depIdxs = []int32{
-	0, // 0: conjecture.pattern.v1.Model.unit:type_name -> conjecture.pattern.v1.Unit
-	1, // 1: conjecture.pattern.v1.Model.patterns:type_name -> conjecture.pattern.v1.Pattern
-	2, // [2:2] is the sub-list for method output_type
-	2, // [2:2] is the sub-list for method input_type
-	2, // [2:2] is the sub-list for extension type_name
-	2, // [2:2] is the sub-list for extension extendee
-	0, // [0:2] is the sub-list for field type_name
+	3, // 0: conjecture.pattern.v1.Pattern.variables:type_name -> conjecture.pattern.v1.Variable
+	1, // 1: conjecture.pattern.v1.Variable.type:type_name -> conjecture.pattern.v1.Type
+	0, // 2: conjecture.pattern.v1.Model.unit:type_name -> conjecture.pattern.v1.Unit
+	2, // 3: conjecture.pattern.v1.Model.patterns:type_name -> conjecture.pattern.v1.Pattern
+	4, // [4:4] is the sub-list for method output_type
+	4, // [4:4] is the sub-list for method input_type
+	4, // [4:4] is the sub-list for extension type_name
+	4, // [4:4] is the sub-list for extension extendee
+	0, // [0:4] is the sub-list for field type_name
 }
 
 func init() { file_conjecture_pattern_v1_model_proto_init() }
@@ -261,8 +463,8 @@ func file_conjecture_pattern_v1_model_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_conjecture_pattern_v1_model_proto_rawDesc), len(file_conjecture_pattern_v1_model_proto_rawDesc)),
-			NumEnums:      1,
-			NumMessages:   2,
+			NumEnums:      2,
+			NumMessages:   3,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

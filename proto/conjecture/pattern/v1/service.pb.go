@@ -36,7 +36,10 @@ type LearnRequest struct {
 	// again is harmless and a gap is refused.
 	Offset *uint64 `protobuf:"varint,4,opt,name=offset,proto3,oneof" json:"offset,omitempty"`
 	// Asks for the result of batch learning on all examples, these included.
-	Flush         bool `protobuf:"varint,5,opt,name=flush,proto3" json:"flush,omitempty"`
+	Flush bool `protobuf:"varint,5,opt,name=flush,proto3" json:"flush,omitempty"`
+	// In the first request only: report each line's pattern and whether it is
+	// new. It cannot go with PACE_ON_FLUSH.
+	ReportLines   bool `protobuf:"varint,6,opt,name=report_lines,json=reportLines,proto3" json:"report_lines,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -106,6 +109,13 @@ func (x *LearnRequest) GetFlush() bool {
 	return false
 }
 
+func (x *LearnRequest) GetReportLines() bool {
+	if x != nil {
+		return x.ReportLines
+	}
+	return false
+}
+
 // A response carries any of these fields, or a piece alone.
 type LearnResponse struct {
 	state      protoimpl.MessageState `protogen:"open.v1"`
@@ -115,7 +125,9 @@ type LearnResponse struct {
 	Progress   *v1.Progress           `protobuf:"bytes,4,opt,name=progress,proto3" json:"progress,omitempty"`
 	Piece      *v1.Piece              `protobuf:"bytes,5,opt,name=piece,proto3" json:"piece,omitempty"`
 	// Beside each conjecture. Counts that change do not make a new conjecture.
-	Counts        *Counts `protobuf:"bytes,6,opt,name=counts,proto3" json:"counts,omitempty"`
+	Counts *Counts `protobuf:"bytes,6,opt,name=counts,proto3" json:"counts,omitempty"`
+	// With report_lines.
+	Lines         *LineReports `protobuf:"bytes,7,opt,name=lines,proto3" json:"lines,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -188,6 +200,13 @@ func (x *LearnResponse) GetPiece() *v1.Piece {
 func (x *LearnResponse) GetCounts() *Counts {
 	if x != nil {
 		return x.Counts
+	}
+	return nil
+}
+
+func (x *LearnResponse) GetLines() *LineReports {
+	if x != nil {
+		return x.Lines
 	}
 	return nil
 }
@@ -503,14 +522,15 @@ var File_conjecture_pattern_v1_service_proto protoreflect.FileDescriptor
 
 const file_conjecture_pattern_v1_service_proto_rawDesc = "" +
 	"\n" +
-	"#conjecture/pattern/v1/service.proto\x12\x15conjecture.pattern.v1\x1a!conjecture/common/v1/stream.proto\x1a$conjecture/pattern/v1/analysis.proto\x1a\"conjecture/pattern/v1/config.proto\x1a&conjecture/pattern/v1/conjecture.proto\x1a$conjecture/pattern/v1/examples.proto\x1a!conjecture/pattern/v1/match.proto\x1a!conjecture/pattern/v1/model.proto\"\xff\x01\n" +
+	"#conjecture/pattern/v1/service.proto\x12\x15conjecture.pattern.v1\x1a!conjecture/common/v1/stream.proto\x1a$conjecture/pattern/v1/analysis.proto\x1a\"conjecture/pattern/v1/config.proto\x1a&conjecture/pattern/v1/conjecture.proto\x1a$conjecture/pattern/v1/examples.proto\x1a!conjecture/pattern/v1/match.proto\x1a!conjecture/pattern/v1/model.proto\"\xa2\x02\n" +
 	"\fLearnRequest\x125\n" +
 	"\x06config\x18\x01 \x01(\v2\x1d.conjecture.pattern.v1.ConfigR\x06config\x12=\n" +
 	"\aoptions\x18\x02 \x01(\v2#.conjecture.common.v1.StreamOptionsR\aoptions\x12;\n" +
 	"\bexamples\x18\x03 \x01(\v2\x1f.conjecture.pattern.v1.ExamplesR\bexamples\x12\x1b\n" +
 	"\x06offset\x18\x04 \x01(\x04H\x00R\x06offset\x88\x01\x01\x12\x14\n" +
-	"\x05flush\x18\x05 \x01(\bR\x05flushB\t\n" +
-	"\a_offset\"\xe0\x02\n" +
+	"\x05flush\x18\x05 \x01(\bR\x05flush\x12!\n" +
+	"\freport_lines\x18\x06 \x01(\bR\vreportLinesB\t\n" +
+	"\a_offset\"\x9a\x03\n" +
 	"\rLearnResponse\x12+\n" +
 	"\x03ack\x18\x01 \x01(\v2\x19.conjecture.common.v1.AckR\x03ack\x129\n" +
 	"\brefusals\x18\x02 \x03(\v2\x1d.conjecture.common.v1.RefusalR\brefusals\x12A\n" +
@@ -519,7 +539,8 @@ const file_conjecture_pattern_v1_service_proto_rawDesc = "" +
 	"conjecture\x12:\n" +
 	"\bprogress\x18\x04 \x01(\v2\x1e.conjecture.common.v1.ProgressR\bprogress\x121\n" +
 	"\x05piece\x18\x05 \x01(\v2\x1b.conjecture.common.v1.PieceR\x05piece\x125\n" +
-	"\x06counts\x18\x06 \x01(\v2\x1d.conjecture.pattern.v1.CountsR\x06counts\"\x82\x01\n" +
+	"\x06counts\x18\x06 \x01(\v2\x1d.conjecture.pattern.v1.CountsR\x06counts\x128\n" +
+	"\x05lines\x18\a \x01(\v2\".conjecture.pattern.v1.LineReportsR\x05lines\"\x82\x01\n" +
 	"\fInferRequest\x125\n" +
 	"\x06config\x18\x01 \x01(\v2\x1d.conjecture.pattern.v1.ConfigR\x06config\x12;\n" +
 	"\bexamples\x18\x02 \x01(\v2\x1f.conjecture.pattern.v1.ExamplesR\bexamples\"\x89\x01\n" +
@@ -580,16 +601,17 @@ var file_conjecture_pattern_v1_service_proto_goTypes = []any{
 	(*v1.Progress)(nil),         // 14: conjecture.common.v1.Progress
 	(*v1.Piece)(nil),            // 15: conjecture.common.v1.Piece
 	(*Counts)(nil),              // 16: conjecture.pattern.v1.Counts
-	(*Model)(nil),               // 17: conjecture.pattern.v1.Model
-	(*Matches)(nil),             // 18: conjecture.pattern.v1.Matches
-	(*IncludesRequest)(nil),     // 19: conjecture.pattern.v1.IncludesRequest
-	(*CompareRequest)(nil),      // 20: conjecture.pattern.v1.CompareRequest
-	(*SampleRequest)(nil),       // 21: conjecture.pattern.v1.SampleRequest
-	(*ExportRequest)(nil),       // 22: conjecture.pattern.v1.ExportRequest
-	(*IncludesResponse)(nil),    // 23: conjecture.pattern.v1.IncludesResponse
-	(*CompareResponse)(nil),     // 24: conjecture.pattern.v1.CompareResponse
-	(*SampleResponse)(nil),      // 25: conjecture.pattern.v1.SampleResponse
-	(*ExportResponse)(nil),      // 26: conjecture.pattern.v1.ExportResponse
+	(*LineReports)(nil),         // 17: conjecture.pattern.v1.LineReports
+	(*Model)(nil),               // 18: conjecture.pattern.v1.Model
+	(*Matches)(nil),             // 19: conjecture.pattern.v1.Matches
+	(*IncludesRequest)(nil),     // 20: conjecture.pattern.v1.IncludesRequest
+	(*CompareRequest)(nil),      // 21: conjecture.pattern.v1.CompareRequest
+	(*SampleRequest)(nil),       // 22: conjecture.pattern.v1.SampleRequest
+	(*ExportRequest)(nil),       // 23: conjecture.pattern.v1.ExportRequest
+	(*IncludesResponse)(nil),    // 24: conjecture.pattern.v1.IncludesResponse
+	(*CompareResponse)(nil),     // 25: conjecture.pattern.v1.CompareResponse
+	(*SampleResponse)(nil),      // 26: conjecture.pattern.v1.SampleResponse
+	(*ExportResponse)(nil),      // 27: conjecture.pattern.v1.ExportResponse
 }
 var file_conjecture_pattern_v1_service_proto_depIdxs = []int32{
 	8,  // 0: conjecture.pattern.v1.LearnRequest.config:type_name -> conjecture.pattern.v1.Config
@@ -601,38 +623,39 @@ var file_conjecture_pattern_v1_service_proto_depIdxs = []int32{
 	14, // 6: conjecture.pattern.v1.LearnResponse.progress:type_name -> conjecture.common.v1.Progress
 	15, // 7: conjecture.pattern.v1.LearnResponse.piece:type_name -> conjecture.common.v1.Piece
 	16, // 8: conjecture.pattern.v1.LearnResponse.counts:type_name -> conjecture.pattern.v1.Counts
-	8,  // 9: conjecture.pattern.v1.InferRequest.config:type_name -> conjecture.pattern.v1.Config
-	10, // 10: conjecture.pattern.v1.InferRequest.examples:type_name -> conjecture.pattern.v1.Examples
-	13, // 11: conjecture.pattern.v1.InferResponse.conjecture:type_name -> conjecture.pattern.v1.Conjecture
-	16, // 12: conjecture.pattern.v1.InferResponse.counts:type_name -> conjecture.pattern.v1.Counts
-	17, // 13: conjecture.pattern.v1.MatchRequest.model:type_name -> conjecture.pattern.v1.Model
-	10, // 14: conjecture.pattern.v1.MatchRequest.lines:type_name -> conjecture.pattern.v1.Examples
-	18, // 15: conjecture.pattern.v1.MatchResponse.matches:type_name -> conjecture.pattern.v1.Matches
-	17, // 16: conjecture.pattern.v1.MatchStreamRequest.model:type_name -> conjecture.pattern.v1.Model
-	10, // 17: conjecture.pattern.v1.MatchStreamRequest.lines:type_name -> conjecture.pattern.v1.Examples
-	18, // 18: conjecture.pattern.v1.MatchStreamResponse.matches:type_name -> conjecture.pattern.v1.Matches
-	15, // 19: conjecture.pattern.v1.MatchStreamResponse.piece:type_name -> conjecture.common.v1.Piece
-	0,  // 20: conjecture.pattern.v1.PatternService.Learn:input_type -> conjecture.pattern.v1.LearnRequest
-	2,  // 21: conjecture.pattern.v1.PatternService.Infer:input_type -> conjecture.pattern.v1.InferRequest
-	4,  // 22: conjecture.pattern.v1.PatternService.Match:input_type -> conjecture.pattern.v1.MatchRequest
-	6,  // 23: conjecture.pattern.v1.PatternService.MatchStream:input_type -> conjecture.pattern.v1.MatchStreamRequest
-	19, // 24: conjecture.pattern.v1.PatternService.Includes:input_type -> conjecture.pattern.v1.IncludesRequest
-	20, // 25: conjecture.pattern.v1.PatternService.Compare:input_type -> conjecture.pattern.v1.CompareRequest
-	21, // 26: conjecture.pattern.v1.PatternService.Sample:input_type -> conjecture.pattern.v1.SampleRequest
-	22, // 27: conjecture.pattern.v1.PatternService.Export:input_type -> conjecture.pattern.v1.ExportRequest
-	1,  // 28: conjecture.pattern.v1.PatternService.Learn:output_type -> conjecture.pattern.v1.LearnResponse
-	3,  // 29: conjecture.pattern.v1.PatternService.Infer:output_type -> conjecture.pattern.v1.InferResponse
-	5,  // 30: conjecture.pattern.v1.PatternService.Match:output_type -> conjecture.pattern.v1.MatchResponse
-	7,  // 31: conjecture.pattern.v1.PatternService.MatchStream:output_type -> conjecture.pattern.v1.MatchStreamResponse
-	23, // 32: conjecture.pattern.v1.PatternService.Includes:output_type -> conjecture.pattern.v1.IncludesResponse
-	24, // 33: conjecture.pattern.v1.PatternService.Compare:output_type -> conjecture.pattern.v1.CompareResponse
-	25, // 34: conjecture.pattern.v1.PatternService.Sample:output_type -> conjecture.pattern.v1.SampleResponse
-	26, // 35: conjecture.pattern.v1.PatternService.Export:output_type -> conjecture.pattern.v1.ExportResponse
-	28, // [28:36] is the sub-list for method output_type
-	20, // [20:28] is the sub-list for method input_type
-	20, // [20:20] is the sub-list for extension type_name
-	20, // [20:20] is the sub-list for extension extendee
-	0,  // [0:20] is the sub-list for field type_name
+	17, // 9: conjecture.pattern.v1.LearnResponse.lines:type_name -> conjecture.pattern.v1.LineReports
+	8,  // 10: conjecture.pattern.v1.InferRequest.config:type_name -> conjecture.pattern.v1.Config
+	10, // 11: conjecture.pattern.v1.InferRequest.examples:type_name -> conjecture.pattern.v1.Examples
+	13, // 12: conjecture.pattern.v1.InferResponse.conjecture:type_name -> conjecture.pattern.v1.Conjecture
+	16, // 13: conjecture.pattern.v1.InferResponse.counts:type_name -> conjecture.pattern.v1.Counts
+	18, // 14: conjecture.pattern.v1.MatchRequest.model:type_name -> conjecture.pattern.v1.Model
+	10, // 15: conjecture.pattern.v1.MatchRequest.lines:type_name -> conjecture.pattern.v1.Examples
+	19, // 16: conjecture.pattern.v1.MatchResponse.matches:type_name -> conjecture.pattern.v1.Matches
+	18, // 17: conjecture.pattern.v1.MatchStreamRequest.model:type_name -> conjecture.pattern.v1.Model
+	10, // 18: conjecture.pattern.v1.MatchStreamRequest.lines:type_name -> conjecture.pattern.v1.Examples
+	19, // 19: conjecture.pattern.v1.MatchStreamResponse.matches:type_name -> conjecture.pattern.v1.Matches
+	15, // 20: conjecture.pattern.v1.MatchStreamResponse.piece:type_name -> conjecture.common.v1.Piece
+	0,  // 21: conjecture.pattern.v1.PatternService.Learn:input_type -> conjecture.pattern.v1.LearnRequest
+	2,  // 22: conjecture.pattern.v1.PatternService.Infer:input_type -> conjecture.pattern.v1.InferRequest
+	4,  // 23: conjecture.pattern.v1.PatternService.Match:input_type -> conjecture.pattern.v1.MatchRequest
+	6,  // 24: conjecture.pattern.v1.PatternService.MatchStream:input_type -> conjecture.pattern.v1.MatchStreamRequest
+	20, // 25: conjecture.pattern.v1.PatternService.Includes:input_type -> conjecture.pattern.v1.IncludesRequest
+	21, // 26: conjecture.pattern.v1.PatternService.Compare:input_type -> conjecture.pattern.v1.CompareRequest
+	22, // 27: conjecture.pattern.v1.PatternService.Sample:input_type -> conjecture.pattern.v1.SampleRequest
+	23, // 28: conjecture.pattern.v1.PatternService.Export:input_type -> conjecture.pattern.v1.ExportRequest
+	1,  // 29: conjecture.pattern.v1.PatternService.Learn:output_type -> conjecture.pattern.v1.LearnResponse
+	3,  // 30: conjecture.pattern.v1.PatternService.Infer:output_type -> conjecture.pattern.v1.InferResponse
+	5,  // 31: conjecture.pattern.v1.PatternService.Match:output_type -> conjecture.pattern.v1.MatchResponse
+	7,  // 32: conjecture.pattern.v1.PatternService.MatchStream:output_type -> conjecture.pattern.v1.MatchStreamResponse
+	24, // 33: conjecture.pattern.v1.PatternService.Includes:output_type -> conjecture.pattern.v1.IncludesResponse
+	25, // 34: conjecture.pattern.v1.PatternService.Compare:output_type -> conjecture.pattern.v1.CompareResponse
+	26, // 35: conjecture.pattern.v1.PatternService.Sample:output_type -> conjecture.pattern.v1.SampleResponse
+	27, // 36: conjecture.pattern.v1.PatternService.Export:output_type -> conjecture.pattern.v1.ExportResponse
+	29, // [29:37] is the sub-list for method output_type
+	21, // [21:29] is the sub-list for method input_type
+	21, // [21:21] is the sub-list for extension type_name
+	21, // [21:21] is the sub-list for extension extendee
+	0,  // [0:21] is the sub-list for field type_name
 }
 
 func init() { file_conjecture_pattern_v1_service_proto_init() }
