@@ -14,15 +14,23 @@ import (
 type Span struct{ Start, End int }
 
 // Matches reports whether a text is in the pattern's language.
-func (p Pattern) Matches(text string) bool { return p.match(text, nil) }
+func (p Pattern) Matches(text string) bool {
+	return p.match(text, nil) && (p.annotation == nil || !p.annotation.strict || p.cut(text, nil, nil))
+}
 
-// Match appends the value of each gap to values, if the text matches. Earlier
-// gaps get the shorter values.
+// Match appends the value of each gap to values, if the text matches. Without
+// variables, earlier gaps get the shorter values, and these are the fields too.
+// With variables, types decide, and the value of each of Fields is appended next.
 func (p Pattern) Match(text string, values []Span) ([]Span, bool) {
-	n := len(values)
-	values = slices.Grow(values, len(p.gaps))[:n+len(p.gaps)]
-	if !p.match(text, values[n:]) {
-		return values[:n], false
+	first := len(values)
+	fields := first + len(p.gaps)
+	end := fields
+	if p.annotation != nil {
+		end += len(p.annotation.fields)
+	}
+	values = slices.Grow(values, end-first)[:end]
+	if !p.match(text, values[first:fields]) || p.annotation != nil && !p.cut(text, values[first:fields], values[fields:]) {
+		return values[:first], false
 	}
 	return values, true
 }
@@ -65,7 +73,7 @@ func (p *Pattern) match(text string, values []Span) bool {
 // gives p. Over three or more symbols, that is the inclusion of their languages.
 func (p Pattern) InstanceOf(q Pattern) bool {
 	if len(p.gaps) == 0 {
-		return q.Matches(p.constants[0].text)
+		return q.match(p.constants[0].text, nil)
 	}
 	if len(q.gaps) == 0 || p.symbols < q.symbols {
 		return false

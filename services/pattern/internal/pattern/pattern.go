@@ -21,6 +21,8 @@ type Pattern struct {
 	gaps      []int      // the least number of symbols in each
 	symbols   int        // in all constants
 	unit      Unit
+
+	annotation *annotation // or nil
 }
 
 // constant is a run of constant symbols.
