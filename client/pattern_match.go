@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"iter"
+	"slices"
 
 	"google.golang.org/grpc"
 
@@ -20,6 +21,17 @@ type Match struct {
 	Pattern *patternv1.Pattern
 	// Values has a part of Line for each gap.
 	Values []string
+	// Fields has a part of Line for each of Names, which belongs to the pattern.
+	Names, Fields []string
+}
+
+// Field returns the value that has a name, if the line has one.
+func (m *Match) Field(name string) (value string, ok bool) {
+	i := slices.Index(m.Names, name)
+	if i < 0 {
+		return "", false
+	}
+	return m.Fields[i], true
 }
 
 // Match applies a model to lines, which may hold any bytes.
@@ -78,31 +90,56 @@ func packed(batch *patternv1.Examples) *patternv1.Examples {
 // unpacker reads the packed matches of one call.
 type unpacker struct {
 	patterns []*patternv1.Pattern
+	names    [][]string // of each pattern's fields
 	matches  []Match
-	values   []string
+	parts    []string // the values and fields of matches
 }
 
 func (u *unpacker) unpack(lines *patternv1.Examples, m *patternv1.PackedMatches) ([]Match, error) {
 	if len(m.GetPatterns()) != lines.Len() || len(m.GetValueCounts()) != lines.Len() {
 		return nil, errMalformedMatches
 	}
-	u.patterns, u.matches, u.values = append(u.patterns, m.GetNewPatterns()...), u.matches[:0], u.values[:0]
-	offsets := m.GetOffsets()
+	for _, p := range m.GetNewPatterns() {
+		u.patterns = append(u.patterns, p)
+		u.names = append(u.names, fieldNames(p))
+	}
+	u.matches = u.matches[:0]
+	u.parts = u.parts[:0]
+	offsets, fieldOffsets := m.GetOffsets(), m.GetFieldOffsets()
 	for i, line := range lines.All() {
-		number, first := int(m.Patterns[i]), len(u.values)
-		if number > len(u.patterns) || int(m.ValueCounts[i]) > len(offsets)/2 {
+		match := Match{Line: line}
+		if number := int(m.Patterns[i]); number > len(u.patterns) {
+			return nil, errMalformedMatches
+		} else if number > 0 {
+			match.Pattern = u.patterns[number-1]
+			match.Names = u.names[number-1]
+		}
+		match.Values = u.cut(line, &offsets, int(m.ValueCounts[i]))
+		match.Fields = u.cut(line, &fieldOffsets, len(match.Names))
+		if len(match.Values) != int(m.ValueCounts[i]) || len(match.Fields) != len(match.Names) {
 			return nil, errMalformedMatches
 		}
-		for range m.ValueCounts[i] {
-			if offsets[0] > offsets[1] || int(offsets[1]) > len(line) {
-				return nil, errMalformedMatches
-			}
-			u.values, offsets = append(u.values, line[offsets[0]:offsets[1]]), offsets[2:]
-		}
-		u.matches = append(u.matches, Match{Line: line, Values: u.values[first:len(u.values):len(u.values)]})
-		if number > 0 {
-			u.matches[i].Pattern = u.patterns[number-1]
-		}
+		u.matches = append(u.matches, match)
 	}
 	return u.matches, nil
+}
+
+// cut takes n parts of a line off a list of offsets, or fewer if the list is malformed.
+func (u *unpacker) cut(line string, offsets *[]uint32, n int) []string {
+	first, rest := len(u.parts), *offsets
+	for ; n > 0 && len(rest) >= 2 && rest[0] <= rest[1] && int(rest[1]) <= len(line); n-- {
+		u.parts = append(u.parts, line[rest[0]:rest[1]])
+		rest = rest[2:]
+	}
+	*offsets = rest
+	return slices.Clip(u.parts[first:])
+}
+
+func fieldNames(p *patternv1.Pattern) (names []string) {
+	for _, v := range p.GetVariables() {
+		if v.GetName() != "" {
+			names = append(names, v.GetName())
+		}
+	}
+	return names
 }

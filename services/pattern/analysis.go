@@ -66,6 +66,8 @@ func (s *service) newPair(first, second *patternv1.Model, alphabet string) (p pa
 	if err != nil {
 		return p, err
 	}
+	p.first = p.first.bare()
+	p.second = p.second.bare()
 	if p.first.unit != p.second.unit {
 		return p, fault.Invalidf("a model over characters cannot be compared with one over tokens")
 	}

@@ -52,10 +52,15 @@ func newEngine(config *patternv1.Config, pinned model) (engine, error) {
 	if most > 0 && most <= len(pinned.patterns) {
 		return nil, fault.Invalidf("%d pinned patterns leave no room to learn within %d (%s counts them too)", len(pinned.patterns), most, flag)
 	}
-	if k == 0 {
+	switch support := config.GetSupport(); {
+	case !(0 <= support && support <= 1):
+		return nil, fault.Invalidf("the support must be above 0 and at most 1, not %v (--support)", support)
+	case k == 0 && support != 0 && support != 1:
+		return nil, fault.Invalidf("the default learner covers every line, so --support needs --max-patterns")
+	case k == 0:
 		return newMinerEngine(class, most, pinned)
 	}
-	options := union.Options{Class: class, Unit: pinned.unit, K: most, Seed: config.Seed, Rounds: union.DefaultRounds}
+	options := union.Options{Class: class, Unit: pinned.unit, K: most, Seed: config.Seed, Support: config.Support, Rounds: union.DefaultRounds}
 	if config.RepairRounds != nil {
 		options.Rounds = int(*config.RepairRounds)
 	}

@@ -10,20 +10,26 @@ import (
 )
 
 // kind describes the service to the Learn loop.
-type kind struct{ limits limits.Limits }
+type kind struct {
+	limits limits.Limits
+	lines  *lineReporter // of one call of Learn
+}
 
 type learnRequest = stream.Request[*patternv1.Config, *patternv1.Examples]
 
 func (kind) Name() string { return "pattern" }
 
-func (kind) Receive(wire grpc.ServerStream) (learnRequest, error) {
+func (k kind) Receive(wire grpc.ServerStream) (learnRequest, error) {
 	var m patternv1.LearnRequest
 	err := wire.RecvMsg(&m)
+	if err == nil {
+		err = k.lines.add(wire.Context(), &m)
+	}
 	return learnRequest{Config: m.Config, Options: m.Options, Examples: m.Examples, Offset: m.Offset, Flush: m.Flush}, err
 }
 
-func (kind) NewResponder() func(stream.Response[*result]) proto.Message {
-	return newResponder().respond
+func (k kind) NewResponder() func(stream.Response[*result]) proto.Message {
+	return newResponder(k.lines).respond
 }
 
 func (k kind) NewLearner(config *patternv1.Config) (stream.Learner[*patternv1.Examples, *result], error) {

@@ -38,6 +38,7 @@ type outcome struct {
 	examples  []string // a line that each pattern wins, or nil
 	guarantee *patternv1.Guarantee
 	refused   []*commonv1.Refusal
+	strays    []*patternv1.Stray
 	adopt     func() // makes it the engine's conjecture
 
 	// The learner adds these.
@@ -164,9 +165,10 @@ func (l *learner) Revise(flush bool) stream.Job[*result] {
 func (o *outcome) result(pinned model, refuter *counterexample) *result {
 	conjecture := &patternv1.Conjecture{
 		Revision:  &commonv1.Revision{},
-		Model:     &patternv1.Model{Version: modelVersion, Unit: unitToProto(pinned.unit)},
+		Model:     &patternv1.Model{Version: 1, Unit: unitToProto(pinned.unit)},
 		Guarantee: o.guarantee,
 		Refused:   o.refused,
+		Strays:    o.strays,
 	}
 	if refuter != nil {
 		conjecture.Revision.RefutedBy, conjecture.Counterexample = refuter.position, refuter.line
@@ -175,6 +177,9 @@ func (o *outcome) result(pinned model, refuter *counterexample) *result {
 	for i, p := range o.patterns {
 		message := patternToProto(p)
 		message.Pinned = pinned.has(p)
+		if len(message.Variables) > 0 {
+			conjecture.Model.Version = modelVersion
+		}
 		o.messages = append(o.messages, message)
 		counts.Lines[message.Id] = o.counts[i]
 		counts.Total += o.counts[i]
@@ -185,7 +190,7 @@ func (o *outcome) result(pinned model, refuter *counterexample) *result {
 
 func (l *learner) Adopt(result *result) (changed bool) {
 	o := result.outcome
-	changed = l.current == nil || !slices.EqualFunc(o.patterns, l.current.patterns, pattern.Pattern.Equal) ||
+	changed = l.current == nil || !slices.EqualFunc(o.patterns, l.current.patterns, pattern.Pattern.Identical) ||
 		!slices.EqualFunc(o.refused, l.current.refused, func(a, b *commonv1.Refusal) bool { return a.Position == b.Position })
 	o.adopt()
 	l.current, l.counterexample = o, nil

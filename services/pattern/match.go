@@ -63,7 +63,8 @@ type matcher struct {
 	numbers  []uint32             // in packed matches; given at first use
 	numbered uint32
 	values   []pattern.Span
-	offsets  int // in the last packed batch
+	// offsets and fieldOffsets are how many the last packed batch had.
+	offsets, fieldOffsets int
 }
 
 func (s *service) newMatcher(message *patternv1.Model) (*matcher, error) {
@@ -85,7 +86,8 @@ func (m *matcher) match(ctx context.Context, batch *patternv1.Examples) (*patter
 	matches := &patternv1.Matches{}
 	if n := batch.Len(); batch.GetPacked() != nil {
 		matches.Packed = &patternv1.PackedMatches{
-			Patterns: make([]uint32, n), ValueCounts: make([]uint32, n), Offsets: make([]uint32, 0, m.offsets+m.offsets/8),
+			Patterns: make([]uint32, n), ValueCounts: make([]uint32, n),
+			Offsets: make([]uint32, 0, m.offsets+m.offsets/8), FieldOffsets: make([]uint32, 0, m.fieldOffsets+m.fieldOffsets/8),
 		}
 	}
 	unchecked := 0
@@ -106,23 +108,41 @@ func (m *matcher) match(ctx context.Context, batch *patternv1.Examples) (*patter
 		}
 	}
 	m.offsets = len(matches.Packed.GetOffsets())
+	m.fieldOffsets = len(matches.Packed.GetFieldOffsets())
 	return matches, nil
 }
 
 func (m *matcher) message(i int) *patternv1.Pattern {
 	if m.messages[i] == nil {
 		m.messages[i] = patternToProto(m.patterns[i])
+		m.messages[i].Variables = variablesToProto(m.patterns[i].AllVariables())
 	}
 	return m.messages[i]
+}
+
+// spans returns the values and the fields of the line that a pattern has just won.
+func (m *matcher) spans(winner int) (values, fields []pattern.Span) {
+	p := &m.patterns[winner]
+	if p.Variables() == nil {
+		return m.values, m.values
+	}
+	return m.values[:p.Gaps()], m.values[p.Gaps():]
 }
 
 func (m *matcher) spell(line string, winner int) *patternv1.Match {
 	if winner < 0 {
 		return &patternv1.Match{}
 	}
-	match := &patternv1.Match{Pattern: m.message(winner), Values: make([]string, len(m.values))}
-	for i, value := range m.values {
-		match.Values[i] = line[value.Start:value.End]
+	match := &patternv1.Match{Pattern: m.message(winner), Fields: map[string]string{}}
+	values, fields := m.spans(winner)
+	for _, value := range values {
+		match.Values = append(match.Values, line[value.Start:value.End])
+	}
+	for _, v := range match.Pattern.Variables {
+		if v.Name != "" {
+			match.Fields[v.Name] = line[fields[0].Start:fields[0].End]
+			fields = fields[1:]
+		}
 	}
 	return match
 }
@@ -130,10 +150,19 @@ func (m *matcher) spell(line string, winner int) *patternv1.Match {
 func (m *matcher) pack(packed *patternv1.PackedMatches, line, winner int) {
 	if m.numbers[winner] == 0 {
 		m.numbered++
-		m.numbers[winner], packed.NewPatterns = m.numbered, append(packed.NewPatterns, m.message(winner))
+		m.numbers[winner] = m.numbered
+		packed.NewPatterns = append(packed.NewPatterns, m.message(winner))
 	}
-	packed.Patterns[line], packed.ValueCounts[line] = m.numbers[winner], uint32(len(m.values))
-	for _, value := range m.values {
-		packed.Offsets = append(packed.Offsets, uint32(value.Start), uint32(value.End))
+	values, fields := m.spans(winner)
+	packed.Patterns[line] = m.numbers[winner]
+	packed.ValueCounts[line] = uint32(len(values))
+	packed.Offsets = appendOffsets(packed.Offsets, values)
+	packed.FieldOffsets = appendOffsets(packed.FieldOffsets, fields)
+}
+
+func appendOffsets(offsets []uint32, spans []pattern.Span) []uint32 {
+	for _, s := range spans {
+		offsets = append(offsets, uint32(s.Start), uint32(s.End))
 	}
+	return offsets
 }

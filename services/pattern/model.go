@@ -1,6 +1,7 @@
 package pattern
 
 import (
+	"fmt"
 	"iter"
 	"slices"
 	"unsafe"
@@ -11,8 +12,8 @@ import (
 	"github.com/conjecture-lab/conjecture/services/pattern/internal/pattern"
 )
 
-// modelVersion is the version of the model format that this service writes.
-const modelVersion = 1
+// modelVersion is the newest version of the model format. A model without variables is written as version 1.
+const modelVersion = 2
 
 // model is a validated Model: distinct patterns, most specific first.
 type model struct {
@@ -51,7 +52,7 @@ func modelFromProto(field string, m *patternv1.Model, limits limits.Limits) (mod
 	}
 	patterns := make([]pattern.Pattern, len(m.Patterns))
 	for i, p := range m.Patterns {
-		patterns[i], err = pattern.Parse(unit, p.GetText())
+		patterns[i], err = patternFromProto(unit, p)
 		if err != nil {
 			return model{}, fault.Invalidf("%s, pattern %d: %w", field, i+1, err)
 		}
@@ -59,7 +60,7 @@ func modelFromProto(field string, m *patternv1.Model, limits limits.Limits) (mod
 			return model{}, fault.Limitf("%s, pattern %d: it matches only lines longer than %d bytes (--max-word-length)", field, i+1, limits.WordLength)
 		}
 	}
-	slices.SortFunc(patterns, pattern.Compare)
+	slices.SortStableFunc(patterns, pattern.Compare)
 	return model{unit, slices.CompactFunc(patterns, pattern.Pattern.Equal)}, nil
 }
 
@@ -68,8 +69,46 @@ func (m model) has(p pattern.Pattern) bool {
 	return found
 }
 
+// bare returns the model without its variables, so that its language is that of its texts.
+func (m model) bare() model {
+	patterns := make([]pattern.Pattern, len(m.patterns))
+	for i, p := range m.patterns {
+		patterns[i] = p.Bare()
+	}
+	return model{m.unit, patterns}
+}
+
+func patternFromProto(unit pattern.Unit, message *patternv1.Pattern) (pattern.Pattern, error) {
+	p, err := pattern.Parse(unit, message.GetText())
+	given := message.GetVariables()
+	if err != nil || len(given) == 0 {
+		return p, err
+	}
+	// A text that was edited to have other gaps has left its variables behind.
+	if int(given[len(given)-1].GetGap()) != p.Gaps() && message.Id != "" && message.Id != p.ID() {
+		return p, nil
+	}
+	variables := make([]pattern.Variable, len(given))
+	for i, v := range given {
+		if _, known := patternv1.Type_name[int32(v.GetType())]; !known {
+			return p, fmt.Errorf("variable %d: unknown type %d", i+1, v.GetType())
+		}
+		variables[i] = pattern.Variable{
+			Gap: int(v.GetGap()) - 1, Name: v.GetName(), Type: max(pattern.Type(v.GetType()), pattern.Text), Strict: v.GetStrict(),
+		}
+	}
+	return p.WithVariables(variables)
+}
+
 func patternToProto(p pattern.Pattern) *patternv1.Pattern {
-	return &patternv1.Pattern{Text: p.String(), Id: p.ID()}
+	return &patternv1.Pattern{Text: p.String(), Id: p.ID(), Variables: variablesToProto(p.Variables())}
+}
+
+func variablesToProto(variables []pattern.Variable) (messages []*patternv1.Variable) {
+	for _, v := range variables {
+		messages = append(messages, &patternv1.Variable{Gap: uint32(v.Gap + 1), Name: v.Name, Type: patternv1.Type(v.Type), Strict: v.Strict})
+	}
+	return messages
 }
 
 // checkBatch says why a batch is malformed, if it is.

@@ -17,23 +17,34 @@ type responder struct {
 	sent    *outcome
 	counts  map[string]uint64 // of sent, by id
 	refused map[uint64]bool   // positions
+	lines   *lineReporter
 }
 
-func newResponder() *responder { return &responder{sent: &outcome{}, refused: map[uint64]bool{}} }
+func newResponder(lines *lineReporter) *responder {
+	return &responder{sent: &outcome{}, refused: map[uint64]bool{}, lines: lines}
+}
 
 func (r *responder) respond(response stream.Response[*result]) proto.Message {
 	message := &patternv1.LearnResponse{Ack: response.Ack, Refusals: response.Refusals, Progress: response.Progress, Piece: response.Piece}
-	if response.Revised == nil {
-		return message
+	if response.Revised != nil {
+		r.addConjecture(message, response.Revised)
 	}
-	result := response.Revised.Result
+	if response.Piece == nil {
+		message.Lines = r.lines.take(response, r.sent, r.counts)
+	}
+	return message
+}
+
+func (r *responder) addConjecture(message *patternv1.LearnResponse, revised *stream.Revised[*result]) {
+	result := revised.Result
 	whole, counts, now := result.conjecture, result.counts, result.outcome
 	message.Conjecture = &patternv1.Conjecture{
-		Revision:       response.Revised.Revision,
-		Changes:        r.changes(whole.Model.Unit, now, counts.Lines),
+		Revision:       revised.Revision,
+		Changes:        r.changes(whole.Model, now, counts.Lines),
 		Guarantee:      whole.Guarantee,
 		Counterexample: whole.Counterexample,
 		Refused:        whole.Refused,
+		Strays:         whole.Strays,
 	}
 	message.Counts = &patternv1.Counts{Lines: map[string]uint64{}, Total: counts.Total}
 	for id, count := range counts.Lines {
@@ -44,21 +55,23 @@ func (r *responder) respond(response stream.Response[*result]) proto.Message {
 	message.Refusals = slices.Clip(message.Refusals)
 	for _, refusal := range whole.Refused {
 		if !r.refused[refusal.Position] {
-			r.refused[refusal.Position], message.Refusals = true, append(message.Refusals, refusal)
+			r.refused[refusal.Position] = true
+			message.Refusals = append(message.Refusals, refusal)
 		}
 	}
-	r.sent, r.counts = now, counts.Lines
-	return message
+	r.sent = now
+	r.counts = counts.Lines
 }
 
 // changes leads from the patterns last sent to those of an outcome. One pattern
 // replaces another if it now wins a line that stands for the other, or if the
 // other won a line that stands for it.
-func (r *responder) changes(unit patternv1.Unit, now *outcome, counts map[string]uint64) *patternv1.Changes {
-	changes := &patternv1.Changes{Unit: unit}
+func (r *responder) changes(model *patternv1.Model, now *outcome, counts map[string]uint64) *patternv1.Changes {
+	changes := &patternv1.Changes{Version: model.Version, Unit: model.Unit}
 	additions := make([]*patternv1.Addition, len(now.messages))
 	for i, p := range now.messages {
-		if _, known := r.counts[p.Id]; !known {
+		was, known := slices.BinarySearchFunc(r.sent.patterns, now.patterns[i], pattern.Compare)
+		if !known || !r.sent.patterns[was].Identical(now.patterns[i]) {
 			additions[i] = &patternv1.Addition{Pattern: p}
 			changes.Added = append(changes.Added, additions[i])
 		}

@@ -23,11 +23,11 @@ type service struct {
 // studies. Package embedded registers both services with other limits, or a store.
 func Register(server grpc.ServiceRegistrar) {
 	h := host.Of(server)
-	patternv1.RegisterPatternServiceServer(h, &service{loop: stream.NewLoop(h.Manager, kind{h.Limits}), limits: h.Limits})
+	patternv1.RegisterPatternServiceServer(h, &service{loop: stream.NewLoop(h.Manager, kind{limits: h.Limits}), limits: h.Limits})
 }
 
 func (s *service) Learn(call patternv1.PatternService_LearnServer) error {
-	return s.loop.Learn(call)
+	return s.loop.With(kind{s.limits, newLineReporter()}).Learn(call)
 }
 
 func (s *service) Infer(ctx context.Context, request *patternv1.InferRequest) (*patternv1.InferResponse, error) {

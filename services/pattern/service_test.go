@@ -248,7 +248,7 @@ func TestBadRequestsAreRefused(t *testing.T) {
 		"lengths add up":      infer(nil, &patternv1.Examples{Packed: &patternv1.PackedLines{Lengths: []uint32{1}}}),
 		"labels":              infer(nil, &patternv1.Examples{Negative: []bool{true}}),
 		"is missing":          match(nil),
-		"format version 2":    match(&patternv1.Model{Version: 2}),
+		"format version 3":    match(&patternv1.Model{Version: 3}),
 		"pattern 2: the gap":  match(client.NewPatternModel("a", "<+999999999999>")),
 		"cannot be compared":  units,
 		"not in the alphabet": alphabet,

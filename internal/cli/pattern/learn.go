@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/conjecture-lab/conjecture/client"
+	"github.com/conjecture-lab/conjecture/client/format/safe"
 	"github.com/conjecture-lab/conjecture/internal/cli/app"
 	"github.com/conjecture-lab/conjecture/internal/cli/feed"
 	commonv1 "github.com/conjecture-lab/conjecture/proto/conjecture/common/v1"
@@ -56,6 +57,7 @@ of at least three symbols.`,
 	flags.Uint32Var(&c.Cap, "cap", 0, "generalise as far as it takes to stay within `N` patterns")
 	flags.StringVar(&l.from, "from", "", "start from the saved or edited `MODEL`, whose patterns stay pinned")
 	flags.StringArrayVar(&l.negatives, "negative", nil, "a `FILE` of lines that no pattern may match")
+	flags.Float64Var(&c.Support, "support", 0, "with K: cover at least this `SHARE` of the lines, and name the others (default 1)")
 	flags.Uint64Var(&c.Seed, "seed", 0, "the `NUMBER` that random choices follow")
 	flags.Uint32Var(&l.rounds, "repair-rounds", 0, "with K: try up to `N` other covers for a smaller one (default 128)")
 	l.feed.AddFlags(cmd)
@@ -87,6 +89,9 @@ func (l *patternLearn) configure(cmd *cobra.Command, paths []string) (err error)
 		if cmd.Flags().Changed(name) && value == 0 {
 			return fmt.Errorf("--%s must be at least 1", name)
 		}
+	}
+	if cmd.Flags().Changed("support") && l.config.Support == 0 {
+		return errors.New("--support must be above 0")
 	}
 	if cmd.Flags().Changed("repair-rounds") {
 		l.config.RepairRounds = &l.rounds
@@ -145,6 +150,22 @@ func (l *patternLearn) finish(c client.PatternConjecture) (err error) {
 			l.Printf("\n")
 		}
 		PrintPatternConjecture(l.App, c)
+		l.printStrays(c.GetStrays())
 	}
 	return err
+}
+
+// printStrays names the lines that --support has left uncovered.
+func (l *patternLearn) printStrays(strays []*patternv1.Stray) {
+	const shownStrays, shownCharacters = 20, 40
+	if len(strays) == 0 {
+		return
+	}
+	l.Printf("\nLeft uncovered: %s\n", app.Counted(len(strays), "line"))
+	for _, stray := range strays[:min(len(strays), shownStrays)] {
+		l.Printf("  %s: %s\n", safe.Line(l.feed.Place(stray.Position)), safe.Line(safe.Short(string(stray.Line), shownCharacters)))
+	}
+	if len(strays) > shownStrays {
+		l.Printf("  and %d more, which --json lists\n", len(strays)-shownStrays)
+	}
 }

@@ -95,6 +95,15 @@ func (p *matchPrinter) appendMatch(out []byte, m *client.Match) []byte {
 		}
 		out[len(out)-1] = ']'
 	}
+	out = append(out, `,"fields":{`...)
+	for i, name := range m.Names {
+		if i > 0 {
+			out = append(out, ',')
+		}
+		out = append(p.appendString(out, name), ':')
+		out = p.appendString(out, m.Fields[i])
+	}
+	out = append(out, '}')
 	if p.lines {
 		out = p.appendString(append(out, `,"line":`...), m.Line)
 	}

@@ -488,8 +488,7 @@ type LineReports struct {
 	// For each line, the id of its pattern in the last conjecture sent, this
 	// response included. It is empty if no pattern matches.
 	Ids []string `protobuf:"bytes,2,rep,name=ids,proto3" json:"ids,omitempty"`
-	// For each line, whether it is new: it is the first of its pattern, and the
-	// conjecture before that pattern came did not match it.
+	// For each line, whether it is new: no earlier line of the stream or study has its pattern.
 	New           []bool `protobuf:"varint,3,rep,packed,name=new,proto3" json:"new,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache

@@ -170,13 +170,14 @@ type Pattern struct {
 	// <*> is any string, <+> a non-empty one, <+3> one of at least three symbols,
 	// <xE9> a byte, and <<> a literal < that would otherwise begin such a form.
 	Text string `protobuf:"bytes,1,opt,name=text,proto3" json:"text,omitempty"`
-	// Follows from the text alone, so it is the same in every run. It is ignored in requests.
+	// Follows from the text alone, so it is the same in every run. Requests need none.
 	Id string `protobuf:"bytes,2,opt,name=id,proto3" json:"id,omitempty"`
 	// The pattern came from Config.pinned. It is ignored in requests.
 	Pinned bool `protobuf:"varint,3,opt,name=pinned,proto3" json:"pinned,omitempty"`
 	// The names and types of the values, from left to right. They are no part of
 	// the text or the id. A gap without a variable takes as little as it can, and
-	// its field is called value_N, where N is the gap's number.
+	// its field is called value_N, where N is the gap's number. They are ignored if
+	// the text no longer has the id, and the last of them is not in its last gap.
 	Variables     []*Variable `protobuf:"bytes,4,rep,name=variables,proto3" json:"variables,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache

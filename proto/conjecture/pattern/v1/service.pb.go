@@ -38,7 +38,7 @@ type LearnRequest struct {
 	// Asks for the result of batch learning on all examples, these included.
 	Flush bool `protobuf:"varint,5,opt,name=flush,proto3" json:"flush,omitempty"`
 	// In the first request only: report each line's pattern and whether it is
-	// new. It cannot go with PACE_ON_FLUSH.
+	// new. It cannot go with PACE_ON_FLUSH or support, and a study's batches need offsets.
 	ReportLines   bool `protobuf:"varint,6,opt,name=report_lines,json=reportLines,proto3" json:"report_lines,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache

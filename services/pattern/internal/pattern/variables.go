@@ -182,6 +182,11 @@ func (p Pattern) Fields() []Variable {
 	return slices.DeleteFunc(p.AllVariables(), func(v Variable) bool { return v.Name == "" })
 }
 
+// Identical reports whether two patterns have the same text and the same variables.
+func (p Pattern) Identical(q Pattern) bool {
+	return p.Equal(q) && slices.Equal(p.Variables(), q.Variables())
+}
+
 // Bare returns the pattern without variables, whose language is that of its text.
 func (p Pattern) Bare() Pattern {
 	p.annotation = nil
