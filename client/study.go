@@ -31,6 +31,8 @@ type StudyExamples struct {
 	Offset   uint64
 	Standing commonv1.Standing
 	Source   string
+	// SourceFile is nil unless the client that sent them described its file.
+	SourceFile *commonv1.SourceFile
 }
 
 func (c *Client) studies() commonv1.StudyServiceClient { return commonv1.NewStudyServiceClient(c.conn) }
@@ -79,25 +81,38 @@ func (c *Client) Studies(ctx context.Context) iter.Seq2[*commonv1.Study, error] 
 // its conjecture if that is new. It reconnects by itself. An error is the last
 // thing yielded.
 func (c *Client) WatchStudy(ctx context.Context, name string) iter.Seq2[StudyState, error] {
+	return c.watchStudy(ctx, name, false)
+}
+
+// AwaitStudy is WatchStudy for a study that may not exist yet.
+func (c *Client) AwaitStudy(ctx context.Context, name string) iter.Seq2[StudyState, error] {
+	return c.watchStudy(ctx, name, true)
+}
+
+func (c *Client) watchStudy(ctx context.Context, name string, wait bool) iter.Seq2[StudyState, error] {
 	return func(yield func(StudyState, error) bool) {
 		ctx, cancel := context.WithCancel(ctx)
 		defer cancel()
 		var outage outage
 		var last *commonv1.Study
+		reached := false // a server that never answered is not waited for
 		for {
-			call, err := c.studies().WatchStudy(ctx, &commonv1.WatchStudyRequest{Name: name, AfterRevision: last.GetRevision()})
+			request := &commonv1.WatchStudyRequest{Name: name, AfterRevision: last.GetRevision(), Wait: wait && last == nil}
+			call, err := c.studies().WatchStudy(ctx, request)
+			reached = reached || wait && err == nil
 			for err == nil {
 				var state StudyState
 				state, err = receiveState(call)
 				if err == nil {
 					outage.end()
 					last = state.Study
+					reached = true
 					if !yield(state, nil) {
 						return
 					}
 				}
 			}
-			if last == nil || !outage.retry(ctx, err) {
+			if !reached || !outage.retry(ctx, err) {
 				yield(StudyState{}, orCancellation(ctx, err))
 				return
 			}
@@ -139,7 +154,10 @@ func receiveExamples(call grpc.ClientStream) (StudyExamples, error) {
 		return StudyExamples{}, err
 	}
 	examples, err := unpack(response.GetExamples())
-	return StudyExamples{Examples: examples, Offset: response.GetOffset(), Standing: response.GetStanding(), Source: response.GetSource()}, err
+	return StudyExamples{
+		Examples: examples, Offset: response.GetOffset(), Standing: response.GetStanding(),
+		Source: response.GetSource(), SourceFile: response.GetSourceFile(),
+	}, err
 }
 
 // Retract takes back a study's examples at these positions, counted from 1. The
@@ -147,6 +165,21 @@ func receiveExamples(call grpc.ClientStream) (StudyExamples, error) {
 func (c *Client) Retract(ctx context.Context, name string, positions ...uint64) (*commonv1.Study, error) {
 	response, err := c.studies().RetractExamples(ctx, &commonv1.RetractExamplesRequest{Name: name, Positions: positions})
 	return response.GetStudy(), err
+}
+
+// Replace takes back examples in whose place the caller's stream will send
+// others. Unlike Retract, it leaves learning to that stream.
+func (c *Client) Replace(ctx context.Context, name string, positions ...uint64) error {
+	_, err := c.studies().RetractExamples(ctx, &commonv1.RetractExamplesRequest{Name: name, Positions: positions, Replaced: true})
+	return err
+}
+
+// SetSourceFile is SetSource with what it takes to recognise the file later.
+func (s *Stream[E, C]) SetSourceFile(name string, file *commonv1.SourceFile) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.queueGathered()
+	s.source = &commonv1.StreamOptions{Source: name, SourceFile: file}
 }
 
 // DeleteStudy deletes a study for good.

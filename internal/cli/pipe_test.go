@@ -128,3 +128,20 @@ func TestAClosedPipeEndsQuietly(t *testing.T) {
 	}
 	p.ends(0, "")
 }
+
+func TestAStudyStoresWhatAnOpenPipeHasGiven(t *testing.T) {
+	for command, lines := range map[string]string{"pattern": "job 1 done\njob 2 done\n", "dfa": "+ a b\n- a\n"} {
+		store := filepath.Join(t.TempDir(), "studies.db")
+		watcher := startProcess(t, "study", "watch", "live", "--store", store)
+		watcher.answers("", "Waiting for study")
+		p := startProcess(t, command, "learn", "-", "--study", "live", "--store", store)
+		if _, err := io.WriteString(p.stdin, lines); err != nil {
+			t.Fatal(err)
+		}
+		watcher.answers("", "2 examples")
+		p.interrupt()
+		p.ends(130, "has kept 2 examples")
+		watcher.interrupt()
+		watcher.ends(0, "")
+	}
+}

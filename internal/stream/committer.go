@@ -22,6 +22,7 @@ const notedBytes = 2 << 20
 type committer[C proto.Message, E Examples[E], R Result] struct {
 	acknowledge func(examples uint64, refusals []*commonv1.Refusal)
 	noted       chan struct{}
+	sourceFile  *commonv1.SourceFile // of the next batches; the intake's own
 
 	mu    sync.Mutex
 	notes notes
@@ -45,7 +46,7 @@ func (c *committer[C, E, R]) noteBatch(examples E, refusals []*commonv1.Refusal,
 	if err != nil {
 		return err
 	}
-	batch := &commonv1.StoredBatch{Examples: packed, Refusals: refusals, Source: source}
+	batch := &commonv1.StoredBatch{Examples: packed, Refusals: refusals, Source: source, SourceFile: c.sourceFile}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	data, err := proto.MarshalOptions{}.MarshalAppend(c.notes.data, &commonv1.StoredBatches{Batches: []*commonv1.StoredBatch{batch}})

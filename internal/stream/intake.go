@@ -1,6 +1,8 @@
 package stream
 
 import (
+	"google.golang.org/protobuf/proto"
+
 	"github.com/conjecture-lab/conjecture/internal/fault"
 	commonv1 "github.com/conjecture-lab/conjecture/proto/conjecture/common/v1"
 )
@@ -32,11 +34,8 @@ func (s *session[C, E, R]) takeIn(request Request[C, E]) error {
 	if err != nil {
 		return err
 	}
-	if request.Options != nil {
-		s.source = request.Options.Source
-		if len(s.source) > longestSource {
-			return fault.Invalidf("options.source is longer than %d bytes", longestSource)
-		}
+	if err := s.noteSource(request.Options); err != nil {
+		return err
 	}
 	offset := s.received // only this goroutine changes it
 	if request.Offset != nil {
@@ -71,6 +70,17 @@ func (s *session[C, E, R]) takeIn(request Request[C, E]) error {
 	return nil
 }
 
+func (s *session[C, E, R]) noteSource(options *commonv1.StreamOptions) error {
+	if len(options.GetSource()) > longestSource || proto.Size(options.GetSourceFile()) > 2*longestSource {
+		return fault.Invalidf("options.source, or the path of its file, is longer than %d bytes", longestSource)
+	}
+	if options != nil && s.committer != nil {
+		s.source = options.Source
+		s.committer.sourceFile = options.SourceFile
+	}
+	return nil
+}
+
 // recall has the refusals of stored examples sent again; see journal.recall.
 func (s *session[C, E, R]) recall(from, to uint64, again E) error {
 	return s.commit(func(j *journal[C, E, R]) error {
@@ -85,6 +95,9 @@ func (s *session[C, E, R]) add(examples E) error {
 	defer s.mu.Unlock()
 	s.spoiled = true // until the end, which a panic does not reach either
 	refusals, err := s.loop.add(s.learner, s.received, examples)
+	if err == nil {
+		err = s.loop.hold(s.ctx, s.learner)
+	}
 	if err == nil && s.committer != nil {
 		err = s.committer.noteBatch(examples, refusals, s.source)
 	}

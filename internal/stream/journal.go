@@ -86,7 +86,7 @@ func (l *Loop[C, E, R]) newLearner(study *store.Study, wanted C) (Learner[E, R],
 	if err := packed.UnmarshalTo(config); err != nil {
 		return nil, store.Damaged(study, err)
 	}
-	if field := firstConflict(config, wanted); field != nil {
+	if field := l.firstConflict(config, wanted); field != nil {
 		remedy := "export its examples to a new study"
 		if study.Examples == 0 {
 			remedy = "delete the study, which is empty"
@@ -98,14 +98,31 @@ func (l *Loop[C, E, R]) newLearner(study *store.Study, wanted C) (Learner[E, R],
 	return l.kind.NewLearner(config)
 }
 
-func firstConflict(stored, wanted proto.Message) protoreflect.FieldDescriptor {
+// Defaulter is a Kind whose configurations can say the same in several ways.
+type Defaulter[C proto.Message] interface {
+	// WithDefaults returns a copy that spells out what the configuration leaves to its defaults.
+	WithDefaults(config C) C
+}
+
+// firstConflict returns a setting that is wanted, and would change the stored configuration.
+func (l *Loop[C, E, R]) firstConflict(stored, wanted C) protoreflect.FieldDescriptor {
 	if !present(wanted) {
 		return nil
 	}
-	have, want := stored.ProtoReflect(), wanted.ProtoReflect()
+	spelled := func(config C) C { return config }
+	if defaulter, ok := l.kind.(Defaulter[C]); ok {
+		spelled = defaulter.WithDefaults
+	}
+	want := wanted.ProtoReflect()
 	fields := want.Descriptor().Fields()
 	for i := range fields.Len() {
-		if field := fields.Get(i); want.Has(field) && !want.Get(field).Equal(have.Get(field)) {
+		field := fields.Get(i)
+		if !want.Has(field) {
+			continue
+		}
+		changed := proto.CloneOf(stored)
+		changed.ProtoReflect().Set(field, want.Get(field))
+		if !proto.Equal(spelled(changed), spelled(stored)) {
 			return field
 		}
 	}

@@ -6,6 +6,7 @@ package stream
 // that was refused because of another one is judged again.
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"iter"
@@ -22,19 +23,21 @@ const kept = commonv1.Standing_STANDING_KEPT
 
 // Run is a study's examples at consecutive positions, all of one standing.
 type Run struct {
-	Offset   uint64
-	Examples proto.Message
-	Standing commonv1.Standing
-	Source   string
+	Offset     uint64
+	Examples   proto.Message
+	Standing   commonv1.Standing
+	Source     string
+	SourceFile *commonv1.SourceFile
 }
 
 // batch is a stored batch.
 type batch[E Examples[E]] struct {
-	offset    uint64
-	examples  E
-	source    string
-	refusals  []*commonv1.Refusal // as they were first sent
-	standings []commonv1.Standing // of each example
+	offset     uint64
+	examples   E
+	source     string
+	sourceFile *commonv1.SourceFile
+	refusals   []*commonv1.Refusal // as they were first sent
+	standings  []commonv1.Standing // of each example
 }
 
 func (b *batch[E]) end() uint64 { return b.offset + uint64(len(b.standings)) }
@@ -70,7 +73,7 @@ func (b *batch[E]) eachRun(visit func(run *batch[E]) error) error {
 }
 
 func (b *batch[E]) slice(from, to int) *batch[E] {
-	return &batch[E]{offset: b.offset + uint64(from), examples: b.examples.Slice(from, to), source: b.source, standings: b.standings[from:to]}
+	return &batch[E]{offset: b.offset + uint64(from), examples: b.examples.Slice(from, to), source: b.source, sourceFile: b.sourceFile, standings: b.standings[from:to]}
 }
 
 // batches yields the stored batches that hold the examples after an offset, with all marked as kept.
@@ -121,28 +124,43 @@ func decodeBatches[E Examples[E]](entry store.Entry) ([]*batch[E], error) {
 		}
 		offset -= uint64(count)
 		standings := slices.Repeat([]commonv1.Standing{kept}, count)
-		batches[i] = &batch[E]{offset: offset, examples: examples, source: b.Source, refusals: b.Refusals, standings: standings}
+		batches[i] = &batch[E]{offset: offset, examples: examples, source: b.Source, sourceFile: b.SourceFile, refusals: b.Refusals, standings: standings}
 	}
 	return batches, nil
 }
 
-// retractions returns the retracted positions in order, and how many examples
-// the study had at its last retraction.
-func (l *Loop[C, E, R]) retractions(ctx context.Context, study *store.Study) (positions []uint64, before uint64, err error) {
-	entries, err := l.store.Retractions(ctx, study)
+// retraction is an example that was taken back.
+type retraction struct {
+	position uint64
+	standing commonv1.Standing
+}
+
+func comparePosition(r retraction, position uint64) int { return cmp.Compare(r.position, position) }
+
+// retractions returns a study's retractions in the order of their positions, and
+// how many examples the study had at the last one.
+func (m *Manager) retractions(ctx context.Context, study *store.Study) (all []retraction, before uint64, err error) {
+	entries, err := m.store.Retractions(ctx, study)
 	for _, entry := range entries {
 		var stored commonv1.StoredRetraction
 		if err := proto.Unmarshal(entry.Data, &stored); err != nil {
 			return nil, 0, store.Damaged(study, err)
 		}
-		positions, before = append(positions, stored.GetPositions()...), entry.Examples
+		standing := commonv1.Standing_STANDING_RETRACTED
+		if stored.Replaced {
+			standing = commonv1.Standing_STANDING_REPLACED
+		}
+		for _, position := range stored.Positions {
+			all = append(all, retraction{position, standing})
+		}
+		before = entry.Examples
 	}
-	slices.Sort(positions)
-	return positions, before, err
+	slices.SortFunc(all, func(a, b retraction) int { return comparePosition(a, b.position) })
+	return all, before, err
 }
 
 // replay visits a study's batches with their standings, and gives the learner
-// what is kept. A study without retractions needs no learner for that.
+// what is kept. The learner may be nil.
 func (l *Loop[C, E, R]) replay(ctx context.Context, study *store.Study, learner Learner[E, R], visit func(*batch[E]) error) error {
 	retracted, judgeAgain, err := l.retractions(ctx, study)
 	if err != nil {
@@ -157,11 +175,14 @@ func (l *Loop[C, E, R]) replay(ctx context.Context, study *store.Study, learner 
 				b.mark(refusal.GetPosition(), commonv1.Standing_STANDING_REFUSED)
 			}
 		}
-		for ; len(retracted) > 0 && retracted[0] <= b.end(); retracted = retracted[1:] {
-			b.mark(retracted[0], commonv1.Standing_STANDING_RETRACTED)
+		for ; len(retracted) > 0 && retracted[0].position <= b.end(); retracted = retracted[1:] {
+			b.mark(retracted[0].position, retracted[0].standing)
 		}
 		if learner != nil {
 			if err := l.relearn(study, learner, b); err != nil {
+				return err
+			}
+			if err := l.hold(ctx, learner); err != nil {
 				return err
 			}
 		}
@@ -208,7 +229,7 @@ func (m *Manager) Export(ctx context.Context, study *store.Study, visit func(Run
 
 func (l *Loop[C, E, R]) export(ctx context.Context, study *store.Study, visit func(Run) error) (err error) {
 	var learner Learner[E, R]
-	if study.Retracted > 0 {
+	if study.Retracted > 0 && study.Refused > 0 { // only a learner can judge the refused examples again
 		learner, err = l.newLearner(study, empty[C]())
 		if err != nil {
 			return err
@@ -216,7 +237,7 @@ func (l *Loop[C, E, R]) export(ctx context.Context, study *store.Study, visit fu
 	}
 	return l.replay(ctx, study, learner, func(b *batch[E]) error {
 		return b.eachRun(func(run *batch[E]) error {
-			return visit(Run{Offset: run.offset, Examples: run.examples, Standing: run.standings[0], Source: run.source})
+			return visit(Run{Offset: run.offset, Examples: run.examples, Standing: run.standings[0], Source: run.source, SourceFile: run.sourceFile})
 		})
 	})
 }

@@ -27,12 +27,12 @@ type service struct {
 	commonv1.UnimplementedStudyServiceServer
 	manager *stream.Manager
 	store   *store.Store
-	towers  towers
+	pollers pollers
 }
 
 // Register adds StudyService to a server.
 func Register(server grpc.ServiceRegistrar, manager *stream.Manager, studies *store.Store) {
-	commonv1.RegisterStudyServiceServer(server, &service{manager: manager, store: studies, towers: towers{byID: map[int64]*tower{}}})
+	commonv1.RegisterStudyServiceServer(server, &service{manager: manager, store: studies, pollers: pollers{byID: map[int64]*poller{}}})
 }
 
 func (s *service) GetStudy(ctx context.Context, request *commonv1.GetStudyRequest) (*commonv1.GetStudyResponse, error) {
@@ -87,7 +87,7 @@ func (s *service) ExportStudy(request *commonv1.ExportStudyRequest, wire commonv
 		if err != nil {
 			return err
 		}
-		response := &commonv1.ExportStudyResponse{Examples: examples, Offset: run.Offset, Standing: run.Standing, Source: run.Source}
+		response := &commonv1.ExportStudyResponse{Examples: examples, Offset: run.Offset, Standing: run.Standing, Source: run.Source, SourceFile: run.SourceFile}
 		return stream.SendInPieces(wire, response, func(piece *commonv1.Piece) proto.Message {
 			return &commonv1.ExportStudyResponse{Piece: piece}
 		})
@@ -99,7 +99,11 @@ func (s *service) RetractExamples(ctx context.Context, request *commonv1.Retract
 	if err != nil {
 		return nil, err
 	}
-	if err := s.manager.Retract(ctx, study, request.GetPositions()); err != nil {
+	retract := s.manager.Retract
+	if request.GetReplaced() {
+		retract = s.manager.Replace
+	}
+	if err := retract(ctx, study, request.GetPositions()); err != nil {
 		return nil, err
 	}
 	after, err := s.GetStudy(ctx, &commonv1.GetStudyRequest{Name: study.Name})

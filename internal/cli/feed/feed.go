@@ -12,13 +12,13 @@ import (
 	"runtime/debug"
 	"slices"
 	"sync/atomic"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/conjecture-lab/conjecture/client"
 	"github.com/conjecture-lab/conjecture/client/format/files"
 	"github.com/conjecture-lab/conjecture/client/format/text"
-	"github.com/conjecture-lab/conjecture/client/resume"
 	"github.com/conjecture-lab/conjecture/internal/cli/app"
 	"github.com/conjecture-lab/conjecture/internal/fault"
 	"github.com/conjecture-lab/conjecture/internal/plot"
@@ -91,11 +91,12 @@ type Feed[E client.Batch[E], C Revised] struct {
 	Stream   *client.Stream[E, C]
 	progress app.Progress
 	index    text.Index
-	ledger   *resume.Ledger // of the study, if there is one
 	skips    skips
 	held     uint64 // examples that the stream had before the first of the files
 	sent     uint64
 	allSent  bool
+	// storing says that a study may not have stored all that has been read.
+	storing  atomic.Bool
 	refusals atomic.Uint64
 	// The stream's callbacks own these until it is done.
 	refused app.ExitWith
@@ -117,8 +118,14 @@ func (f *Feed[E, C]) Run(ctx context.Context, a *app.App) error {
 			return err
 		}
 	}
-	streamCtx, fail := context.WithCancelCause(ctx)
+	streamCtx, fail := context.WithCancelCause(context.WithoutCancel(ctx))
 	defer fail(nil)
+	defer context.AfterFunc(ctx, func() {
+		if f.storing.Load() {
+			time.Sleep(storingPatience) // learn returns sooner, unless the server is out of reach
+		}
+		fail(context.Cause(ctx))
+	})()
 	f.Stream, err = f.Open(streamCtx, f.streamOptions(fail))
 	if err != nil {
 		return err
@@ -129,7 +136,7 @@ func (f *Feed[E, C]) Run(ctx context.Context, a *app.App) error {
 	}
 
 	stopProgress := f.progress.Start()
-	result, err := f.learn(streamCtx, inputs)
+	result, err := f.learn(ctx, inputs)
 	failure := context.Cause(streamCtx)
 	f.Stream.Cancel()
 	<-f.Stream.Done()
@@ -145,6 +152,10 @@ func (f *Feed[E, C]) Run(ctx context.Context, a *app.App) error {
 	}
 	if n := f.refusals.Load(); n > shownRefusals && !f.Following() {
 		a.Notef("conjecture: %s refused in all", app.Counted(n, "example"))
+	}
+	if errors.Is(err, errNothingYet) {
+		a.Notef("Study %q has no examples yet.", f.Study)
+		return nil
 	}
 	if err == nil {
 		err = cmp.Or(f.Finish(result), f.writePlot(result))
@@ -206,8 +217,14 @@ func (f *Feed[E, C]) streamOptions(fail context.CancelCauseFunc) client.StreamOp
 // errRefused ends a run whose result would leave out some of the examples.
 var errRefused = errors.New("examples were refused")
 
+// errNothingYet ends a run that gave a new study only empty files, as a log is at first.
+var errNothingYet = errors.New("the study is empty")
+
 // learn sends all examples and waits for the last conjecture.
 func (f *Feed[E, C]) learn(ctx context.Context, inputs []*files.Input) (result C, err error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	f.storing.Store(f.Study != "")
 	read := make(chan error, 1)
 	go func() { read <- f.sendAll(ctx, inputs) }()
 	select {
@@ -216,8 +233,13 @@ func (f *Feed[E, C]) learn(ctx context.Context, inputs []*files.Input) (result C
 		return f.Stream.Close()
 	}
 	// What was read before a fault is still answered, so refusals come in order.
-	if syncErr := f.Stream.Sync(); err != nil || syncErr != nil {
-		return result, cmp.Or(syncErr, err)
+	syncErr := f.Stream.Sync()
+	f.storing.Store(false)
+	if err := cmp.Or(syncErr, err, ctx.Err()); err != nil {
+		return result, err
+	}
+	if f.held+f.sent == 0 && len(inputs) > 0 && f.Study != "" && len(f.Outputs) == 0 {
+		return result, errNothingYet
 	}
 	if f.held+f.sent == 0 && len(inputs) > 0 {
 		return result, fmt.Errorf("%s: there are no examples", inputs[0].Name)
@@ -233,31 +255,30 @@ func (f *Feed[E, C]) learn(ctx context.Context, inputs []*files.Input) (result C
 	return f.Stream.Close()
 }
 
-func (f *Feed[E, C]) sendAll(ctx context.Context, inputs []*files.Input) (err error) {
+func (f *Feed[E, C]) sendAll(ctx context.Context, inputs []*files.Input) error {
 	if f.Study != "" {
-		if err := f.readLedger(ctx); err != nil {
-			return err
-		}
+		return f.sendToStudy(ctx, inputs)
 	}
 	for i, in := range inputs {
-		if !f.Following() {
-			f.progress.Watch(func() (float64, string) {
-				if in.Size <= 0 {
-					return -1, "reading " + in.Name
-				}
-				return float64(in.Consumed()) / float64(in.Size), "reading " + in.Name
-			})
-		}
-		if f.Study != "" {
-			err = f.sendNew(ctx, i, in)
-		} else {
-			err = f.Sources[i].Read(in, f.prompt() && in.Size < 0, &f.index, f.send)
-		}
-		if err != nil {
+		f.watch(in)
+		if err := f.Sources[i].Read(in, f.prompt() && in.Size < 0, &f.index, f.send); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// watch shows the progress of reading an input.
+func (f *Feed[E, C]) watch(in *files.Input) {
+	if f.Following() {
+		return
+	}
+	f.progress.Watch(func() (float64, string) {
+		if in.Size <= 0 {
+			return -1, "reading " + in.Name
+		}
+		return float64(in.Consumed()) / float64(in.Size), "reading " + in.Name
+	})
 }
 
 // send passes a batch on, in parts if the conjectures between them are wanted.

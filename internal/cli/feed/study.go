@@ -1,20 +1,18 @@
 package feed
 
-// With --study, a file is compared with what the study holds before any of it
-// is sent, and what is there already is skipped. A file on disk is read twice
-// for that. A pipe can be read only once, so it is compared only under
-// --resume, where a difference is an error anyway.
+// With --study, files reach the stream through package resume, which skips what
+// the study already holds.
 
 import (
 	"context"
 	"errors"
 	"fmt"
-	"iter"
-	"path/filepath"
-	"strings"
+	"slices"
 	"sync"
+	"time"
 
 	"github.com/spf13/cobra"
+	"google.golang.org/genproto/googleapis/rpc/errdetails"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/proto"
@@ -24,35 +22,51 @@ import (
 	"github.com/conjecture-lab/conjecture/client/format/text"
 	"github.com/conjecture-lab/conjecture/client/resume"
 	"github.com/conjecture-lab/conjecture/internal/cli/app"
-	commonv1 "github.com/conjecture-lab/conjecture/proto/conjecture/common/v1"
 )
+
+// storingPatience is how long Ctrl-C waits for a study to store what has been read.
+const storingPatience = 3 * time.Second
 
 // studyFlags say which study a learn command adds to.
 type studyFlags struct {
-	Study  string
-	resume bool
+	Study                  string
+	resume, isNew, replace bool
 }
 
 func (f *studyFlags) addFlags(cmd *cobra.Command) {
-	cmd.Flags().Func("study", "add the examples to the study of this `NAME`, and learn from all that it holds", func(name string) error {
+	flags := cmd.Flags()
+	flags.Func("study", "add the examples to the study of this `NAME`, and learn from all that it holds", func(name string) error {
 		f.Study = name
 		if name == "" {
 			return errors.New("a study needs a name") // as from an unset shell variable
 		}
 		return nil
 	})
-	cmd.Flags().BoolVar(&f.resume, "resume", false, "continue an interrupted FILE; fail unless the study holds its beginning")
+	flags.BoolVar(&f.resume, "resume", false, "FILE is a copy or continuation of one in the study: add only its rest")
+	flags.BoolVar(&f.isNew, "new", false, "a FILE that is only like one in the study is another file: add all of it")
+	flags.BoolVar(&f.replace, "replace", false, "FILE is an edited version of one in the study: store it in that one's place")
+	cmd.MarkFlagsMutuallyExclusive("resume", "new", "replace")
+}
+
+// meaning returns what the flags say of a file in doubt, and the flag that says it.
+func (f *studyFlags) meaning() (resume.Meaning, string) {
+	switch {
+	case f.resume:
+		return resume.Copy, "--resume"
+	case f.isNew:
+		return resume.New, "--new"
+	case f.replace:
+		return resume.Replacement, "--replace"
+	}
+	return resume.Unsettled, ""
 }
 
 func (f *studyFlags) check() error {
-	if f.resume && f.Study == "" {
-		return errors.New("--resume needs --study NAME")
+	if _, flag := f.meaning(); flag != "" && f.Study == "" {
+		return fmt.Errorf("%s needs --study NAME", flag)
 	}
 	return nil
 }
-
-// keysOf returns the keys of the examples in a batch of any service.
-func keysOf(batch any) iter.Seq[[]byte] { return batch.(interface{ Keys() iter.Seq[[]byte] }).Keys() }
 
 // skips turn an example's number among those sent into its number among those read.
 type skips struct {
@@ -89,112 +103,85 @@ func (f *Feed[E, C]) origin(position uint64) text.Place {
 	return f.index.Place(f.skips.record(position - f.held))
 }
 
-// readLedger fetches what the study holds. Nobody else can add to it meanwhile
-// without ending this stream.
-func (f *Feed[E, C]) readLedger(ctx context.Context) error {
-	f.ledger = resume.New()
-	if f.held == 0 || len(f.Sources) == 0 {
+// pacedStream is a stream whose batches are cut as the feed's flags ask.
+type pacedStream[E client.Batch[E], C Revised] struct {
+	*client.Stream[E, C]
+	feed *Feed[E, C]
+}
+
+func (p pacedStream[E, C]) Send(batch E) error { return p.feed.send(batch) }
+
+// sendToStudy sends what the study does not hold yet of the inputs.
+func (f *Feed[E, C]) sendToStudy(ctx context.Context, inputs []*files.Input) error {
+	if len(inputs) == 0 {
 		return nil
 	}
 	f.progress.Show(-1, "reading the study")
-	for run, err := range f.app.Client.ExportStudy(ctx, f.Study, true) {
+	study, err := resume.Open(ctx, f.app.Client, f.Study, resume.Stream[E](pacedStream[E, C]{f.Stream, f}))
+	if err != nil {
+		return err
+	}
+	meaning, _ := f.meaning()
+	for i, in := range inputs {
+		f.watch(in)
+		source := f.Sources[i]
+		report, err := study.Add(ctx, resume.File[E]{
+			Input: in,
+			// What a pipe has given must not wait for more before it is stored.
+			Read:     func(in *files.Input, emit func(E) error) error { return source.Read(in, in.Size < 0, &f.index, emit) },
+			Scan:     func(in *files.Input, emit func(E) error) error { return source.Read(in, false, nil, emit) },
+			Meaning:  meaning,
+			Required: f.resume && f.held > 0 && i == 0,
+			Skipped:  func(examples int) { f.skips.add(f.sent, examples) },
+		})
+		if doubt, ok := errors.AsType[*resume.Doubt](err); ok {
+			return fmt.Errorf("%w, so none of it was added. %s", doubt, remedies[doubt.Likeness])
+		}
 		if err != nil {
 			return err
 		}
-		f.ledger.Add(run.Source, keysOf(run.Examples), run.Standing != commonv1.Standing_STANDING_KEPT)
+		f.noteReport(in, report)
 	}
 	return nil
 }
 
-// sendNew sends what the study does not hold yet of the i-th input.
-func (f *Feed[E, C]) sendNew(ctx context.Context, i int, in *files.Input) (err error) {
-	comparison := f.ledger.Compare(sourceName(f.Sources[i].Path))
-	onDisk := in.Size >= 0 && f.Sources[i].Path != "-"
-	var plan *resume.Plan // nil while the comparison goes on
-	if onDisk && (f.held > 0 || i > 0) {
-		if err := compareAhead(ctx, f.Sources[i], comparison); err != nil {
-			return err
-		}
-	}
-	decide := func() error {
-		plan, err = f.decide(comparison, in, f.resume && f.held > 0 && (i == 0 || !onDisk))
-		return err
-	}
-	if onDisk || !f.resume || f.held == 0 {
-		if err := decide(); err != nil {
-			return err
-		}
-	}
-	skipped := 0
-	err = f.Sources[i].Read(in, f.prompt() && in.Size < 0, &f.index, func(batch E) error {
-		var skip int
-		if plan != nil {
-			skip = min(plan.Skip-skipped, batch.Len())
-		} else if skip = comparison.Next(keysOf(batch)); skip < batch.Len() {
-			if err := decide(); err != nil {
-				return err
-			}
-		}
-		skipped += skip
-		f.skips.add(f.sent, skip)
-		if skip == batch.Len() {
-			return nil
-		}
-		return f.sendFrom(plan.Source, batch.Slice(skip, batch.Len()), i == len(f.Sources)-1)
-	})
-	if err == nil && plan == nil {
-		return decide()
-	}
-	return err
+const (
+	ifNew    = "If it is another file, --new adds all of it."
+	ifEdited = " If it is an edited version, --replace stores it in the other's place."
+)
+
+var remedies = map[resume.Likeness]string{
+	resume.Equal:   ifNew + " If it is a copy, --resume skips it.",
+	resume.Longer:  ifNew + " If it is a copy that has grown, --resume adds its rest.",
+	resume.Shorter: ifNew + " If it is an earlier copy, --resume skips it." + ifEdited,
+	resume.Edited:  ifNew + ifEdited,
 }
 
-// compareAhead reads as much of a file as agrees with the study.
-func compareAhead[E client.Batch[E]](ctx context.Context, file Source[E], comparison *resume.Comparison) error {
-	for batch, err := range file.Batches(ctx, nil) {
-		if err != nil || comparison.Next(keysOf(batch)) < batch.Len() {
-			return err
-		}
-	}
-	return nil
-}
-
-// decide ends a comparison, and says what it has found.
-func (f *Feed[E, C]) decide(comparison *resume.Comparison, in *files.Input, required bool) (*resume.Plan, error) {
-	plan, err := comparison.Append()
-	if f.resume {
-		plan, err = comparison.Resume(required)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("%s: cannot go into study %q: %w", in.Name, f.Study, err)
-	}
-	if plan.Skip > 0 {
-		note := fmt.Sprintf("%s: skipping %s that study %q already holds", in.Name, app.Counted(plan.Skip, "example"), f.Study)
-		if plan.LeftOut > 0 {
-			note += fmt.Sprintf(" (%d refused or retracted)", plan.LeftOut)
+func (f *Feed[E, C]) noteReport(in *files.Input, report resume.Report) {
+	if report.Skipped > 0 {
+		note := fmt.Sprintf("%s: skipping %s that study %q already holds", in.Name, app.Counted(report.Skipped, "example"), f.Study)
+		if report.LeftOut > 0 {
+			note += fmt.Sprintf(" (%d refused or retracted)", report.LeftOut)
 		}
 		f.progress.Aside(func() { f.app.Notef("%s", note) })
 	}
-	return &plan, nil
-}
-
-func (f *Feed[E, C]) sendFrom(source string, batch E, lastFile bool) error {
-	if !lastFile {
-		f.ledger.Add(source, keysOf(batch), false) // a later file may be this one again
+	if report.Replaced > 0 {
+		f.progress.Aside(func() {
+			f.app.Notef("%s: replacing %s that the file no longer has", in.Name, app.Counted(report.Replaced, "stored example"))
+		})
 	}
-	f.Stream.SetSource(source)
-	return f.send(batch)
 }
 
-// sourceName is the name under which a file's examples are stored.
-func sourceName(path string) string {
-	if path == "-" {
-		return "standard input"
-	}
-	return strings.ToValidUTF8(filepath.Base(path), "?")
-}
-
+// reportOutage says nothing of a stream that only starts over after a retraction.
 func (f *Feed[E, C]) reportOutage(err error) {
-	f.progress.Aside(func() { f.app.Notef("conjecture: reconnecting: %s", status.Convert(err).Message()) })
+	outage := status.Convert(err)
+	retracted := slices.ContainsFunc(outage.Details(), func(detail any) bool {
+		info, _ := detail.(*errdetails.ErrorInfo)
+		return info.GetReason() == "STUDY_CHANGED"
+	})
+	if !retracted {
+		f.progress.Aside(func() { f.app.Notef("conjecture: reconnecting: %s", outage.Message()) })
+	}
 }
 
 // StudyConfig fills in the configuration of a study, if there is one of that

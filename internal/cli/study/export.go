@@ -115,7 +115,7 @@ func (e *studyExport) list(w io.Writer, run client.StudyExamples) error {
 	switch batch := run.Examples.(type) {
 	case *dfav1.Examples:
 		for i, example := range batch.All() {
-			if err := write(i, dfa.ShowExample(example), app.ProtoJSON{example}); err != nil {
+			if err := write(i, dfa.ShowExample(example), app.ProtoJSON{Message: example}); err != nil {
 				return err
 			}
 		}

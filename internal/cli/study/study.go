@@ -2,7 +2,6 @@
 package study
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -126,7 +125,7 @@ func printStudy(a *app.App, state client.StudyState) error {
 	if err != nil {
 		return err
 	}
-	settings, err := json.Marshal(app.ProtoJSON{config})
+	settings, err := json.Marshal(app.ProtoJSON{Message: config})
 	if err != nil {
 		return err
 	}
@@ -151,12 +150,12 @@ func printStudy(a *app.App, state client.StudyState) error {
 }
 
 func printStudyJSON(a *app.App, state client.StudyState) error {
-	fields := map[string]app.ProtoJSON{"study": {state.Study}}
+	fields := map[string]app.ProtoJSON{"study": {Message: state.Study}}
 	if state.Conjecture != nil {
-		fields["conjecture"] = app.ProtoJSON{state.Conjecture}
+		fields["conjecture"] = app.ProtoJSON{Message: state.Conjecture}
 	}
 	if state.Counts != nil {
-		fields["counts"] = app.ProtoJSON{state.Counts}
+		fields["counts"] = app.ProtoJSON{Message: state.Counts}
 	}
 	return a.PrintJSON(fields)
 }
@@ -173,44 +172,6 @@ func describeExamples(s *commonv1.Study) string {
 		return app.Counted(s.Examples, "example")
 	}
 	return fmt.Sprintf("%s, of which %s", app.Counted(s.Examples, "example"), strings.Join(leftOut, " and "))
-}
-
-func watchCommand(a *app.App) *cobra.Command {
-	return &cobra.Command{
-		Use:     "watch NAME",
-		Short:   "Print a line whenever a study changes, until Ctrl-C",
-		Example: `  conjecture study watch login --json`,
-		Args:    app.Takes("NAME"),
-		RunE: withClient(a, func(ctx context.Context, c *client.Client, args []string) error {
-			for state, err := range c.WatchStudy(ctx, args[0]) {
-				if ctx.Err() != nil {
-					break
-				}
-				if err == nil {
-					err = cmp.Or(printStudyChange(a, state), a.Out.Flush())
-				}
-				if err != nil {
-					return err
-				}
-			}
-			return nil
-		}),
-	}
-}
-
-func printStudyChange(a *app.App, state client.StudyState) error {
-	if a.JSON {
-		return printStudyJSON(a, state)
-	}
-	a.Printf("%s  %s", localTime(state.Study.UpdateTime.AsTime()), describeExamples(state.Study))
-	switch c := state.Conjecture.(type) {
-	case *dfav1.Conjecture:
-		a.Printf("; conjecture %d: %s", state.Study.Revision, dfa.DescribeAutomaton(c.Model))
-	case *patternv1.Conjecture:
-		a.Printf("; conjecture %d: %s", state.Study.Revision, app.Counted(len(c.GetModel().GetPatterns()), "pattern"))
-	}
-	a.Printf("\n")
-	return nil
 }
 
 func retractCommand(a *app.App) *cobra.Command {

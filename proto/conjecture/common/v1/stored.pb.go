@@ -76,6 +76,7 @@ type StoredBatch struct {
 	Examples      *anypb.Any             `protobuf:"bytes,1,opt,name=examples,proto3" json:"examples,omitempty"`
 	Refusals      []*Refusal             `protobuf:"bytes,2,rep,name=refusals,proto3" json:"refusals,omitempty"`
 	Source        string                 `protobuf:"bytes,3,opt,name=source,proto3" json:"source,omitempty"`
+	SourceFile    *SourceFile            `protobuf:"bytes,4,opt,name=source_file,json=sourceFile,proto3" json:"source_file,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -131,9 +132,17 @@ func (x *StoredBatch) GetSource() string {
 	return ""
 }
 
+func (x *StoredBatch) GetSourceFile() *SourceFile {
+	if x != nil {
+		return x.SourceFile
+	}
+	return nil
+}
+
 type StoredRetraction struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Positions     []uint64               `protobuf:"varint,1,rep,packed,name=positions,proto3" json:"positions,omitempty"`
+	Replaced      bool                   `protobuf:"varint,2,opt,name=replaced,proto3" json:"replaced,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -175,19 +184,29 @@ func (x *StoredRetraction) GetPositions() []uint64 {
 	return nil
 }
 
+func (x *StoredRetraction) GetReplaced() bool {
+	if x != nil {
+		return x.Replaced
+	}
+	return false
+}
+
 var File_conjecture_common_v1_stored_proto protoreflect.FileDescriptor
 
 const file_conjecture_common_v1_stored_proto_rawDesc = "" +
 	"\n" +
 	"!conjecture/common/v1/stored.proto\x12\x14conjecture.common.v1\x1a!conjecture/common/v1/stream.proto\x1a\x19google/protobuf/any.proto\"L\n" +
 	"\rStoredBatches\x12;\n" +
-	"\abatches\x18\x01 \x03(\v2!.conjecture.common.v1.StoredBatchR\abatches\"\x92\x01\n" +
+	"\abatches\x18\x01 \x03(\v2!.conjecture.common.v1.StoredBatchR\abatches\"\xd5\x01\n" +
 	"\vStoredBatch\x120\n" +
 	"\bexamples\x18\x01 \x01(\v2\x14.google.protobuf.AnyR\bexamples\x129\n" +
 	"\brefusals\x18\x02 \x03(\v2\x1d.conjecture.common.v1.RefusalR\brefusals\x12\x16\n" +
-	"\x06source\x18\x03 \x01(\tR\x06source\"0\n" +
+	"\x06source\x18\x03 \x01(\tR\x06source\x12A\n" +
+	"\vsource_file\x18\x04 \x01(\v2 .conjecture.common.v1.SourceFileR\n" +
+	"sourceFile\"L\n" +
 	"\x10StoredRetraction\x12\x1c\n" +
-	"\tpositions\x18\x01 \x03(\x04R\tpositionsBJZHgithub.com/conjecture-lab/conjecture/proto/conjecture/common/v1;commonv1b\x06proto3"
+	"\tpositions\x18\x01 \x03(\x04R\tpositions\x12\x1a\n" +
+	"\breplaced\x18\x02 \x01(\bR\breplacedBJZHgithub.com/conjecture-lab/conjecture/proto/conjecture/common/v1;commonv1b\x06proto3"
 
 var (
 	file_conjecture_common_v1_stored_proto_rawDescOnce sync.Once
@@ -208,16 +227,18 @@ var file_conjecture_common_v1_stored_proto_goTypes = []any{
 	(*StoredRetraction)(nil), // 2: conjecture.common.v1.StoredRetraction
 	(*anypb.Any)(nil),        // 3: google.protobuf.Any
 	(*Refusal)(nil),          // 4: conjecture.common.v1.Refusal
+	(*SourceFile)(nil),       // 5: conjecture.common.v1.SourceFile
 }
 var file_conjecture_common_v1_stored_proto_depIdxs = []int32{
 	1, // 0: conjecture.common.v1.StoredBatches.batches:type_name -> conjecture.common.v1.StoredBatch
 	3, // 1: conjecture.common.v1.StoredBatch.examples:type_name -> google.protobuf.Any
 	4, // 2: conjecture.common.v1.StoredBatch.refusals:type_name -> conjecture.common.v1.Refusal
-	3, // [3:3] is the sub-list for method output_type
-	3, // [3:3] is the sub-list for method input_type
-	3, // [3:3] is the sub-list for extension type_name
-	3, // [3:3] is the sub-list for extension extendee
-	0, // [0:3] is the sub-list for field type_name
+	5, // 3: conjecture.common.v1.StoredBatch.source_file:type_name -> conjecture.common.v1.SourceFile
+	4, // [4:4] is the sub-list for method output_type
+	4, // [4:4] is the sub-list for method input_type
+	4, // [4:4] is the sub-list for extension type_name
+	4, // [4:4] is the sub-list for extension extendee
+	0, // [0:4] is the sub-list for field type_name
 }
 
 func init() { file_conjecture_common_v1_stored_proto_init() }

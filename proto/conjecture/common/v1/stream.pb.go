@@ -145,8 +145,10 @@ type StreamOptions struct {
 	// Set by a client that reconnects by itself.
 	Writer *Writer `protobuf:"bytes,3,opt,name=writer,proto3" json:"writer,omitempty"`
 	// For a study: what the examples come from, such as a file. It is stored with
-	// them. To change it, a later request may carry options with this field alone.
-	Source        string `protobuf:"bytes,4,opt,name=source,proto3" json:"source,omitempty"`
+	// them. To change it, a later request may carry options with this field and the next alone.
+	Source string `protobuf:"bytes,4,opt,name=source,proto3" json:"source,omitempty"`
+	// Set by a client that wants to recognise the source's file later. It is only stored.
+	SourceFile    *SourceFile `protobuf:"bytes,5,opt,name=source_file,json=sourceFile,proto3" json:"source_file,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -209,6 +211,86 @@ func (x *StreamOptions) GetSource() string {
 	return ""
 }
 
+func (x *StreamOptions) GetSourceFile() *SourceFile {
+	if x != nil {
+		return x.SourceFile
+	}
+	return nil
+}
+
+// A file, as far as it had been read when a batch was sent.
+type SourceFile struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Absolute, on the client's machine. A pipe has none.
+	Path string `protobuf:"bytes,1,opt,name=path,proto3" json:"path,omitempty"`
+	// What renaming does not change: the inode and the time of creation. It may be empty.
+	Identity string `protobuf:"bytes,2,opt,name=identity,proto3" json:"identity,omitempty"`
+	// The bytes of text read, after decompression and decoding.
+	Size uint64 `protobuf:"varint,3,opt,name=size,proto3" json:"size,omitempty"`
+	// Their XXH64.
+	Checksum      uint64 `protobuf:"fixed64,4,opt,name=checksum,proto3" json:"checksum,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SourceFile) Reset() {
+	*x = SourceFile{}
+	mi := &file_conjecture_common_v1_stream_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SourceFile) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SourceFile) ProtoMessage() {}
+
+func (x *SourceFile) ProtoReflect() protoreflect.Message {
+	mi := &file_conjecture_common_v1_stream_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SourceFile.ProtoReflect.Descriptor instead.
+func (*SourceFile) Descriptor() ([]byte, []int) {
+	return file_conjecture_common_v1_stream_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *SourceFile) GetPath() string {
+	if x != nil {
+		return x.Path
+	}
+	return ""
+}
+
+func (x *SourceFile) GetIdentity() string {
+	if x != nil {
+		return x.Identity
+	}
+	return ""
+}
+
+func (x *SourceFile) GetSize() uint64 {
+	if x != nil {
+		return x.Size
+	}
+	return 0
+}
+
+func (x *SourceFile) GetChecksum() uint64 {
+	if x != nil {
+		return x.Checksum
+	}
+	return 0
+}
+
 // Tells a client that reconnects from a new writer. A new writer takes a study
 // over. One that reconnects is refused if another has taken over meanwhile.
 type Writer struct {
@@ -226,7 +308,7 @@ type Writer struct {
 
 func (x *Writer) Reset() {
 	*x = Writer{}
-	mi := &file_conjecture_common_v1_stream_proto_msgTypes[1]
+	mi := &file_conjecture_common_v1_stream_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -238,7 +320,7 @@ func (x *Writer) String() string {
 func (*Writer) ProtoMessage() {}
 
 func (x *Writer) ProtoReflect() protoreflect.Message {
-	mi := &file_conjecture_common_v1_stream_proto_msgTypes[1]
+	mi := &file_conjecture_common_v1_stream_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -251,7 +333,7 @@ func (x *Writer) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Writer.ProtoReflect.Descriptor instead.
 func (*Writer) Descriptor() ([]byte, []int) {
-	return file_conjecture_common_v1_stream_proto_rawDescGZIP(), []int{1}
+	return file_conjecture_common_v1_stream_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *Writer) GetId() uint64 {
@@ -291,7 +373,7 @@ type Revision struct {
 
 func (x *Revision) Reset() {
 	*x = Revision{}
-	mi := &file_conjecture_common_v1_stream_proto_msgTypes[2]
+	mi := &file_conjecture_common_v1_stream_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -303,7 +385,7 @@ func (x *Revision) String() string {
 func (*Revision) ProtoMessage() {}
 
 func (x *Revision) ProtoReflect() protoreflect.Message {
-	mi := &file_conjecture_common_v1_stream_proto_msgTypes[2]
+	mi := &file_conjecture_common_v1_stream_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -316,7 +398,7 @@ func (x *Revision) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Revision.ProtoReflect.Descriptor instead.
 func (*Revision) Descriptor() ([]byte, []int) {
-	return file_conjecture_common_v1_stream_proto_rawDescGZIP(), []int{2}
+	return file_conjecture_common_v1_stream_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Revision) GetNumber() uint64 {
@@ -358,7 +440,7 @@ type Ack struct {
 
 func (x *Ack) Reset() {
 	*x = Ack{}
-	mi := &file_conjecture_common_v1_stream_proto_msgTypes[3]
+	mi := &file_conjecture_common_v1_stream_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -370,7 +452,7 @@ func (x *Ack) String() string {
 func (*Ack) ProtoMessage() {}
 
 func (x *Ack) ProtoReflect() protoreflect.Message {
-	mi := &file_conjecture_common_v1_stream_proto_msgTypes[3]
+	mi := &file_conjecture_common_v1_stream_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -383,7 +465,7 @@ func (x *Ack) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Ack.ProtoReflect.Descriptor instead.
 func (*Ack) Descriptor() ([]byte, []int) {
-	return file_conjecture_common_v1_stream_proto_rawDescGZIP(), []int{3}
+	return file_conjecture_common_v1_stream_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Ack) GetExamples() uint64 {
@@ -410,7 +492,7 @@ type Refusal struct {
 
 func (x *Refusal) Reset() {
 	*x = Refusal{}
-	mi := &file_conjecture_common_v1_stream_proto_msgTypes[4]
+	mi := &file_conjecture_common_v1_stream_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -422,7 +504,7 @@ func (x *Refusal) String() string {
 func (*Refusal) ProtoMessage() {}
 
 func (x *Refusal) ProtoReflect() protoreflect.Message {
-	mi := &file_conjecture_common_v1_stream_proto_msgTypes[4]
+	mi := &file_conjecture_common_v1_stream_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -435,7 +517,7 @@ func (x *Refusal) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Refusal.ProtoReflect.Descriptor instead.
 func (*Refusal) Descriptor() ([]byte, []int) {
-	return file_conjecture_common_v1_stream_proto_rawDescGZIP(), []int{4}
+	return file_conjecture_common_v1_stream_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Refusal) GetPosition() uint64 {
@@ -479,7 +561,7 @@ type Progress struct {
 
 func (x *Progress) Reset() {
 	*x = Progress{}
-	mi := &file_conjecture_common_v1_stream_proto_msgTypes[5]
+	mi := &file_conjecture_common_v1_stream_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -491,7 +573,7 @@ func (x *Progress) String() string {
 func (*Progress) ProtoMessage() {}
 
 func (x *Progress) ProtoReflect() protoreflect.Message {
-	mi := &file_conjecture_common_v1_stream_proto_msgTypes[5]
+	mi := &file_conjecture_common_v1_stream_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -504,7 +586,7 @@ func (x *Progress) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Progress.ProtoReflect.Descriptor instead.
 func (*Progress) Descriptor() ([]byte, []int) {
-	return file_conjecture_common_v1_stream_proto_rawDescGZIP(), []int{5}
+	return file_conjecture_common_v1_stream_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Progress) GetSpent() float64 {
@@ -533,7 +615,7 @@ type Piece struct {
 
 func (x *Piece) Reset() {
 	*x = Piece{}
-	mi := &file_conjecture_common_v1_stream_proto_msgTypes[6]
+	mi := &file_conjecture_common_v1_stream_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -545,7 +627,7 @@ func (x *Piece) String() string {
 func (*Piece) ProtoMessage() {}
 
 func (x *Piece) ProtoReflect() protoreflect.Message {
-	mi := &file_conjecture_common_v1_stream_proto_msgTypes[6]
+	mi := &file_conjecture_common_v1_stream_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -558,7 +640,7 @@ func (x *Piece) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Piece.ProtoReflect.Descriptor instead.
 func (*Piece) Descriptor() ([]byte, []int) {
-	return file_conjecture_common_v1_stream_proto_rawDescGZIP(), []int{6}
+	return file_conjecture_common_v1_stream_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Piece) GetData() []byte {
@@ -579,12 +661,20 @@ var File_conjecture_common_v1_stream_proto protoreflect.FileDescriptor
 
 const file_conjecture_common_v1_stream_proto_rawDesc = "" +
 	"\n" +
-	"!conjecture/common/v1/stream.proto\x12\x14conjecture.common.v1\"\xa3\x01\n" +
+	"!conjecture/common/v1/stream.proto\x12\x14conjecture.common.v1\"\xe6\x01\n" +
 	"\rStreamOptions\x12.\n" +
 	"\x04pace\x18\x01 \x01(\x0e2\x1a.conjecture.common.v1.PaceR\x04pace\x12\x14\n" +
 	"\x05study\x18\x02 \x01(\tR\x05study\x124\n" +
 	"\x06writer\x18\x03 \x01(\v2\x1c.conjecture.common.v1.WriterR\x06writer\x12\x16\n" +
-	"\x06source\x18\x04 \x01(\tR\x06source\"H\n" +
+	"\x06source\x18\x04 \x01(\tR\x06source\x12A\n" +
+	"\vsource_file\x18\x05 \x01(\v2 .conjecture.common.v1.SourceFileR\n" +
+	"sourceFile\"l\n" +
+	"\n" +
+	"SourceFile\x12\x12\n" +
+	"\x04path\x18\x01 \x01(\tR\x04path\x12\x1a\n" +
+	"\bidentity\x18\x02 \x01(\tR\bidentity\x12\x12\n" +
+	"\x04size\x18\x03 \x01(\x04R\x04size\x12\x1a\n" +
+	"\bchecksum\x18\x04 \x01(\x06R\bchecksum\"H\n" +
 	"\x06Writer\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x06R\x02id\x12\x18\n" +
 	"\aattempt\x18\x02 \x01(\rR\aattempt\x12\x14\n" +
@@ -632,27 +722,29 @@ func file_conjecture_common_v1_stream_proto_rawDescGZIP() []byte {
 }
 
 var file_conjecture_common_v1_stream_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_conjecture_common_v1_stream_proto_msgTypes = make([]protoimpl.MessageInfo, 7)
+var file_conjecture_common_v1_stream_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
 var file_conjecture_common_v1_stream_proto_goTypes = []any{
 	(Pace)(0),             // 0: conjecture.common.v1.Pace
 	(Cause)(0),            // 1: conjecture.common.v1.Cause
 	(*StreamOptions)(nil), // 2: conjecture.common.v1.StreamOptions
-	(*Writer)(nil),        // 3: conjecture.common.v1.Writer
-	(*Revision)(nil),      // 4: conjecture.common.v1.Revision
-	(*Ack)(nil),           // 5: conjecture.common.v1.Ack
-	(*Refusal)(nil),       // 6: conjecture.common.v1.Refusal
-	(*Progress)(nil),      // 7: conjecture.common.v1.Progress
-	(*Piece)(nil),         // 8: conjecture.common.v1.Piece
+	(*SourceFile)(nil),    // 3: conjecture.common.v1.SourceFile
+	(*Writer)(nil),        // 4: conjecture.common.v1.Writer
+	(*Revision)(nil),      // 5: conjecture.common.v1.Revision
+	(*Ack)(nil),           // 6: conjecture.common.v1.Ack
+	(*Refusal)(nil),       // 7: conjecture.common.v1.Refusal
+	(*Progress)(nil),      // 8: conjecture.common.v1.Progress
+	(*Piece)(nil),         // 9: conjecture.common.v1.Piece
 }
 var file_conjecture_common_v1_stream_proto_depIdxs = []int32{
 	0, // 0: conjecture.common.v1.StreamOptions.pace:type_name -> conjecture.common.v1.Pace
-	3, // 1: conjecture.common.v1.StreamOptions.writer:type_name -> conjecture.common.v1.Writer
-	1, // 2: conjecture.common.v1.Revision.cause:type_name -> conjecture.common.v1.Cause
-	3, // [3:3] is the sub-list for method output_type
-	3, // [3:3] is the sub-list for method input_type
-	3, // [3:3] is the sub-list for extension type_name
-	3, // [3:3] is the sub-list for extension extendee
-	0, // [0:3] is the sub-list for field type_name
+	4, // 1: conjecture.common.v1.StreamOptions.writer:type_name -> conjecture.common.v1.Writer
+	3, // 2: conjecture.common.v1.StreamOptions.source_file:type_name -> conjecture.common.v1.SourceFile
+	1, // 3: conjecture.common.v1.Revision.cause:type_name -> conjecture.common.v1.Cause
+	4, // [4:4] is the sub-list for method output_type
+	4, // [4:4] is the sub-list for method input_type
+	4, // [4:4] is the sub-list for extension type_name
+	4, // [4:4] is the sub-list for extension extendee
+	0, // [0:4] is the sub-list for field type_name
 }
 
 func init() { file_conjecture_common_v1_stream_proto_init() }
@@ -666,7 +758,7 @@ func file_conjecture_common_v1_stream_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_conjecture_common_v1_stream_proto_rawDesc), len(file_conjecture_common_v1_stream_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   7,
+			NumMessages:   8,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -33,6 +33,8 @@ const (
 	Standing_STANDING_KEPT        Standing = 1
 	Standing_STANDING_REFUSED     Standing = 2
 	Standing_STANDING_RETRACTED   Standing = 3
+	// Retracted because its source has changed, as when a half-written line was finished.
+	Standing_STANDING_REPLACED Standing = 4
 )
 
 // Enum value maps for Standing.
@@ -42,12 +44,14 @@ var (
 		1: "STANDING_KEPT",
 		2: "STANDING_REFUSED",
 		3: "STANDING_RETRACTED",
+		4: "STANDING_REPLACED",
 	}
 	Standing_value = map[string]int32{
 		"STANDING_UNSPECIFIED": 0,
 		"STANDING_KEPT":        1,
 		"STANDING_REFUSED":     2,
 		"STANDING_RETRACTED":   3,
+		"STANDING_REPLACED":    4,
 	}
 )
 
@@ -86,8 +90,9 @@ type Study struct {
 	// The service's Config.
 	Config *anypb.Any `protobuf:"bytes,3,opt,name=config,proto3" json:"config,omitempty"`
 	// Examples received, refused and retracted ones too. It is the next batch's offset.
-	Examples  uint64 `protobuf:"varint,4,opt,name=examples,proto3" json:"examples,omitempty"`
-	Refused   uint64 `protobuf:"varint,5,opt,name=refused,proto3" json:"refused,omitempty"`
+	Examples uint64 `protobuf:"varint,4,opt,name=examples,proto3" json:"examples,omitempty"`
+	Refused  uint64 `protobuf:"varint,5,opt,name=refused,proto3" json:"refused,omitempty"`
+	// Replaced examples count as retracted.
 	Retracted uint64 `protobuf:"varint,6,opt,name=retracted,proto3" json:"retracted,omitempty"`
 	// The number of the newest conjecture, or 0.
 	Revision uint64 `protobuf:"varint,7,opt,name=revision,proto3" json:"revision,omitempty"`
@@ -472,6 +477,8 @@ type WatchStudyRequest struct {
 	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
 	// The revision that the reader already has.
 	AfterRevision uint64 `protobuf:"varint,2,opt,name=after_revision,json=afterRevision,proto3" json:"after_revision,omitempty"`
+	// If there is no such study, wait until there is one.
+	Wait          bool `protobuf:"varint,3,opt,name=wait,proto3" json:"wait,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -518,6 +525,13 @@ func (x *WatchStudyRequest) GetAfterRevision() uint64 {
 		return x.AfterRevision
 	}
 	return 0
+}
+
+func (x *WatchStudyRequest) GetWait() bool {
+	if x != nil {
+		return x.Wait
+	}
+	return false
 }
 
 // A response carries the study, or a piece alone.
@@ -644,8 +658,9 @@ type ExportStudyResponse struct {
 	Offset   uint64   `protobuf:"varint,2,opt,name=offset,proto3" json:"offset,omitempty"`
 	Standing Standing `protobuf:"varint,3,opt,name=standing,proto3,enum=conjecture.common.v1.Standing" json:"standing,omitempty"`
 	// StreamOptions.source of the stream that brought them.
-	Source        string `protobuf:"bytes,4,opt,name=source,proto3" json:"source,omitempty"`
-	Piece         *Piece `protobuf:"bytes,5,opt,name=piece,proto3" json:"piece,omitempty"`
+	Source        string      `protobuf:"bytes,4,opt,name=source,proto3" json:"source,omitempty"`
+	Piece         *Piece      `protobuf:"bytes,5,opt,name=piece,proto3" json:"piece,omitempty"`
+	SourceFile    *SourceFile `protobuf:"bytes,6,opt,name=source_file,json=sourceFile,proto3" json:"source_file,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -715,11 +730,21 @@ func (x *ExportStudyResponse) GetPiece() *Piece {
 	return nil
 }
 
+func (x *ExportStudyResponse) GetSourceFile() *SourceFile {
+	if x != nil {
+		return x.SourceFile
+	}
+	return nil
+}
+
 type RetractExamplesRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
 	// Counted from 1. Retracting an example again does nothing.
-	Positions     []uint64 `protobuf:"varint,2,rep,packed,name=positions,proto3" json:"positions,omitempty"`
+	Positions []uint64 `protobuf:"varint,2,rep,packed,name=positions,proto3" json:"positions,omitempty"`
+	// The caller is about to send the examples that take their place. They are
+	// marked as replaced, and learning is left to the caller's stream.
+	Replaced      bool `protobuf:"varint,3,opt,name=replaced,proto3" json:"replaced,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -766,6 +791,13 @@ func (x *RetractExamplesRequest) GetPositions() []uint64 {
 		return x.Positions
 	}
 	return nil
+}
+
+func (x *RetractExamplesRequest) GetReplaced() bool {
+	if x != nil {
+		return x.Replaced
+	}
+	return false
 }
 
 type RetractExamplesResponse struct {
@@ -929,36 +961,41 @@ const file_conjecture_common_v1_study_proto_rawDesc = "" +
 	"page_token\x18\x02 \x01(\tR\tpageToken\"t\n" +
 	"\x13ListStudiesResponse\x125\n" +
 	"\astudies\x18\x01 \x03(\v2\x1b.conjecture.common.v1.StudyR\astudies\x12&\n" +
-	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"N\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"b\n" +
 	"\x11WatchStudyRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12%\n" +
-	"\x0eafter_revision\x18\x02 \x01(\x04R\rafterRevision\"\xb6\x01\n" +
+	"\x0eafter_revision\x18\x02 \x01(\x04R\rafterRevision\x12\x12\n" +
+	"\x04wait\x18\x03 \x01(\bR\x04wait\"\xb6\x01\n" +
 	"\x12WatchStudyResponse\x121\n" +
 	"\x05study\x18\x01 \x01(\v2\x1b.conjecture.common.v1.StudyR\x05study\x12:\n" +
 	"\bsnapshot\x18\x02 \x01(\v2\x1e.conjecture.common.v1.SnapshotR\bsnapshot\x121\n" +
 	"\x05piece\x18\x03 \x01(\v2\x1b.conjecture.common.v1.PieceR\x05piece\":\n" +
 	"\x12ExportStudyRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x10\n" +
-	"\x03all\x18\x02 \x01(\bR\x03all\"\xe6\x01\n" +
+	"\x03all\x18\x02 \x01(\bR\x03all\"\xa9\x02\n" +
 	"\x13ExportStudyResponse\x120\n" +
 	"\bexamples\x18\x01 \x01(\v2\x14.google.protobuf.AnyR\bexamples\x12\x16\n" +
 	"\x06offset\x18\x02 \x01(\x04R\x06offset\x12:\n" +
 	"\bstanding\x18\x03 \x01(\x0e2\x1e.conjecture.common.v1.StandingR\bstanding\x12\x16\n" +
 	"\x06source\x18\x04 \x01(\tR\x06source\x121\n" +
-	"\x05piece\x18\x05 \x01(\v2\x1b.conjecture.common.v1.PieceR\x05piece\"J\n" +
+	"\x05piece\x18\x05 \x01(\v2\x1b.conjecture.common.v1.PieceR\x05piece\x12A\n" +
+	"\vsource_file\x18\x06 \x01(\v2 .conjecture.common.v1.SourceFileR\n" +
+	"sourceFile\"f\n" +
 	"\x16RetractExamplesRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1c\n" +
-	"\tpositions\x18\x02 \x03(\x04R\tpositions\"L\n" +
+	"\tpositions\x18\x02 \x03(\x04R\tpositions\x12\x1a\n" +
+	"\breplaced\x18\x03 \x01(\bR\breplaced\"L\n" +
 	"\x17RetractExamplesResponse\x121\n" +
 	"\x05study\x18\x01 \x01(\v2\x1b.conjecture.common.v1.StudyR\x05study\"(\n" +
 	"\x12DeleteStudyRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\"\x15\n" +
-	"\x13DeleteStudyResponse*e\n" +
+	"\x13DeleteStudyResponse*|\n" +
 	"\bStanding\x12\x18\n" +
 	"\x14STANDING_UNSPECIFIED\x10\x00\x12\x11\n" +
 	"\rSTANDING_KEPT\x10\x01\x12\x14\n" +
 	"\x10STANDING_REFUSED\x10\x02\x12\x16\n" +
-	"\x12STANDING_RETRACTED\x10\x032\xea\x04\n" +
+	"\x12STANDING_RETRACTED\x10\x03\x12\x15\n" +
+	"\x11STANDING_REPLACED\x10\x042\xea\x04\n" +
 	"\fStudyService\x12Y\n" +
 	"\bGetStudy\x12%.conjecture.common.v1.GetStudyRequest\x1a&.conjecture.common.v1.GetStudyResponse\x12b\n" +
 	"\vListStudies\x12(.conjecture.common.v1.ListStudiesRequest\x1a).conjecture.common.v1.ListStudiesResponse\x12a\n" +
@@ -1001,6 +1038,7 @@ var file_conjecture_common_v1_study_proto_goTypes = []any{
 	(*anypb.Any)(nil),               // 15: google.protobuf.Any
 	(*timestamppb.Timestamp)(nil),   // 16: google.protobuf.Timestamp
 	(*Piece)(nil),                   // 17: conjecture.common.v1.Piece
+	(*SourceFile)(nil),              // 18: conjecture.common.v1.SourceFile
 }
 var file_conjecture_common_v1_study_proto_depIdxs = []int32{
 	15, // 0: conjecture.common.v1.Study.config:type_name -> google.protobuf.Any
@@ -1017,24 +1055,25 @@ var file_conjecture_common_v1_study_proto_depIdxs = []int32{
 	15, // 11: conjecture.common.v1.ExportStudyResponse.examples:type_name -> google.protobuf.Any
 	0,  // 12: conjecture.common.v1.ExportStudyResponse.standing:type_name -> conjecture.common.v1.Standing
 	17, // 13: conjecture.common.v1.ExportStudyResponse.piece:type_name -> conjecture.common.v1.Piece
-	1,  // 14: conjecture.common.v1.RetractExamplesResponse.study:type_name -> conjecture.common.v1.Study
-	3,  // 15: conjecture.common.v1.StudyService.GetStudy:input_type -> conjecture.common.v1.GetStudyRequest
-	5,  // 16: conjecture.common.v1.StudyService.ListStudies:input_type -> conjecture.common.v1.ListStudiesRequest
-	7,  // 17: conjecture.common.v1.StudyService.WatchStudy:input_type -> conjecture.common.v1.WatchStudyRequest
-	9,  // 18: conjecture.common.v1.StudyService.ExportStudy:input_type -> conjecture.common.v1.ExportStudyRequest
-	11, // 19: conjecture.common.v1.StudyService.RetractExamples:input_type -> conjecture.common.v1.RetractExamplesRequest
-	13, // 20: conjecture.common.v1.StudyService.DeleteStudy:input_type -> conjecture.common.v1.DeleteStudyRequest
-	4,  // 21: conjecture.common.v1.StudyService.GetStudy:output_type -> conjecture.common.v1.GetStudyResponse
-	6,  // 22: conjecture.common.v1.StudyService.ListStudies:output_type -> conjecture.common.v1.ListStudiesResponse
-	8,  // 23: conjecture.common.v1.StudyService.WatchStudy:output_type -> conjecture.common.v1.WatchStudyResponse
-	10, // 24: conjecture.common.v1.StudyService.ExportStudy:output_type -> conjecture.common.v1.ExportStudyResponse
-	12, // 25: conjecture.common.v1.StudyService.RetractExamples:output_type -> conjecture.common.v1.RetractExamplesResponse
-	14, // 26: conjecture.common.v1.StudyService.DeleteStudy:output_type -> conjecture.common.v1.DeleteStudyResponse
-	21, // [21:27] is the sub-list for method output_type
-	15, // [15:21] is the sub-list for method input_type
-	15, // [15:15] is the sub-list for extension type_name
-	15, // [15:15] is the sub-list for extension extendee
-	0,  // [0:15] is the sub-list for field type_name
+	18, // 14: conjecture.common.v1.ExportStudyResponse.source_file:type_name -> conjecture.common.v1.SourceFile
+	1,  // 15: conjecture.common.v1.RetractExamplesResponse.study:type_name -> conjecture.common.v1.Study
+	3,  // 16: conjecture.common.v1.StudyService.GetStudy:input_type -> conjecture.common.v1.GetStudyRequest
+	5,  // 17: conjecture.common.v1.StudyService.ListStudies:input_type -> conjecture.common.v1.ListStudiesRequest
+	7,  // 18: conjecture.common.v1.StudyService.WatchStudy:input_type -> conjecture.common.v1.WatchStudyRequest
+	9,  // 19: conjecture.common.v1.StudyService.ExportStudy:input_type -> conjecture.common.v1.ExportStudyRequest
+	11, // 20: conjecture.common.v1.StudyService.RetractExamples:input_type -> conjecture.common.v1.RetractExamplesRequest
+	13, // 21: conjecture.common.v1.StudyService.DeleteStudy:input_type -> conjecture.common.v1.DeleteStudyRequest
+	4,  // 22: conjecture.common.v1.StudyService.GetStudy:output_type -> conjecture.common.v1.GetStudyResponse
+	6,  // 23: conjecture.common.v1.StudyService.ListStudies:output_type -> conjecture.common.v1.ListStudiesResponse
+	8,  // 24: conjecture.common.v1.StudyService.WatchStudy:output_type -> conjecture.common.v1.WatchStudyResponse
+	10, // 25: conjecture.common.v1.StudyService.ExportStudy:output_type -> conjecture.common.v1.ExportStudyResponse
+	12, // 26: conjecture.common.v1.StudyService.RetractExamples:output_type -> conjecture.common.v1.RetractExamplesResponse
+	14, // 27: conjecture.common.v1.StudyService.DeleteStudy:output_type -> conjecture.common.v1.DeleteStudyResponse
+	22, // [22:28] is the sub-list for method output_type
+	16, // [16:22] is the sub-list for method input_type
+	16, // [16:16] is the sub-list for extension type_name
+	16, // [16:16] is the sub-list for extension extendee
+	0,  // [0:16] is the sub-list for field type_name
 }
 
 func init() { file_conjecture_common_v1_study_proto_init() }
