@@ -1,7 +1,9 @@
 package dfa
 
 import (
-	"strings"
+	"context"
+	"errors"
+	"math"
 
 	"google.golang.org/protobuf/proto"
 
@@ -9,38 +11,90 @@ import (
 	"github.com/conjecture-lab/conjecture/internal/stream"
 	commonv1 "github.com/conjecture-lab/conjecture/proto/conjecture/common/v1"
 	dfav1 "github.com/conjecture-lab/conjecture/proto/conjecture/dfa/v1"
+	"github.com/conjecture-lab/conjecture/services/dfa/internal/draw"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/draw/dot"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/draw/svg"
 )
 
-func (*service) Draw(request *dfav1.DrawRequest, wire dfav1.DfaService_DrawServer) error {
-	// The drawing keeps the client's numbering, so the canonical form is only a check.
-	_, err := modelFromProto(request.Model)
+// dotBytesFactor is the memory that reading DOT takes, for each byte of it.
+const dotBytesFactor = 64
+
+func (s *service) Draw(request *dfav1.DrawRequest, wire dfav1.DfaService_DrawServer) error {
+	text, err := s.draw(wire.Context(), request)
 	if err != nil {
 		return err
 	}
-	var text strings.Builder
-	switch request.Format {
-	case dfav1.DrawingFormat_DRAWING_FORMAT_UNSPECIFIED, dfav1.DrawingFormat_DRAWING_FORMAT_SVG:
-		err = svg.Write(&text, request.Model)
-	case dfav1.DrawingFormat_DRAWING_FORMAT_DOT:
-		err = dot.WritePlain(&text, request.Model)
-	case dfav1.DrawingFormat_DRAWING_FORMAT_GV:
-		err = dot.Write(&text, request.Model)
-	default:
-		err = fault.Invalidf("unknown format %d", request.Format)
-	}
-	if err != nil {
-		return err
-	}
-	return stream.SendInPieces(wire, &dfav1.DrawResponse{Text: text.String()},
+	return stream.SendInPieces(wire, &dfav1.DrawResponse{Text: text},
 		func(piece *commonv1.Piece) proto.Message { return &dfav1.DrawResponse{Piece: piece} })
 }
 
-func (*service) ReadDot(request *dfav1.ReadDotRequest, wire dfav1.DfaService_ReadDotServer) error {
-	model, err := dot.Parse(request.Dot)
+// draw keeps the client's numbering of the states.
+func (s *service) draw(ctx context.Context, request *dfav1.DrawRequest) (string, error) {
+	m := request.Model
+	machine, err := modelFromProto(m)
 	if err != nil {
-		return fault.New(fault.Invalid, "INVALID_MODEL", "%w", err)
+		return "", err
+	}
+	minCount, err := minCountOf(request)
+	if err != nil {
+		return "", err
+	}
+	switch request.Format {
+	case dfav1.DrawingFormat_DRAWING_FORMAT_UNSPECIFIED, dfav1.DrawingFormat_DRAWING_FORMAT_SVG:
+		return svg.Write(draw.Picture(m, draw.Options{MinCount: minCount}))
+	case dfav1.DrawingFormat_DRAWING_FORMAT_GV:
+		return dot.WriteJoined(m), nil
+	case dfav1.DrawingFormat_DRAWING_FORMAT_DOT:
+		if machine.Deterministic() {
+			return dot.WriteExchange(m)
+		}
+		// Of a state's transitions on one symbol, AALpy would keep only the last.
+		limit, _ := s.grant(stateQuota, 0) // the default is always granted
+		machine, err = machine.Minimal(ctx, limit)
+		if err != nil {
+			return "", fault.Limitf("the model is non-deterministic, and too large as the DFA that AALpy needs: write .gv or .json")
+		}
+		return dot.WriteExchange(modelToProto(machine))
+	}
+	return "", fault.Invalidf("unknown format %d", request.Format)
+}
+
+// minCountOf turns the request's two bounds into one.
+func minCountOf(request *dfav1.DrawRequest) (uint64, error) {
+	switch share := request.MinShare; {
+	case request.MinCount == 0 && share == 0:
+		return 0, nil
+	case share < 0 || share > 1 || math.IsNaN(share):
+		return 0, fault.Invalidf("--min-share must be from 0 to 1, not %g", share)
+	case len(request.Model.StopCounts) == 0:
+		return 0, fault.Invalidf("the model has no counts for --min-count or --min-share: only one learned from positives alone has them")
+	case request.Format > dfav1.DrawingFormat_DRAWING_FORMAT_SVG:
+		return 0, fault.Invalidf("--min-count and --min-share are for SVG pictures, since DOT holds the whole model")
+	}
+	words := 0.0
+	for _, stops := range request.Model.StopCounts {
+		words += float64(stops)
+	}
+	const roundingError = 1e-9
+	return max(request.MinCount, uint64(math.Ceil(request.MinShare*words*(1-roundingError)))), nil
+}
+
+func (s *service) ReadDot(request *dfav1.ReadDotRequest, wire dfav1.DfaService_ReadDotServer) error {
+	if most := s.limits.StreamBytes / dotBytesFactor; int64(len(request.Dot)) > most {
+		return fault.Limitf("a DOT file may have %d bytes within the memory limit (--max-stream-memory): keep a larger model as JSON", most)
+	}
+	if _, err := kindFromProto(request.Machine); err != nil {
+		return err
+	}
+	model, err := dot.Parse(request.Dot, dot.Options{Initial: request.Initial, Machine: request.Machine})
+	if _, isLimit := errors.AsType[*fault.Error](err); err != nil && !isLimit {
+		err = fault.New(fault.Invalid, "INVALID_MODEL", "%w", err)
+	}
+	if err != nil {
+		return err
+	}
+	if _, err := modelFromProto(model); err != nil {
+		return err
 	}
 	return stream.SendInPieces(wire, &dfav1.ReadDotResponse{Model: model},
 		func(piece *commonv1.Piece) proto.Message { return &dfav1.ReadDotResponse{Piece: piece} })

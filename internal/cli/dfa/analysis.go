@@ -123,10 +123,8 @@ give the same file. With -o this also converts between JSON and DOT, and draws.`
   conjecture dfa minimize model.dot --complete -o model.svg`,
 		Args: app.Takes("MODEL"),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			for _, path := range outputs {
-				if _, err := automatonWriter(path); err != nil {
-					return err
-				}
+			if err := checkModelOutputs(outputs); err != nil {
+				return err
 			}
 			var service *client.DFA
 			service, request.Model, err = withModel(a, cmd.Context(), args[0], dot, outputs...)

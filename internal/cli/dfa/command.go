@@ -17,6 +17,7 @@ func Command(a *app.App) *cobra.Command {
 		presentCommand(a),
 		compareCommand(a),
 		minimizeCommand(a),
+		drawCommand(a),
 		regexCommand(a),
 		orderCommand(a),
 	)

@@ -5,14 +5,10 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/conjecture-lab/conjecture/client/format/files"
-	"github.com/conjecture-lab/conjecture/client/format/safe"
 	"github.com/conjecture-lab/conjecture/internal/cli/app"
 	dfav1 "github.com/conjecture-lab/conjecture/proto/conjecture/dfa/v1"
 )
@@ -115,6 +111,9 @@ func saveDrawing(a *app.App, ctx context.Context, path string, request *dfav1.Dr
 	if err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
+	if request.Format == dfav1.DrawingFormat_DRAWING_FORMAT_DOT && !isDeterministic(request.Model) {
+		a.Notef("%s gets the minimal DFA, since AALpy reads no NFA. A .gv file keeps the NFA.", path)
+	}
 	return saveText(a, path, text)
 }
 
@@ -134,102 +133,16 @@ func DescribeAutomaton(m *dfav1.Model) string {
 	case dfav1.Machine_MACHINE_MEALY:
 		return "Mealy machine with " + size
 	}
-	seen := make(map[[2]uint32]bool, len(m.Sources))
-	for t, from := range m.Sources {
-		seen[[2]uint32{from, m.Symbols[t]}] = true
-	}
-	if len(seen) < len(m.Sources) {
+	if !isDeterministic(m) {
 		return "NFA with " + size
 	}
 	return "DFA with " + size
 }
 
-// The largest automaton that is printed.
-const (
-	printedStates      = 40
-	printedTransitions = 160
-)
-
-// isPrintable reports whether a model is small enough to read in a terminal.
-func isPrintable(m *dfav1.Model) bool {
-	return m.States <= printedStates && len(m.Sources) <= printedTransitions
-}
-
-// printAutomaton prints the transitions of a printable model from the service.
-func printAutomaton(a *app.App, m *dfav1.Model) {
-	table := transitionTable(m)
-	if len(m.Alphabet) > printedTransitions || slices.ContainsFunc(strings.Split(table, "\n"), func(row string) bool { return len(row) > app.TableWidth }) {
-		table = transitionList(m)
-	}
-	a.Printf("%s", table)
-}
-
-func transitionTable(m *dfav1.Model) string {
-	alphabet := m.Alphabet[:min(len(m.Alphabet), printedTransitions)]
-	rows := [][]string{{"state"}}
-	for _, name := range alphabet {
-		rows[0] = append(rows[0], safe.Symbol(name))
-	}
-	for q := range m.States {
-		rows = append(rows, append([]string{stateName(m, q)}, slices.Repeat([]string{"."}, len(alphabet))...))
-	}
+func isDeterministic(m *dfav1.Model) bool {
+	seen := make(map[[2]uint32]bool, len(m.Sources))
 	for t, from := range m.Sources {
-		if symbol := int(m.Symbols[t]); symbol < len(alphabet) {
-			cell := &rows[1+from][1+symbol]
-			*cell = strings.TrimPrefix(*cell+",", ".,") + fmt.Sprint(m.Targets[t]) + outputOf(m, dfav1.Machine_MACHINE_MEALY, t)
-		}
+		seen[[2]uint32{from, m.Symbols[t]}] = true
 	}
-	return app.Aligned(rows)
-}
-
-func transitionList(m *dfav1.Model) string {
-	rows := [][]string{{"state", "symbol", "next"}}
-	if m.Machine == dfav1.Machine_MACHINE_MEALY {
-		rows[0][1] = "input/output"
-	}
-	for q := range m.States {
-		name := stateName(m, q)
-		for t, from := range m.Sources {
-			if from == q {
-				step := safe.Symbol(m.Alphabet[m.Symbols[t]]) + outputOf(m, dfav1.Machine_MACHINE_MEALY, t)
-				rows, name = append(rows, []string{name, step, fmt.Sprint(m.Targets[t])}), ""
-			}
-		}
-		if name != "" {
-			rows = append(rows, []string{name})
-		}
-	}
-	return app.Aligned(rows)
-}
-
-func stateName(m *dfav1.Model, q uint32) string {
-	name := fmt.Sprint(q) + outputOf(m, dfav1.Machine_MACHINE_MOORE, int(q))
-	if q == 0 {
-		name += " start"
-	}
-	if slices.Contains(m.Accepting, q) {
-		name += " accept"
-	}
-	return name
-}
-
-// outputOf returns "/output" for a state or a transition, if the model is of the kind that has one there.
-func outputOf(m *dfav1.Model, kind dfav1.Machine, i int) string {
-	if m.Machine != kind {
-		return ""
-	}
-	return "/" + outputName(m, m.Outputs[i])
-}
-
-// unknownOutput stands for an output that no example has shown.
-const unknownOutput = "?"
-
-func outputName(m *dfav1.Model, output int32) string {
-	switch {
-	case output < 0:
-		return unknownOutput
-	case m.OutputAlphabet[output] == unknownOutput:
-		return strconv.Quote(unknownOutput)
-	}
-	return safe.Symbol(m.OutputAlphabet[output])
+	return len(seen) == len(m.Sources)
 }

@@ -31,7 +31,8 @@ const (
 	DrawingFormat_DRAWING_FORMAT_UNSPECIFIED DrawingFormat = 0
 	// A picture, laid out by the service.
 	DrawingFormat_DRAWING_FORMAT_SVG DrawingFormat = 1
-	// DOT for other programs, such as AALpy: an edge for each transition.
+	// DOT for other programs, such as AALpy: an edge for each transition. An NFA
+	// is written as its minimal DFA, and a name that AALpy cannot read is refused.
 	DrawingFormat_DRAWING_FORMAT_DOT DrawingFormat = 2
 	// DOT for Graphviz: parallel edges are joined, and the sink is hidden.
 	DrawingFormat_DRAWING_FORMAT_GV DrawingFormat = 3

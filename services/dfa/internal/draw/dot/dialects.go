@@ -1,105 +1,227 @@
 package dot
 
 // AALpy and LearnLib write one transition on each edge, and a name as it is,
-// commas and all. People join parallel edges, as "a, b" or "a/x, b/y". Which of
-// the two a file does is decided once, from all its labels.
+// commas and all. AALpy does not even escape a backslash. People join parallel
+// edges, as "a, b" or "a/x, b/y", or with a line for each. Which of these a file
+// does is decided once, from all its labels.
 
 import (
+	"errors"
 	"slices"
 	"strings"
+	"unicode"
 	"unicode/utf8"
+
+	dfav1 "github.com/conjecture-lab/conjecture/proto/conjecture/dfa/v1"
 )
 
-// mooreOutput reads AALpy's "name|output" and LearnLib's "name / output".
-func (n *node) mooreOutput() (output string, ok bool) {
+// dialect is a way to read the labels of another program's file.
+type dialect struct {
+	mealy       bool
+	verbatim    bool // a backslash or an entity is part of a name
+	commas      bool // commas join transitions
+	spacedSlash bool // an input ends at " / ", and not at the first slash
+	bareOutputs bool // every Moore state is labelled by its output alone
+}
+
+// chooseDialect also finds the kind of machine, unless that is given.
+func (g *graph) chooseDialect(machine dfav1.Machine, arrows []edge) (dfav1.Machine, dialect, error) {
+	if machine == dfav1.Machine_MACHINE_UNSPECIFIED {
+		machine = g.guessMachine()
+	}
+	if machine == dfav1.Machine_MACHINE_UNSPECIFIED {
+		return machine, dialect{}, errors.New("no state is accepting (shape=doublecircle), and no label shows an output: " +
+			"say with --machine whether it is an acceptor that accepts nothing, or a Moore machine whose states are labelled by their outputs")
+	}
+	byAALpy := len(arrows) == 1 && arrows[0].from.name == "__start0" && arrows[0].attributes["label"] == `""`
+	lines := dialect{
+		mealy:       machine == dfav1.Machine_MACHINE_MEALY,
+		spacedSlash: !byAALpy && !slices.ContainsFunc(g.edges, func(e edge) bool { return !strings.Contains(e.get("label"), " / ") }),
+		bareOutputs: !slices.ContainsFunc(g.nodes, hasNamedOutput),
+	}
+	verbatim, commas := lines, lines
+	verbatim.verbatim = true
+	commas.commas = true
+	whole, byLine, byComma := g.read(verbatim), g.read(lines), g.read(commas)
+
+	if byAALpy {
+		if byComma.cuts && !byComma.forks && (byComma.characters || byComma.recurs) {
+			return machine, commas, nil
+		}
+		if whole.failed && !byLine.failed {
+			return machine, lines, nil
+		}
+		return machine, verbatim, nil
+	}
+	// The textbook NFA, with "0,1" on one edge and "1" on another, is the one
+	// case where commas make a file non-deterministic.
+	textbook := byComma.characters && byComma.recurs && !byLine.complete
+	likelyList := byComma.characters || byComma.recurs || byComma.spaced
+	switch {
+	case likelyList && (!byComma.forks || byLine.forks || textbook):
+		return machine, commas, nil
+	case (byLine.failed && !whole.failed) || (byLine.forks && !whole.forks && !byLine.recurs):
+		return machine, verbatim, nil
+	}
+	return machine, lines, nil
+}
+
+// guessMachine returns MACHINE_UNSPECIFIED if nothing tells.
+func (g *graph) guessMachine() dfav1.Machine {
+	switch {
+	case slices.ContainsFunc(g.nodes, (*node).accepts):
+		return dfav1.Machine_MACHINE_ACCEPTOR
+	case slices.ContainsFunc(g.nodes, hasNamedOutput):
+		return dfav1.Machine_MACHINE_MOORE
+	case slices.ContainsFunc(g.edges, looksMealy):
+		return dfav1.Machine_MACHINE_MEALY
+	case slices.ContainsFunc(g.nodes, func(n *node) bool { return !n.isLabelledByName() }):
+		return dfav1.Machine_MACHINE_MOORE
+	}
+	return dfav1.Machine_MACHINE_UNSPECIFIED
+}
+
+func looksMealy(e edge) bool {
+	return dialect{mealy: true}.steps(e) != nil || dialect{mealy: true, verbatim: true}.steps(e) != nil
+}
+
+func hasNamedOutput(n *node) bool {
+	_, ok := cutOutput(n.name, unbrace(n.get("label")))
+	return ok
+}
+
+// isLabelledByName reports whether a label says no more than the state's name:
+// the state s3 may be labelled s3, q3 or 3.
+func (n *node) isLabelledByName() bool {
+	number := func(name string) string { return strings.TrimLeftFunc(name, unicode.IsLetter) }
 	label := n.get("label")
-	if strings.HasPrefix(label, "{") {
-		label = strings.TrimSuffix(label[1:], "}")
-	}
-	name, output, ok := strings.Cut(label, "|")
-	if strings.Contains(name, " / ") {
-		_, output, ok = strings.Cut(label, " / ")
-	}
-	return strings.TrimSpace(output), ok
+	return label == "" || label == `\N` || label == n.name || number(label) != "" && number(label) == number(n.name)
 }
 
-// hasLists reports whether commas join symbols in this file. They do if cutting
-// at them yields only single characters, or if it yields a symbol that also
-// occurs by itself and leaves a deterministic machine deterministic.
-func (b *builder) hasLists() bool {
-	whole, wholeForks := b.symbolsRead(false)
-	parts, partsFork := b.symbolsRead(true)
-	characters, recurring := true, false
-	for symbol, listed := range parts {
-		_, alone := whole[symbol]
-		characters, recurring = characters && utf8.RuneCountInString(symbol) == 1, recurring || listed && alone
-	}
-	return characters || recurring && (wholeForks || !partsFork)
+// reading describes the transitions that a dialect finds in a file.
+type reading struct {
+	failed     bool // some label gives none
+	forks      bool // some state has two on one symbol
+	complete   bool // every state has one on every symbol
+	cuts       bool // some label gives several
+	characters bool // every symbol is one character
+	recurs     bool // a symbol from a label with several also has a label to itself
+	spaced     bool // every label with several and a comma has a space after a comma
 }
 
-// symbolsRead returns the symbols under one reading, each with whether it shares
-// a label with another, and whether some state has two transitions on one.
-func (b *builder) symbolsRead(lists bool) (listed map[string]bool, forks bool) {
+func (g *graph) read(d dialect) reading {
 	type cell struct {
 		from   *node
 		symbol string
 	}
-	listed = map[string]bool{}
+	r := reading{characters: true, spaced: true}
 	taken := map[cell]bool{}
-	for _, e := range b.edges {
-		steps, _ := b.stepsOf(e, lists) // addTransitions reports the error
+	alone, listed, symbols := map[string]bool{}, map[string]bool{}, map[string]bool{}
+	for _, e := range g.edges {
+		steps := d.steps(e)
+		r.failed = r.failed || steps == nil
+		if len(steps) > 1 {
+			label := e.get("label")
+			r.cuts = true
+			r.spaced = r.spaced && (!strings.Contains(label, ",") || strings.Contains(label, ", ") || strings.Contains(label, ",\n"))
+		}
 		for _, s := range steps {
-			listed[s.symbol] = listed[s.symbol] || len(steps) > 1 && strings.Contains(e.get("label"), ",")
-			forks = forks || taken[cell{e.from, s.symbol}]
+			alone[s.symbol] = alone[s.symbol] || len(steps) == 1
+			listed[s.symbol] = listed[s.symbol] || len(steps) > 1
+			r.recurs = r.recurs || alone[s.symbol] && listed[s.symbol]
+			r.characters = r.characters && utf8.RuneCountInString(s.symbol) == 1
+			r.forks = r.forks || taken[cell{e.from, s.symbol}]
 			taken[cell{e.from, s.symbol}] = true
+			symbols[s.symbol] = true
 		}
 	}
-	return listed, forks
+	r.complete = len(taken) == len(g.nodes)*len(symbols)
+	return r
 }
 
-func (e edge) lines() []string {
-	return strings.FieldsFunc(e.get("label"), func(r rune) bool { return r == '\n' })
-}
-
-// symbols reads the label of an acceptor's or a Moore machine's edge.
-func (e edge) symbols(lists bool) (steps []step) {
-	lines := e.lines()
-	for _, line := range lines {
-		if len(lines) > 1 {
-			line = strings.TrimSuffix(strings.TrimSpace(line), ",")
-		}
-		for _, symbol := range cutList(line, lists) {
-			steps = append(steps, step{symbol: symbol})
-		}
+func (d dialect) label(a attributes) string {
+	if d.verbatim {
+		return strings.ReplaceAll(a.verbatim("label"), `\"`, `"`)
 	}
-	return steps
+	return a.get("label")
 }
 
-// mealySteps reads LearnLib's "input / output", AALpy's "input/output", and
-// the HTML label "input | input<br />output". It returns nil for anything else.
-func (e edge) mealySteps(lists bool) (steps []step) {
-	if inputs, output, ok := strings.Cut(e.get("label"), "\n"); ok && e.isHTML("label") {
+// cutOutput reads AALpy's "name|output" and LearnLib's "name / output". After
+// the state's own name, a bare slash or a line break will also do.
+func cutOutput(state, label string) (output string, ok bool) {
+	name, output, ok := strings.Cut(label, "|")
+	if strings.Contains(name, " / ") {
+		_, output, ok = strings.Cut(label, " / ")
+	}
+	if rest, named := strings.CutPrefix(label, state); !ok && named && rest != "" && strings.ContainsAny(rest[:1], "/\n") {
+		return rest[1:], true
+	}
+	return output, ok
+}
+
+func (d dialect) mooreOutput(n *node) (output string, ok bool) {
+	label := unbrace(d.label(n.attributes))
+	output, ok = cutOutput(n.name, label)
+	switch {
+	case ok || !d.bareOutputs && n.isLabelledByName():
+		return strings.TrimSpace(output), ok
+	case label == "" || label == `\N`:
+		return n.name, true
+	}
+	return strings.TrimSpace(label), true
+}
+
+// steps reads an edge's label. It returns nil if a Mealy machine's has no output.
+func (d dialect) steps(e edge) (steps []step) {
+	label := d.label(e.attributes)
+	inputs, output, broken := strings.Cut(label, "\n")
+	if d.mealy && broken && e.isHTML("label") && !strings.Contains(inputs, "/") { // "input | input<br />output"
 		for input := range strings.SplitSeq(inputs, "|") {
 			steps = append(steps, step{strings.TrimSpace(input), strings.TrimSpace(output), true})
 		}
 		return steps
 	}
-	for _, line := range e.lines() {
-		pairs := cutList(line, lists)
-		if slices.ContainsFunc(pairs, func(pair string) bool { return strings.Count(pair, "/") != 1 }) {
-			pairs = []string{line}
+	for line := range strings.SplitSeq(label, "\n") {
+		if broken {
+			line = strings.TrimSuffix(strings.TrimSpace(line), ",")
 		}
-		for _, pair := range pairs {
-			inputs, output, ok := strings.Cut(pair, " / ")
-			if !ok {
-				inputs, output, ok = strings.Cut(pair, "/")
-			}
-			if !ok || inputs == "" {
+		switch {
+		case line == "":
+		case d.mealy:
+			pairs := d.mealySteps(line)
+			if pairs == nil {
 				return nil
 			}
-			for _, input := range cutList(strings.TrimSpace(inputs), lists) {
-				steps = append(steps, step{input, strings.TrimSpace(output), true})
+			steps = append(steps, pairs...)
+		default:
+			for _, symbol := range cutList(line, d.commas) {
+				steps = append(steps, step{symbol: symbol})
 			}
+		}
+	}
+	return steps
+}
+
+// mealySteps reads "a/x", and with commas also "a, b/x" and "a/x, b/y".
+func (d dialect) mealySteps(line string) (steps []step) {
+	slash := "/"
+	if d.spacedSlash {
+		slash = " / "
+	}
+	pairs := cutList(line, d.commas)
+	if slices.ContainsFunc(pairs, func(pair string) bool { return strings.Count(pair, "/") != 1 }) {
+		pairs = []string{line}
+	}
+	for _, pair := range pairs {
+		inputs, output, ok := strings.Cut(pair, slash)
+		if !ok {
+			inputs, output, ok = strings.Cut(pair, "/")
+		}
+		if !ok || inputs == "" {
+			return nil
+		}
+		for _, input := range cutList(strings.TrimSpace(inputs), d.commas) {
+			steps = append(steps, step{input, strings.TrimSpace(output), true})
 		}
 	}
 	return steps
@@ -116,7 +238,8 @@ func cutList(text string, lists bool) (parts []string) {
 		case strings.ContainsRune(")]}", r):
 			depth--
 		case r == ',' && depth <= 0 && lists:
-			parts, start = append(parts, strings.TrimSpace(text[start:i])), i+1
+			parts = append(parts, strings.TrimSpace(text[start:i]))
+			start = i + 1
 		}
 	}
 	parts = append(parts, strings.TrimSpace(text[start:]))

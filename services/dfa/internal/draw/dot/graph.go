@@ -5,10 +5,14 @@ import (
 	"fmt"
 	"html"
 	"maps"
+	"regexp"
 	"strings"
+	"unicode/utf8"
 
 	gonum "gonum.org/v1/gonum/graph/formats/dot"
 	"gonum.org/v1/gonum/graph/formats/dot/ast"
+
+	"github.com/conjecture-lab/conjecture/internal/fault"
 )
 
 // graph is a DOT file with its defaults applied and its subgraphs flattened.
@@ -23,6 +27,10 @@ type node struct {
 	name string
 	attributes
 	state int
+}
+
+func (n *node) accepts() bool {
+	return n.get("shape") == "doublecircle" || n.get("shape") == "doubleoctagon" || n.get("peripheries") == "2"
 }
 
 type edge struct {
@@ -48,25 +56,68 @@ func (a attributes) get(key string) string { return unquote(a[key]) }
 
 func (a attributes) isHTML(key string) bool { return strings.HasPrefix(a[key], "<") }
 
-// unquote returns the text of an identifier. A line break becomes a line feed.
+// verbatim returns what stands between a value's quotes, with no escape resolved.
+func (a attributes) verbatim(key string) string {
+	if value := a[key]; strings.HasPrefix(value, `"`) {
+		return strings.ReplaceAll(value[1:len(value)-1], replacementStandIn, replacement)
+	}
+	return a.get(key)
+}
+
+// unquote returns the text that Graphviz shows for an identifier. A line break
+// or the end of a table's row becomes a line feed, and cells have a space between them.
 func unquote(id string) string {
 	switch {
 	case strings.HasPrefix(id, `"`):
-		return unescaper.Replace(id[1 : len(id)-1])
+		id = unescaper.Replace(id[1 : len(id)-1])
 	case strings.HasPrefix(id, "<"):
-		return html.UnescapeString(breaks.Replace(id[1 : len(id)-1]))
+		id = htmlSpace.ReplaceAllString(id[1:len(id)-1], " ")
+		id = htmlBreak.ReplaceAllString(id, "\n")
+		id = htmlCell.ReplaceAllString(id, " ")
+		id = strings.TrimSpace(htmlTag.ReplaceAllString(id, ""))
 	}
-	return id
+	if strings.Contains(id, "&") {
+		id = entity.ReplaceAllStringFunc(id, resolveEntity)
+	}
+	return strings.ReplaceAll(id, replacementStandIn, replacement)
+}
+
+// resolveEntity leaves "&ampere;" alone, which HTML would read as "&ere;".
+func resolveEntity(name string) string {
+	if text := html.UnescapeString(name); utf8.RuneCountInString(text) == 1 {
+		return text
+	}
+	return name
 }
 
 var (
-	unescaper = strings.NewReplacer(`\\`, `\`, `\"`, `"`, `\n`, "\n", `\l`, "\n", `\r`, "\n", "\\\r\n", "", `&amp;`, `&`,
+	unescaper = strings.NewReplacer(`\\`, `\`, `\"`, `"`, `\n`, "\n", `\l`, "\n", `\r`, "\n", "\\\r\n", "",
 		`\|`, `|`, `\{`, `{`, `\}`, `}`, `\<`, `<`, `\>`, `>`)
-	breaks = strings.NewReplacer("<br />", "\n", "<br/>", "\n", "<BR />", "\n", "<BR/>", "\n")
+	htmlSpace = regexp.MustCompile(`\s*[\n\r\t]\s*`)
+	htmlBreak = regexp.MustCompile(`(?i)<br\b[^>]*>|</tr>`)
+	htmlCell  = regexp.MustCompile(`(?i)\s*</td>\s*<td\b[^>]*>\s*`)
+	htmlTag   = regexp.MustCompile(`<[^>]*>`)
+	entity    = regexp.MustCompile(`&#?\w+;`)
+)
+
+// The parser takes U+FFFD for a broken encoding, so it gets a noncharacter in its place.
+const (
+	replacement        = "\ufffd"
+	replacementStandIn = "\uffff"
+)
+
+// The parser recurses along a chain of edges and into subgraphs, so both are bounded.
+const (
+	maxLinks   = 2_000_000
+	maxNesting = 100
 )
 
 func parseGraph(data []byte) (*graph, error) {
-	file, err := gonum.ParseBytes(data)
+	text := strings.TrimPrefix(string(data), "\ufeff") + "\n" // a last comment needs its line end
+	if strings.Count(text, "->")+strings.Count(text, "--")+strings.Count(text, "{") > maxLinks {
+		return nil, fault.Limitf("a DOT file may have %d edges: keep a larger model as JSON", maxLinks)
+	}
+	file, err := gonum.ParseString(strings.ReplaceAll(text, replacement, replacementStandIn))
 	if err != nil {
 		return nil, fmt.Errorf("not valid DOT: %s", strings.Replace(err.Error(), ": error:", ":", 1))
 	}
@@ -74,10 +125,13 @@ func parseGraph(data []byte) (*graph, error) {
 		return nil, errors.New("expected one digraph")
 	}
 	g := &graph{attributes: attributes{}, byName: map[string]*node{}}
-	return g, g.add(file.Graphs[0].Stmts, nil, nil)
+	return g, g.add(file.Graphs[0].Stmts, nil, nil, 0)
 }
 
-func (g *graph) add(statements []ast.Stmt, nodeDefaults, edgeDefaults attributes) error {
+func (g *graph) add(statements []ast.Stmt, nodeDefaults, edgeDefaults attributes, depth int) error {
+	if depth > maxNesting {
+		return fault.Limitf("subgraphs are nested more than %d deep", maxNesting)
+	}
 	for _, statement := range statements {
 		var err error
 		switch s := statement.(type) {
@@ -98,7 +152,7 @@ func (g *graph) add(statements []ast.Stmt, nodeDefaults, edgeDefaults attributes
 		case *ast.EdgeStmt:
 			err = g.addEdges(s, nodeDefaults, edgeDefaults.with(s.Attrs))
 		case *ast.Subgraph:
-			err = g.add(s.Stmts, nodeDefaults, edgeDefaults)
+			err = g.add(s.Stmts, nodeDefaults, edgeDefaults, depth+1)
 		}
 		if err != nil {
 			return err

@@ -1,75 +1,122 @@
+// Package dot reads and writes machines in Graphviz's language.
+//
+// It writes two forms. The joined form is for the eye, and the exchange form is
+// for other programs. Both read back as the same model: a few attributes that
+// Graphviz ignores keep what the drawing does not show. It also reads acceptors,
+// Moore and Mealy machines as AALpy, LearnLib and people write them.
 package dot
 
 import (
-	"bufio"
 	"fmt"
-	"io"
+	"math"
 	"strings"
 
 	dfav1 "github.com/conjecture-lab/conjecture/proto/conjecture/dfa/v1"
+	"github.com/conjecture-lab/conjecture/services/dfa/internal/draw"
 )
 
-// Write draws a valid model with parallel edges joined and the sink hidden.
-func Write(w io.Writer, m *dfav1.Model) error { return write(w, m, draw(m, true)) }
+const none = draw.None
 
-// WritePlain gives each transition its own edge, as AALpy and LearnLib expect.
-func WritePlain(w io.Writer, m *dfav1.Model) error { return write(w, m, draw(m, false)) }
-
-func write(w io.Writer, m *dfav1.Model, d Diagram) error {
-	b := bufio.NewWriter(w)
-	fmt.Fprintf(b, "digraph machine {\n\trankdir=LR;\n\tmachine=%s;\n\talphabet=%s;\n", machineName(m.Machine), list(m.Alphabet))
-	if !isAcceptor(m.Machine) {
-		fmt.Fprintf(b, "\toutputs=%s;\n", list(m.OutputAlphabet))
-	}
+// WriteJoined writes a valid model with parallel edges joined and the sink hidden.
+func WriteJoined(m *dfav1.Model) string {
+	d := draw.Joined(m)
+	w := newWriter(m)
 	if d.Sink != none {
-		fmt.Fprintf(b, "\tsink=%d;\n", d.Sink)
+		w.printf("sink=%d", d.Sink)
 	}
 	for _, s := range d.States {
-		fmt.Fprintf(b, "\ts%d [%s", s.Number, stateAttributes(s))
-		if len(m.StopCounts) > 0 {
-			fmt.Fprintf(b, ", stops=%d", m.StopCounts[s.Number])
+		attributes := plainState(s.Number, s.Accepting)
+		if m.Machine == dfav1.Machine_MACHINE_MOORE && m.Outputs[s.Number] != none {
+			output := escape(draw.Quote(m.OutputAlphabet[m.Outputs[s.Number]]))
+			attributes = fmt.Sprintf(`label="%d|%s", shape=record, style=rounded`, s.Number, recordEscaper.Replace(output))
 		}
-		fmt.Fprint(b, "];\n")
+		w.state(s.Number, attributes)
 	}
+	most := d.MostCount()
 	for _, e := range d.Edges {
-		fmt.Fprintf(b, "\ts%d -> s%d [label=%s", e.From, e.To, literal(strings.Join(e.Label, "\n")))
-		if len(m.TransitionCounts) > 0 {
-			counts := make([]string, len(e.Transitions))
-			for i, t := range e.Transitions {
-				counts[i] = fmt.Sprint(m.TransitionCounts[t])
-			}
-			fmt.Fprintf(b, ", counts=%q", strings.Join(counts, " "))
+		lines := make([]string, len(e.Label))
+		for i, line := range e.Label {
+			lines[i] = line.Text
 		}
-		fmt.Fprint(b, "];\n")
+		attributes := "label=" + literal(strings.Join(lines, "\n"))
+		if most > 0 {
+			attributes += fmt.Sprintf(", xlabel=%d, penwidth=%g", e.Count, math.Round(10*e.Width(most))/10)
+		}
+		w.edge(e.Transitions, attributes)
 	}
-	fmt.Fprint(b, "\t__start0 [label=\"\", shape=none];\n\t__start0 -> s0;\n}\n")
-	return b.Flush()
+	return w.finish()
 }
 
-func stateAttributes(s State) string {
-	switch {
-	case s.Output != "":
-		field := strings.NewReplacer(`|`, `\|`, `{`, `\{`, `}`, `\}`, `<`, `\<`, `>`, `\>`).Replace(escape(s.Output))
-		return fmt.Sprintf(`label="%d|%s", shape=record, style=rounded`, s.Number, field)
-	case s.Accepting:
-		return fmt.Sprintf(`label="%d", shape=doublecircle`, s.Number)
+// writer writes what the two forms have in common.
+type writer struct {
+	text  strings.Builder
+	model *dfav1.Model
+}
+
+func newWriter(m *dfav1.Model) *writer {
+	w := &writer{model: m}
+	w.text.WriteString("digraph machine {\n")
+	w.printf("rankdir=LR")
+	w.printf("machine=%s", machineName(m.Machine))
+	w.printf("alphabet=%s", list(m.Alphabet))
+	if !draw.IsAcceptor(m.Machine) {
+		w.printf("outputs=%s", list(m.OutputAlphabet))
 	}
-	return fmt.Sprintf(`label="%d", shape=circle`, s.Number)
+	return w
+}
+
+// printf writes a statement on a line of its own.
+func (w *writer) printf(format string, args ...any) {
+	fmt.Fprintf(&w.text, "\t"+format+";\n", args...)
+}
+
+func (w *writer) state(q int, attributes string) {
+	if len(w.model.StopCounts) > 0 {
+		attributes += fmt.Sprintf(", stops=%d", w.model.StopCounts[q])
+	}
+	w.printf("s%d [%s]", q, attributes)
+}
+
+func (w *writer) edge(transitions []int, attributes string) {
+	m := w.model
+	if len(m.TransitionCounts) > 0 {
+		counts := make([]string, len(transitions))
+		for i, t := range transitions {
+			counts[i] = fmt.Sprint(m.TransitionCounts[t])
+		}
+		attributes += ", counts=" + literal(strings.Join(counts, " "))
+	}
+	w.printf("s%d -> s%d [%s]", m.Sources[transitions[0]], m.Targets[transitions[0]], attributes)
+}
+
+func (w *writer) finish() string {
+	w.printf(`__start0 [label="", shape=none]`)
+	w.printf("__start0 -> s0")
+	return w.text.String() + "}\n"
+}
+
+func plainState(q int, accepting bool) string {
+	if accepting {
+		return fmt.Sprintf(`label="%d", shape=doublecircle`, q)
+	}
+	return fmt.Sprintf(`label="%d", shape=circle`, q)
 }
 
 func machineName(machine dfav1.Machine) string {
-	if isAcceptor(machine) {
+	if draw.IsAcceptor(machine) {
 		return "acceptor"
 	}
 	return strings.ToLower(strings.TrimPrefix(machine.String(), "MACHINE_"))
 }
 
+// list writes names for an attribute of the graph. AALpy takes any line with
+// "label" in it for a state, and any with "->" for an edge, so neither appears.
 func list(names []string) string {
 	quoted := make([]string, len(names))
 	for i, name := range names {
-		quoted[i] = quote(name)
+		quoted[i] = draw.Quote(name)
 	}
-	return literal(strings.Join(quoted, ", "))
+	return strings.NewReplacer("label", "l&#97;bel", "->", "-&gt;").Replace(literal(strings.Join(quoted, ", ")))
 }
 
 // literal writes text as a DOT string. Some versions of Graphviz read none
@@ -82,7 +129,8 @@ func literal(text string) string {
 		if space < 0 {
 			break
 		}
-		parts, text = append(parts, escape(text[:partBytes+space])), text[partBytes+space:]
+		parts = append(parts, escape(text[:partBytes+space]))
+		text = text[partBytes+space:]
 	}
 	return `"` + strings.Join(append(parts, escape(text)), "\\\n") + `"`
 }
@@ -90,4 +138,7 @@ func literal(text string) string {
 // escape keeps Graphviz from expanding \N and &lt; in a label.
 func escape(text string) string { return escaper.Replace(text) }
 
-var escaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`, `& `, `& `, `&`, `&amp;`, "\n", `\n`)
+var (
+	escaper       = strings.NewReplacer(`\`, `\\`, `"`, `\"`, `& `, `& `, `&`, `&amp;`, "\n", `\n`)
+	recordEscaper = strings.NewReplacer(`|`, `\|`, `{`, `\{`, `}`, `\}`, `<`, `\<`, `>`, `\>`)
+)

@@ -25,6 +25,10 @@ const DefaultMaxBytes = 1 << 20
 // alternatives are only written once.
 const slack = 4
 
+// maxDepth bounds the nesting of parentheses. PCRE2 allows 250 levels. Go allows
+// a syntax tree of height 1,000, of which a level takes up to four.
+const maxDepth = 248
+
 // nothing matches no text in any dialect: a character before the start.
 const nothing = "a^"
 
@@ -61,9 +65,14 @@ func Export(ctx context.Context, a *automaton.Automaton, separator string, maxBy
 			return "", tooLarge
 		}
 	}
-	expression := "^" + alternate(g.start.out[g.end]).String() + "$"
+	whole := alternate(g.start.out[g.end])
+	expression := "^" + whole.String() + "$"
 	if len(expression) > maxBytes {
 		return "", tooLarge
+	}
+	if whole.depth() > maxDepth {
+		return "", fault.Limitf("the regular expression of these %d states has parentheses nested %d deep, and the limit is %d, near that of PCRE2, Go and Python: apply the model with dfa classify",
+			a.States(), whole.depth(), maxDepth)
 	}
 	return expression, nil
 }
@@ -123,8 +132,12 @@ func newGraph(a *automaton.Automaton, separator string) *graph {
 		if a.Labels[q] == automaton.Accept {
 			g.add(from, g.end, nil)
 		}
+		symbols := map[automaton.State][]sequence{}
 		for _, e := range a.Out(q) {
-			g.add(from, vertices[e.To], slices.Concat(before, literal(a.Alphabet[e.Symbol])))
+			symbols[e.To] = append(symbols[e.To], literal(a.Alphabet[e.Symbol]))
+		}
+		for to, options := range symbols {
+			g.add(from, vertices[to], slices.Concat(before, union(options)))
 		}
 	}
 	if separator == "" {
@@ -154,18 +167,23 @@ func (g *graph) add(from, to *vertex, s sequence) {
 	size := cost(s)
 	g.size += size
 	if from == to {
-		from.loop, from.loopSize = append(from.loop, s), from.loopSize+size
+		from.loop = append(from.loop, s)
+		from.loopSize += size
 		return
 	}
-	from.out[to], to.in[from] = append(from.out[to], s), true
-	from.outSize, to.inSize = from.outSize+size, to.inSize+size
+	from.out[to] = append(from.out[to], s)
+	to.in[from] = true
+	from.outSize += size
+	to.inSize += size
 }
 
 // take removes an edge and returns its expression.
 func (g *graph) take(from, to *vertex) sequence {
 	options := from.out[to]
 	size := cost(options...)
-	g.size, from.outSize, to.inSize = g.size-size, from.outSize-size, to.inSize-size
+	g.size -= size
+	from.outSize -= size
+	to.inSize -= size
 	delete(from.out, to)
 	delete(to.in, from)
 	return alternate(options)

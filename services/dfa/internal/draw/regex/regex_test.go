@@ -3,6 +3,7 @@ package regex
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -20,6 +21,7 @@ func TestExpressionsAreReadable(t *testing.T) {
 		"[0a1 1b2; F=1,2]":         "^ab?$",
 		"[0a0 0b0 0a1 1b2; F=2]":   "^[ab]*ab$",
 		"[0a1 1b2 2c3 1c3; F=0,3]": "^(ab?c)?$",
+		"[0a1 0b1 0c1 0d1 1a2 1b2 1c2 1d2 2e3; F=3]": "^[a-d]{2}e$",
 	} {
 		if got, err := Export(t.Context(), Parse(machine), "", DefaultMaxBytes); got != want {
 			t.Errorf("%s: got %s, want %s (%v)", machine, got, want, err)
@@ -28,7 +30,7 @@ func TestExpressionsAreReadable(t *testing.T) {
 }
 
 func TestMatchesExactlyTheLanguage(t *testing.T) {
-	alphabets := [][]string{{"a", "b", "c"}, {"*", "(", `\`}, {"]", "-", "^"}, {"é", "\n", "\u200b"}, {"a.b", "a", "$|"}, {"1", "11", "{2}"}}
+	alphabets := [][]string{{"a", "b", "c"}, {"*", "(", `\`}, {"]", "-", "^"}, {"é", "\n", "\u200b"}, {"a.b", "a", "$|"}, {"1", "11", "{2}"}, {"-", ".", ":"}}
 	for seed := range 900 {
 		rng := Rand(seed)
 		d := Random(rng, Shape{States: 1 + rng.IntN(6), Symbols: 3, Missing: 0.4, Extra: rng.IntN(2) * 3}).Draft()
@@ -57,6 +59,28 @@ func TestLongChain(t *testing.T) {
 	d.Labels[length] = automaton.Accept
 	if got, err := Export(t.Context(), d.Build(), "", DefaultMaxBytes); got != "^"+strings.Repeat("ab", length/2)+"$" {
 		t.Errorf("got %.40s, %v", got, err)
+	}
+}
+
+// Every state of these chains accepts, and can also be left by a word of its own.
+func TestWhatIsWrittenIsShallowEnoughToCompile(t *testing.T) {
+	written := 0
+	for length := automaton.State(maxDepth - 3); length < maxDepth+5; length++ {
+		d := automaton.Draft{Alphabet: []string{"a", "\\"}, Labels: slices.Repeat([]automaton.Label{automaton.Accept}, int(length)+2)}
+		for q := range length {
+			d.Transitions = append(d.Transitions, automaton.Transition{From: q, To: q + 1}, automaton.Transition{From: q, Symbol: 1, To: length + 1})
+		}
+		text, err := Export(t.Context(), d.Build(), "", DefaultMaxBytes)
+		if err == nil {
+			written++
+			_, err = regexp.Compile(text)
+		}
+		if err != nil && !strings.Contains(err.Error(), "parentheses nested") {
+			t.Errorf("%d states: %.100v", length, err)
+		}
+	}
+	if written == 0 || written == 8 {
+		t.Errorf("%d of 8 chains around the limit were written", written)
 	}
 }
 

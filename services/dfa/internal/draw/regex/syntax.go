@@ -6,8 +6,12 @@ import (
 	"slices"
 	"strings"
 	"unicode"
-	"unicode/utf8"
+
+	"github.com/conjecture-lab/conjecture/internal/charclass"
 )
+
+// maxRepeat is the highest count, as in [0-9]{4}, that POSIX guarantees.
+const maxRepeat = 255
 
 // factor is a printed piece of an expression, with its quantifier.
 type factor struct {
@@ -15,6 +19,8 @@ type factor struct {
 	atom       bool     // a quantifier may follow the text without parentheses
 	quantifier string   // "", "?", "*" or "+"
 	repeats    sequence // what a star repeats
+	characters string   // what the text matches, if that is one of some characters that fit a class
+	depth      int      // of nested parentheses
 }
 
 // sequence is a concatenation. The empty one matches the empty word.
@@ -31,10 +37,25 @@ func (s sequence) size() (n int) {
 
 func (s sequence) String() string {
 	var text strings.Builder
-	for _, f := range s {
+	for len(s) > 0 {
+		f, n := s[0], 1
+		for len(f.characters) > 1 && f.quantifier == "" && n < min(len(s), maxRepeat) && s[n].equal(f) {
+			n++
+		}
 		text.WriteString(f.text + f.quantifier)
+		if n > 1 {
+			fmt.Fprintf(&text, "{%d}", n)
+		}
+		s = s[n:]
 	}
 	return text.String()
+}
+
+func (s sequence) depth() (deepest int) {
+	for _, f := range s {
+		deepest = max(deepest, f.depth)
+	}
+	return deepest
 }
 
 // literal matches a name and nothing else, and prints without control characters.
@@ -54,18 +75,24 @@ func literal(name string) sequence {
 		}
 	}
 	// A tool that reads bytes would repeat only the last one of a longer character.
-	return sequence{{text: text.String(), atom: len(name) == 1}}
+	f := factor{text: text.String(), atom: len(name) == 1}
+	if charclass.Fits(name) {
+		f.characters = name
+	}
+	return sequence{f}
 }
 
 func quantify(s sequence, quantifier string) sequence {
 	if len(s) == 0 {
 		return nil
 	}
-	f := factor{text: "(" + s.String() + ")", atom: true, quantifier: quantifier, repeats: s}
+	f := factor{text: "(" + s.String() + ")", atom: true, quantifier: quantifier, repeats: s, depth: 1 + s.depth()}
 	if only := s[0]; len(s) == 1 && only.atom {
 		f.text = only.text
+		f.depth = only.depth
 		if only.quantifier != "" && only.quantifier != quantifier {
-			f.quantifier, f.repeats = "*", only.repeats
+			f.quantifier = "*"
+			f.repeats = only.repeats
 		}
 	}
 	return sequence{f}
@@ -124,7 +151,7 @@ func alternate(options []sequence) sequence {
 	return concatenate(concatenate(first[:head], middle), first[len(first)-tail:])
 }
 
-// union matches any of some non-empty sequences. Letters and digits share a class.
+// union matches any of some non-empty sequences. Single characters share a class.
 func union(options []sequence) sequence {
 	switch len(options) {
 	case 0:
@@ -132,27 +159,26 @@ func union(options []sequence) sequence {
 	case 1:
 		return options[0]
 	}
-	var class string
+	var class factor
 	var texts []string
+	depth := 0
 	for _, s := range options {
-		if text := s.String(); isAlphanumeric(text) {
-			class += text
-		} else {
-			texts = append(texts, text)
+		switch {
+		case len(s) > 1 || s[0].characters == "":
+			texts = append(texts, s.String())
+			depth = max(depth, s.depth())
+		case class.characters == "":
+			class = s[0]
+		case !strings.Contains(class.characters, s[0].characters):
+			class.characters += s[0].characters
+			class.text = charclass.Format(class.characters)
 		}
 	}
-	if len(class) > 1 {
-		class = "[" + class + "]"
-		if len(texts) == 0 {
-			return sequence{{text: class, atom: true}}
-		}
+	if len(texts) == 0 {
+		return sequence{class}
 	}
-	if class != "" {
-		texts = slices.Insert(texts, 0, class)
+	if class.characters != "" {
+		texts = slices.Insert(texts, 0, class.text)
 	}
-	return sequence{{text: "(" + strings.Join(texts, "|") + ")", atom: true}}
-}
-
-func isAlphanumeric(text string) bool {
-	return len(text) == 1 && text[0] < utf8.RuneSelf && (unicode.IsLetter(rune(text[0])) || unicode.IsDigit(rune(text[0])))
+	return sequence{{text: "(" + strings.Join(texts, "|") + ")", atom: true, depth: 1 + depth}}
 }

@@ -1,10 +1,13 @@
 // Package svg draws a machine as SVG, with no need for Graphviz.
 //
 // The layout is Sugiyama's, from left to right. A state's column is twice its
-// distance from the initial state, and the columns between hold the labels, so
+// depth below the initial state, and the columns between hold the labels, so
 // that a label has a box of its own and never covers anything. An edge is a
 // chain of boxes, one in each column that it crosses. Sweeps over the columns
 // order the boxes to lessen crossings, and then straighten the edges.
+//
+// Long labels make such a picture very wide. It is then laid out again with each
+// text's width and height exchanged, and transposed, so that it runs downwards.
 package svg
 
 import (
@@ -12,7 +15,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/conjecture-lab/conjecture/services/dfa/internal/draw/dot"
+	"github.com/conjecture-lab/conjecture/services/dfa/internal/draw"
 )
 
 const (
@@ -37,36 +40,80 @@ type box struct {
 type route struct {
 	boxes []*box
 	label *box
-	lines []string
+	edge  draw.Edge
 }
 
 type layout struct {
+	direction
 	columns       [][]*box
 	states        map[int]*box
-	loops         map[int][]string
+	loops         map[int]draw.Edge
 	routes        []route
 	width, height float64
 }
 
-func arrange(d dot.Diagram) *layout {
-	l := &layout{states: map[int]*box{}, loops: map[int][]string{}}
+// direction says whether a picture is transposed.
+type direction bool
+
+const (
+	rightwards direction = false
+	downwards  direction = true
+)
+
+// turn converts between the layout's coordinates and the picture's, both ways.
+func (d direction) turn(x, y float64) (float64, float64) {
+	if d == downwards {
+		return y, x
+	}
+	return x, y
+}
+
+// labelSize returns the room for a label beside its edge, in the layout's coordinates.
+func (d direction) labelSize(lines []draw.Line) (width, height float64) {
+	width, height = d.turn(labelWidth(lines), labelHeight(lines))
+	if d == downwards {
+		height += 2 * rowGap // which keeps a label clearly nearer to its own edge than to the next
+	}
+	return width, height + labelGap
+}
+
+// arrangeBest chooses the direction in which a large picture fits a screen better.
+func arrangeBest(d draw.Diagram) *layout {
+	const screenWidth, screenHeight = 1600, 1200
+	screens := func(l *layout) float64 {
+		width, height := l.turn(l.width, l.height)
+		return max(width/screenWidth, height/screenHeight)
+	}
+	best := arrange(d, rightwards)
+	if screens(best) <= 1 {
+		return best
+	}
+	if other := arrange(d, downwards); screens(other) < screens(best) {
+		return other
+	}
+	return best
+}
+
+func arrange(d draw.Diagram, direction direction) *layout {
+	l := &layout{direction: direction, states: map[int]*box{}, loops: map[int]draw.Edge{}}
 	for _, e := range d.Edges {
 		if e.From == e.To {
-			l.loops[e.From] = shorten(e.Label)
+			l.loops[e.From] = e
 		}
 	}
-	depths := depths(d)
+	depths := d.Depths(true)
 	for _, s := range d.States {
-		width, height := stateSize(s)
+		width, height := l.turn(stateSize(s))
 		b := l.add(2*depths[s.Number], width, height)
-		if loop := l.loops[s.Number]; loop != nil {
-			b.above = loopHeight + labelHeight(loop)
+		if loop, ok := l.loops[s.Number]; ok {
+			b.span, b.above = l.labelSize(loop.Label)
+			b.above += loopHeight
 		}
 		l.states[s.Number] = b
 	}
 	for _, e := range d.Edges {
 		if e.From != e.To {
-			l.addRoute(l.states[e.From], l.states[e.To], shorten(e.Label))
+			l.addRoute(l.states[e.From], l.states[e.To], e)
 		}
 	}
 	l.order()
@@ -76,33 +123,10 @@ func arrange(d dot.Diagram) *layout {
 	return l
 }
 
-// depths searches breadth first, and again from each state not yet reached.
-func depths(d dot.Diagram) map[int]int {
-	successors := map[int][]int{}
+func columnsCrossed(d draw.Diagram) (n int) {
+	depth := d.Depths(true)
 	for _, e := range d.Edges {
-		successors[e.From] = append(successors[e.From], e.To)
-	}
-	depth := map[int]int{}
-	for _, s := range d.States {
-		if _, reached := depth[s.Number]; reached {
-			continue
-		}
-		depth[s.Number] = 0
-		for queue := []int{s.Number}; len(queue) > 0; queue = queue[1:] {
-			for _, next := range successors[queue[0]] {
-				if _, reached := depth[next]; !reached {
-					depth[next], queue = depth[queue[0]]+1, append(queue, next)
-				}
-			}
-		}
-	}
-	return depth
-}
-
-func columnsCrossed(d dot.Diagram) (n int) {
-	depth := depths(d)
-	for _, e := range d.Edges {
-		n += 2 * max(depth[e.From]-depth[e.To], 1)
+		n += 2 * max(depth[e.From]-depth[e.To], depth[e.To]-depth[e.From], 1)
 	}
 	return n
 }
@@ -118,20 +142,21 @@ func (l *layout) add(column int, width, height float64) *box {
 
 // addRoute puts the label next to the source. Between two states of one column,
 // an edge turns round in the next column.
-func (l *layout) addRoute(from, to *box, lines []string) {
-	direction := 1
+func (l *layout) addRoute(from, to *box, e draw.Edge) {
+	step := 1
 	if to.column < from.column {
-		direction = -1
+		step = -1
 	}
-	label := l.add(from.column+direction, labelWidth(lines), 0)
-	label.above = labelHeight(lines)
-	r := route{boxes: []*box{from, label}, label: label, lines: lines}
-	for column := label.column + direction; from.column != to.column && column != to.column; column += direction {
+	label := l.add(from.column+step, 0, 0)
+	label.width, label.above = l.labelSize(e.Label)
+	r := route{boxes: []*box{from, label}, label: label, edge: e}
+	for column := label.column + step; from.column != to.column && column != to.column; column += step {
 		r.boxes = append(r.boxes, l.add(column, 0, 0))
 	}
 	r.boxes = append(r.boxes, to)
 	for i, b := range r.boxes[1:] {
-		b.links, r.boxes[i].links = append(b.links, r.boxes[i]), append(r.boxes[i].links, b)
+		b.links = append(b.links, r.boxes[i])
+		r.boxes[i].links = append(r.boxes[i].links, b)
 	}
 	l.routes = append(l.routes, r)
 }
@@ -150,7 +175,8 @@ func (l *layout) order() {
 			l.sortColumn(i, side)
 		}
 		if n := l.crossings(); n < fewest {
-			fewest, best = n, best[:0]
+			fewest = n
+			best = best[:0]
 			for _, column := range l.columns {
 				best = append(best, slices.Clone(column))
 			}
@@ -168,7 +194,8 @@ func (l *layout) sortColumn(i, side int) {
 		sum, n := 0.0, 0.0
 		for _, link := range b.links {
 			if link.column == i+side {
-				sum, n = sum+(float64(link.row)+0.5)/float64(len(l.columns[i+side])), n+1
+				sum += (float64(link.row) + 0.5) / float64(len(l.columns[i+side]))
+				n++
 			}
 		}
 		b.y = sum / n
@@ -195,7 +222,8 @@ func (l *layout) crossings() (n int) {
 			for _, link := range b.links {
 				if link.column == i+1 {
 					at, _ := slices.BinarySearch(ends, link.row+1)
-					n, rows = n+len(ends)-at, append(rows, link.row)
+					n += len(ends) - at
+					rows = append(rows, link.row)
 				}
 			}
 			for _, row := range rows {
@@ -257,7 +285,9 @@ func (l *layout) levelFront(boxes []*box) (n int) {
 		if n > 0 && from > to+0.5 {
 			break
 		}
-		low, high, sum, n = from, to, sum+b.y, n+1
+		low, high = from, to
+		sum += b.y
+		n++
 	}
 	for _, b := range boxes[:n] {
 		b.y = min(max(sum/float64(n), low), high)
@@ -281,7 +311,8 @@ func separate(column []*box) {
 		}
 		p := pool{b.y - offsets[i], 1}
 		for last := len(pools) - 1; last >= 0 && mean(pools[last]) > mean(p); last-- {
-			p, pools = pool{p.sum + pools[last].sum, p.count + pools[last].count}, pools[:last]
+			p = pool{p.sum + pools[last].sum, p.count + pools[last].count}
+			pools = pools[:last]
 		}
 		pools = append(pools, p)
 	}
@@ -295,21 +326,20 @@ func separate(column []*box) {
 
 // place gives the columns their widths, and moves the drawing into the picture.
 func (l *layout) place() {
-	for state, loop := range l.loops {
-		l.states[state].span = labelWidth(loop)
-	}
 	top, bottom, x := math.Inf(1), math.Inf(-1), margin+startArrow
 	for _, column := range l.columns {
 		width := 0.0
 		for _, b := range column {
 			width = max(width, b.width, b.span)
-			top, bottom = min(top, b.y-b.height/2-b.above), max(bottom, b.y+b.height/2)
+			top = min(top, b.y-b.height/2-b.above)
+			bottom = max(bottom, b.y+b.height/2)
 		}
 		for _, b := range column {
-			b.x, b.span = x+width/2, width
+			b.x = x + width/2
+			b.span = width
 		}
-		x += width + gapAfter(column)
-		l.width = x - gapAfter(column) + margin
+		x += width + l.gapAfter(column)
+		l.width = x - l.gapAfter(column) + margin
 	}
 	for _, column := range l.columns {
 		for _, b := range column {
@@ -320,8 +350,11 @@ func (l *layout) place() {
 }
 
 // gapAfter is wider where edges have far to climb, so that they stay apart.
-func gapAfter(column []*box) float64 {
-	const slope = 3
+func (l *layout) gapAfter(column []*box) float64 {
+	slope := 3.0
+	if l.direction == downwards {
+		slope = 8 // labels are wide, so edges have much further to go
+	}
 	climb := 0.0
 	for _, b := range column {
 		for _, link := range b.links {
