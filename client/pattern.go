@@ -100,7 +100,7 @@ func (r *patternReader) read(response *patternv1.LearnResponse) (PatternConjectu
 	}
 	maps.Copy(r.counts, response.GetCounts().GetLines())
 	byText := func(a, b *patternv1.Pattern) int { return strings.Compare(a.GetText(), b.GetText()) }
-	c.Model = &patternv1.Model{Version: 1, Unit: c.GetChanges().GetUnit(), Patterns: slices.SortedFunc(maps.Values(r.patterns), byText)}
+	c.Model = &patternv1.Model{Version: max(c.GetChanges().GetVersion(), 1), Unit: c.GetChanges().GetUnit(), Patterns: slices.SortedFunc(maps.Values(r.patterns), byText)}
 	r.reportRefused(response)
 	return PatternConjecture{c, &patternv1.Counts{Lines: maps.Clone(r.counts), Total: response.GetCounts().GetTotal()}}, c.GetRevision(), nil
 }
