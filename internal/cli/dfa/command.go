@@ -10,6 +10,7 @@ import (
 func Command(a *app.App) *cobra.Command {
 	return app.Group("dfa", "Learn, apply and study finite automata",
 		learnCommand(a),
+		queryCommand(a),
 		classifyCommand(a),
 		evaluateCommand(a),
 		sampleCommand(a),

@@ -1,0 +1,9 @@
+//go:build !unix
+
+package dfa
+
+import "os/exec"
+
+func isolate(*exec.Cmd) {}
+
+func killAll(cmd *exec.Cmd) { _ = cmd.Process.Kill() }

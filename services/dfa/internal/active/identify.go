@@ -1,0 +1,57 @@
+package active
+
+// Guessing pays where transitions follow the prior. In a machine without such
+// structure most guesses fail, and it is cheaper to identify each transition as
+// an observation table does: by asking the same suffixes after all of them.
+
+import (
+	"math"
+	"math/rand/v2"
+)
+
+var suffixCount, suffixExtra = 2.0, -2.0
+
+type identifier struct {
+	basis    *basis
+	rng      *rand.Rand
+	suffixes [][]symbol
+	asked    transition // all before it have had the suffixes
+	checked  transition // all before it have been promoted, if they could be
+}
+
+func newIdentifier(b *basis, seed uint64) *identifier {
+	i := &identifier{basis: b, rng: rand.New(rand.NewPCG(seed, 1))}
+	// One suffix would not do: it cannot part two states that its first input joins.
+	for _, a := range i.rng.Perm(int(b.inputs))[:min(int(suffixCount), int(b.inputs))] {
+		i.suffixes = append(i.suffixes, []symbol{symbol(a)})
+	}
+	return i
+}
+
+// questions promotes what the last answers have set apart, and returns the words
+// for the transitions that are new since then.
+func (i *identifier) questions(outputs int) (words [][]symbol) {
+	b := i.basis
+	for ; i.checked < i.asked; i.checked++ {
+		b.promote(i.checked)
+	}
+	if i.asked == b.transitions() {
+		return nil
+	}
+	// The outputs of one suffix must be able to tell all transitions apart.
+	length := math.Log(float64(b.transitions()))/math.Log(float64(max(outputs, 2))) + suffixExtra
+	for s, suffix := range i.suffixes {
+		for float64(len(suffix)) < length {
+			suffix = append(suffix, i.rng.Int32N(b.inputs))
+		}
+		i.suffixes[s] = suffix
+		for q := range b.nodes {
+			words = append(words, b.from(state(q), suffix))
+		}
+		for t := i.asked; t < b.transitions(); t++ {
+			words = append(words, b.through(t, suffix))
+		}
+	}
+	i.asked = b.transitions()
+	return words
+}
