@@ -6,6 +6,9 @@ import (
 	"time"
 )
 
+// DefaultWork is the units that a search gets if no budget is given: some 25 s on two cores.
+const DefaultWork = 30_000
+
 // reportEvery is the least time between two reports of progress.
 const reportEvery = 200 * time.Millisecond
 
@@ -14,6 +17,22 @@ const reportEvery = 200 * time.Millisecond
 type Budget struct {
 	Time time.Duration
 	Work uint64 // in units
+}
+
+// Steps returns the limit on work, or Unlimited.
+func (b Budget) Steps() int64 {
+	if b.Work == 0 || b.Work > Unlimited/StepsPerUnit {
+		return Unlimited
+	}
+	return int64(b.Work) * StepsPerUnit
+}
+
+// Plus returns a budget with at least so many more steps, if it limits work.
+func (b Budget) Plus(steps int64) Budget {
+	if b.Steps() != Unlimited {
+		b.Work += uint64(steps/StepsPerUnit) + 1
+	}
+	return b
 }
 
 // Progress says how far a run has come.
@@ -26,10 +45,10 @@ type Progress struct {
 type run struct {
 	start    time.Time
 	duration time.Duration
-	steps    int64
 	report   func(Progress) // may be nil
 
 	mutex    sync.Mutex
+	steps    int64 // in all
 	spent    int64
 	stage    string
 	reported time.Time
@@ -46,12 +65,18 @@ func Start(ctx context.Context, budget Budget, report func(Progress)) (*Meter, c
 		ctx, cancel = context.WithCancel(ctx)
 	}
 	m := NewMeter(ctx)
-	if budget.Work > 0 {
-		m.limit = int64(min(budget.Work, Unlimited/StepsPerUnit)) * StepsPerUnit
-	}
+	m.limit = budget.Steps()
 	now := time.Now()
 	m.run = &run{start: now, reported: now, duration: budget.Time, steps: m.limit, report: report}
 	return m, cancel
+}
+
+// Expect sets the steps against which progress is reported, for a run that has no
+// budget. The meter must come from Start.
+func (m *Meter) Expect(steps int64) {
+	m.run.mutex.Lock()
+	defer m.run.mutex.Unlock()
+	m.run.steps = steps
 }
 
 // Stage names what the learner does from now on, for reports of progress.

@@ -59,8 +59,10 @@ func (m *Meter) Part(steps int64) *Meter {
 // Join charges m with the work of parts that are no longer in use.
 func (m *Meter) Join(parts ...*Meter) {
 	for _, part := range parts {
-		m.spent += part.spent
-		m.checked += part.checked
+		// How far a part overran its limit may depend on timing.
+		steps := min(part.spent, part.limit)
+		m.spent += steps
+		m.checked += min(part.checked, steps)
 	}
 	m.check()
 }

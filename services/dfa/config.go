@@ -2,8 +2,8 @@ package dfa
 
 import (
 	"github.com/conjecture-lab/conjecture/internal/fault"
+	"github.com/conjecture-lab/conjecture/internal/work"
 	dfav1 "github.com/conjecture-lab/conjecture/proto/conjecture/dfa/v1"
-	"github.com/conjecture-lab/conjecture/services/dfa/internal/anytime"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/learn"
 )
 
@@ -57,7 +57,7 @@ func configFromProto(m *dfav1.Config) (c learn.Config, err error) {
 // impliedAlgorithm returns the learner that a setting is meant for, or else auto.
 func impliedAlgorithm(c learn.Config) learn.Algorithm {
 	switch {
-	case c.Budget != anytime.Budget{}:
+	case c.Budget != work.Budget{}:
 		return learn.Search
 	case c.K != 0:
 		return learn.KTestable
@@ -67,8 +67,8 @@ func impliedAlgorithm(c learn.Config) learn.Algorithm {
 	return learn.Auto
 }
 
-func budgetFromProto(m *dfav1.Budget) (anytime.Budget, error) {
-	budget := anytime.Budget{Time: m.GetTime().AsDuration(), Work: m.GetWork()}
+func budgetFromProto(m *dfav1.Budget) (work.Budget, error) {
+	budget := work.Budget{Time: m.GetTime().AsDuration(), Work: m.GetWork()}
 	if m.GetLimit() != nil && budget.Time <= 0 && budget.Work == 0 {
 		return budget, fault.Invalidf("a budget must be above 0")
 	}

@@ -3,13 +3,13 @@ package dfa
 import (
 	"slices"
 
+	"github.com/conjecture-lab/conjecture/internal/trust"
 	commonv1 "github.com/conjecture-lab/conjecture/proto/conjecture/common/v1"
 	dfav1 "github.com/conjecture-lab/conjecture/proto/conjecture/dfa/v1"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/automaton"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/learn"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/merge"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/sample"
-	"github.com/conjecture-lab/conjecture/services/dfa/internal/trust"
 )
 
 var actionOfOutcome = [...]dfav1.Action{
@@ -39,11 +39,18 @@ func conjectureToProto(outcome *learn.Outcome, examples *sample.Snapshot, refuti
 			Minimum:              g.Minimum,
 			Summary:              g.Summary,
 		},
-		LowerBound: uint32(outcome.LowerBound),
-		TraceCut:   outcome.TraceCut,
+		Description: outcome.Description,
+		LowerBound:  uint32(outcome.LowerBound),
+		TraceCut:    outcome.TraceCut,
 	}
 	if t := outcome.Trust; t.Level != trust.Unknown {
 		m.Trust = &dfav1.Trust{Level: trustLevels[t.Level], Accuracy: t.Accuracy, Reason: t.Reason}
+	}
+	if t := outcome.Trust.Measures; outcome.Trust.Accuracy > 0 {
+		m.Trust.Measures = &dfav1.TrustMeasures{
+			ModelBits: t.ModelBits, LabelBits: t.LabelBits, WordBits: t.WordBits, Lonely: t.Lonely,
+			Scarcity: t.Scarcity, Exceptions: t.Exceptions, Chance: t.Chance, Traces: t.Traces,
+		}
 	}
 	if refuting != automaton.None {
 		m.Revision.RefutedBy, m.Counterexample = examples.Position(refuting), exampleToProto(examples, refuting)

@@ -8,9 +8,9 @@ import (
 
 	"github.com/conjecture-lab/conjecture/internal/limits"
 	"github.com/conjecture-lab/conjecture/internal/stream"
+	"github.com/conjecture-lab/conjecture/internal/work"
 	commonv1 "github.com/conjecture-lab/conjecture/proto/conjecture/common/v1"
 	dfav1 "github.com/conjecture-lab/conjecture/proto/conjecture/dfa/v1"
-	"github.com/conjecture-lab/conjecture/services/dfa/internal/anytime"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/automaton"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/learn"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/sample"
@@ -92,7 +92,7 @@ func (l *learner) refuted() bool {
 }
 
 func (l *learner) Revise(flush bool) stream.Job[*result] {
-	job := learn.Job{Config: l.config, Sample: l.store.Snapshot(), MaxBytes: l.limits.StreamBytes}
+	job := learn.Job{Config: l.config, Sample: l.store.Snapshot(), MaxBytes: l.limits.StreamBytes, Interim: !flush}
 	next := revision{distinct: l.store.Len(), total: l.store.Total(), batch: flush || !job.Anytime()}
 	if !next.batch {
 		job.Budget.Work = min(interimWork, cmp.Or(job.Budget.Work, interimWork))
@@ -111,7 +111,7 @@ func (l *learner) Revise(flush bool) stream.Job[*result] {
 				reporter.Improved(&result{conjecture: conjectureToProto(better, job.Sample, refuting)})
 				refuting = automaton.None // the next one replaces a conjecture that nothing refutes
 			}
-			job.Progress = func(p anytime.Progress) {
+			job.Progress = func(p work.Progress) {
 				reporter.Progress(&commonv1.Progress{Spent: p.Fraction, Message: p.Stage})
 			}
 			next.outcome = job.Earlier
@@ -121,6 +121,7 @@ func (l *learner) Revise(flush bool) stream.Job[*result] {
 					return nil, err
 				}
 			}
+			next.batch = next.batch && !next.outcome.Hurried
 			return &result{conjecture: conjectureToProto(next.outcome, job.Sample, refuting), state: &next}, nil
 		},
 	}

@@ -278,7 +278,7 @@ func TestACancelledStreamLeavesNoGoroutine(t *testing.T) {
 	must(service.Infer(t.Context(), nil, nil)) // connects
 	before := goleak.IgnoreCurrent()
 	rng := automatontest.Rand(1)
-	unlearnable := labelled(randomTarget(rng, automaton.Acceptor, 1), 10)
+	unlearnable := shuffled(rng, labelled(randomTarget(rng, automaton.Acceptor, 1), 13))[:2000]
 	for _, example := range unlearnable {
 		example.Accept = new(rng.IntN(2) == 0)
 	}

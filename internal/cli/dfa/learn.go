@@ -33,6 +33,7 @@ type dfaLearn struct {
 	positives, negatives []string
 	config               *dfav1.Config
 	order                orderFlags
+	picture              pictureFlags
 	budget               time.Duration
 	work                 uint64
 }
@@ -56,11 +57,12 @@ a sign and then the symbols on each line, as in "+ open read close".`,
 	}
 	flags, c := cmd.Flags(), l.config
 	flags.SortFlags = false
-	flags.StringArrayVarP(&l.feed.Outputs, "output", "o", nil, "write the model to `FILE`.json, .dot or .svg; may be repeated")
+	flags.StringArrayVarP(&l.feed.Outputs, "output", "o", nil, "write the model to `FILE`.json, .dot, .gv or .svg; may be repeated")
+	l.picture.addFlags(cmd)
 	app.EnumFlag(cmd, &c.Algorithm, "algorithm", "the learner (default auto, or search if there is a budget)")
 	app.EnumFlag(cmd, &c.Machine, "machine", "what the examples show (default acceptor)")
-	flags.DurationVar(&l.budget, "budget", 0, "search for this much `TIME`, such as 30s")
-	flags.Uint64Var(&l.work, "work", 0, "search for `N` units of work, with the same result on any machine")
+	flags.DurationVar(&l.budget, "budget", 0, "work for at most this much `TIME`, such as 30s")
+	flags.Uint64Var(&l.work, "work", 0, "do at most `N` units of work, with the same result on any machine")
 	flags.Float64Var(&c.Noise, "noise", 0, "tolerate this `RATE` of wrong labels, such as 0.05")
 	flags.Uint64Var(&c.Seed, "seed", 0, "the `NUMBER` that random choices follow")
 	flags.Uint32Var(&c.K, "k", 0, "for k-testable: the window's `LENGTH`, if not the learner's choice")
@@ -138,12 +140,7 @@ func (l *dfaLearn) configure(cmd *cobra.Command) (err error) {
 	if len(l.negatives) > 0 && hasOutputs(l.config.Machine) {
 		return errors.New("a machine with outputs has no negative examples: leave out --negative")
 	}
-	for _, path := range l.feed.Outputs {
-		if _, err := automatonWriter(path); err != nil {
-			return err
-		}
-	}
-	return nil
+	return cmp.Or(checkModelOutputs(l.feed.Outputs), l.picture.check(l.feed.Outputs))
 }
 
 func hasOutputs(machine dfav1.Machine) bool {
@@ -191,7 +188,7 @@ func (l *dfaLearn) finish(c *dfav1.Conjecture) (err error) {
 	l.noteLookalikes(c.Model.Alphabet)
 	l.noteLookalikes(c.Model.OutputAlphabet)
 	for _, path := range l.feed.Outputs {
-		err = cmp.Or(err, SaveAutomaton(l.App, path, c.Model))
+		err = cmp.Or(err, l.picture.save(l.App, path, c.Model))
 	}
 	switch {
 	case slices.Contains(l.feed.Outputs, "-"), l.JSON && l.feed.Following():
@@ -251,6 +248,6 @@ func (l *dfaLearn) advise(c *dfav1.Conjecture) {
 		slices.Contains([]dfav1.Algorithm{dfav1.Algorithm_ALGORITHM_K_TESTABLE, dfav1.Algorithm_ALGORITHM_ALERGIA}, c.Algorithm) ||
 		slices.Contains([]dfav1.Algorithm{dfav1.Algorithm_ALGORITHM_SEARCH, dfav1.Algorithm_ALGORITHM_EXACT}, l.config.Algorithm)
 	if c.GetTrust().GetLevel() == dfav1.TrustLevel_TRUST_LEVEL_WEAK && !searched {
-		l.Notef("The result looks weak: add examples, or try --algorithm search --budget 30s.")
+		l.Notef("The result looks weak: add examples, or search longer with --budget 30s.")
 	}
 }

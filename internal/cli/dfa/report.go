@@ -16,7 +16,14 @@ const (
 
 // PrintDFAConjecture prints a conjecture for people. place names an example by its position.
 func PrintDFAConjecture(a *app.App, c *dfav1.Conjecture, place func(position uint64) string) {
-	a.Printf("%s, learned from %s by %s\n", DescribeAutomaton(c.Model), app.Counted(c.GetRevision().GetExamples(), "example"), app.EnumWord(c.Algorithm))
+	by := ""
+	if c.Algorithm != dfav1.Algorithm_ALGORITHM_UNSPECIFIED {
+		by = " by " + app.EnumWord(c.Algorithm)
+	}
+	a.Printf("%s, learned from %s%s\n", DescribeAutomaton(c.Model), app.Counted(c.GetRevision().GetExamples(), "example"), by)
+	if c.Description != "" {
+		a.Printf("Language: %s\n", safe.Line(c.Description))
+	}
 	a.Printf("Guarantee: %s\n", safe.Line(c.GetGuarantee().GetSummary()))
 	if c.LowerBound > 0 && !c.GetGuarantee().GetMinimum() {
 		a.Printf("Lower bound: no consistent automaton has fewer than %s\n", app.Counted(c.LowerBound, "state"))

@@ -29,8 +29,8 @@ type Algorithm int32
 const (
 	// The same as ALGORITHM_AUTO.
 	Algorithm_ALGORITHM_UNSPECIFIED Algorithm = 0
-	// The better of RPNI and EDSM. For traces of software it also merges on the
-	// transitions that positives use, and without negatives it is statistical.
+	// State merging and then, while the result is not strong, further sources of candidates,
+	// for work that follows the sample's size. Without negatives it is statistical.
 	// A budget selects ALGORITHM_SEARCH instead, and k or a random block the learner that takes it.
 	Algorithm_ALGORITHM_AUTO Algorithm = 1
 	// Red/blue RPNI, under any order.
@@ -39,7 +39,7 @@ const (
 	Algorithm_ALGORITHM_RPNI_QUOTIENT Algorithm = 3
 	// Blue-fringe evidence-driven state merging.
 	Algorithm_ALGORITHM_EDSM Algorithm = 4
-	// An anytime search that starts from ALGORITHM_AUTO's result.
+	// ALGORITHM_AUTO with a budget, by default of 30,000 units. It sends each better result.
 	Algorithm_ALGORITHM_SEARCH Algorithm = 5
 	// The smallest consistent automaton.
 	Algorithm_ALGORITHM_EXACT Algorithm = 6
@@ -153,7 +153,7 @@ func (Block) EnumDescriptor() ([]byte, []int) {
 	return file_conjecture_dfa_v1_config_proto_rawDescGZIP(), []int{1}
 }
 
-// What a search may spend on each flush.
+// What a learner may spend on each flush.
 type Budget struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Types that are valid to be assigned to Limit:
@@ -246,7 +246,7 @@ type Config struct {
 	// For both RPNI learners, and for the RPNI within ALGORITHM_AUTO.
 	Order *Order `protobuf:"bytes,3,opt,name=order,proto3" json:"order,omitempty"`
 	Block Block  `protobuf:"varint,4,opt,name=block,proto3,enum=conjecture.dfa.v1.Block" json:"block,omitempty"`
-	// For search, exact and noise.
+	// For all but rpni-quotient, k-testable and alergia.
 	Budget *Budget `protobuf:"bytes,5,opt,name=budget,proto3" json:"budget,omitempty"`
 	// For every random choice of a learner.
 	Seed uint64 `protobuf:"varint,6,opt,name=seed,proto3" json:"seed,omitempty"`

@@ -147,7 +147,9 @@ type Conjecture struct {
 	// If the configuration asks for it.
 	Trace []*Step `protobuf:"bytes,9,rep,name=trace,proto3" json:"trace,omitempty"`
 	// The trace stops at its limit, before the learner did.
-	TraceCut      bool `protobuf:"varint,10,opt,name=trace_cut,json=traceCut,proto3" json:"trace_cut,omitempty"`
+	TraceCut bool `protobuf:"varint,10,opt,name=trace_cut,json=traceCut,proto3" json:"trace_cut,omitempty"`
+	// The language in words, such as "no abba, and at least three c", if patterns define it.
+	Description   string `protobuf:"bytes,11,opt,name=description,proto3" json:"description,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -252,6 +254,13 @@ func (x *Conjecture) GetTraceCut() bool {
 	return false
 }
 
+func (x *Conjecture) GetDescription() string {
+	if x != nil {
+		return x.Description
+	}
+	return ""
+}
+
 // What is proven of a conjecture and its learner.
 type Guarantee struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -338,10 +347,13 @@ func (x *Guarantee) GetSummary() string {
 type Trust struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Level TrustLevel             `protobuf:"varint,1,opt,name=level,proto3,enum=conjecture.dfa.v1.TrustLevel" json:"level,omitempty"`
-	// The expected accuracy on words like the sample's, or 0 if unknown.
+	// The expected accuracy on words like the sample's, or 0 if unknown. An acceptor's two
+	// labels weigh the same, and a trace is right only if all of its outputs are.
 	Accuracy float64 `protobuf:"fixed64,2,opt,name=accuracy,proto3" json:"accuracy,omitempty"`
 	// For people.
-	Reason        string `protobuf:"bytes,3,opt,name=reason,proto3" json:"reason,omitempty"`
+	Reason string `protobuf:"bytes,3,opt,name=reason,proto3" json:"reason,omitempty"`
+	// What the accuracy was estimated from.
+	Measures      *TrustMeasures `protobuf:"bytes,4,opt,name=measures,proto3" json:"measures,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -397,6 +409,122 @@ func (x *Trust) GetReason() string {
 	return ""
 }
 
+func (x *Trust) GetMeasures() *TrustMeasures {
+	if x != nil {
+		return x.Measures
+	}
+	return nil
+}
+
+// How a model stands to its sample.
+type TrustMeasures struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The bits that describe the model.
+	ModelBits float64 `protobuf:"fixed64,1,opt,name=model_bits,json=modelBits,proto3" json:"model_bits,omitempty"`
+	// The bits in the labels, which it explains.
+	LabelBits float64 `protobuf:"fixed64,2,opt,name=label_bits,json=labelBits,proto3" json:"label_bits,omitempty"`
+	// The bits that it saves on the words, beyond a model of adjacent symbols.
+	WordBits float64 `protobuf:"fixed64,3,opt,name=word_bits,json=wordBits,proto3" json:"word_bits,omitempty"`
+	// The share of examples that alone use a transition, a final state or a symbol.
+	Lonely float64 `protobuf:"fixed64,4,opt,name=lonely,proto3" json:"lonely,omitempty"`
+	// 1/(n+1) for n examples, averaged over the two labels of an acceptor.
+	Scarcity float64 `protobuf:"fixed64,5,opt,name=scarcity,proto3" json:"scarcity,omitempty"`
+	// The share of examples that the model merely lists, averaged likewise.
+	Exceptions float64 `protobuf:"fixed64,6,opt,name=exceptions,proto3" json:"exceptions,omitempty"`
+	// The accuracy of guessing.
+	Chance float64 `protobuf:"fixed64,7,opt,name=chance,proto3" json:"chance,omitempty"`
+	// An example has several outputs.
+	Traces        bool `protobuf:"varint,8,opt,name=traces,proto3" json:"traces,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *TrustMeasures) Reset() {
+	*x = TrustMeasures{}
+	mi := &file_conjecture_dfa_v1_conjecture_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *TrustMeasures) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*TrustMeasures) ProtoMessage() {}
+
+func (x *TrustMeasures) ProtoReflect() protoreflect.Message {
+	mi := &file_conjecture_dfa_v1_conjecture_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use TrustMeasures.ProtoReflect.Descriptor instead.
+func (*TrustMeasures) Descriptor() ([]byte, []int) {
+	return file_conjecture_dfa_v1_conjecture_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *TrustMeasures) GetModelBits() float64 {
+	if x != nil {
+		return x.ModelBits
+	}
+	return 0
+}
+
+func (x *TrustMeasures) GetLabelBits() float64 {
+	if x != nil {
+		return x.LabelBits
+	}
+	return 0
+}
+
+func (x *TrustMeasures) GetWordBits() float64 {
+	if x != nil {
+		return x.WordBits
+	}
+	return 0
+}
+
+func (x *TrustMeasures) GetLonely() float64 {
+	if x != nil {
+		return x.Lonely
+	}
+	return 0
+}
+
+func (x *TrustMeasures) GetScarcity() float64 {
+	if x != nil {
+		return x.Scarcity
+	}
+	return 0
+}
+
+func (x *TrustMeasures) GetExceptions() float64 {
+	if x != nil {
+		return x.Exceptions
+	}
+	return 0
+}
+
+func (x *TrustMeasures) GetChance() float64 {
+	if x != nil {
+		return x.Chance
+	}
+	return 0
+}
+
+func (x *TrustMeasures) GetTraces() bool {
+	if x != nil {
+		return x.Traces
+	}
+	return false
+}
+
 // An example whose label is taken to be wrong.
 type Suspect struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -411,7 +539,7 @@ type Suspect struct {
 
 func (x *Suspect) Reset() {
 	*x = Suspect{}
-	mi := &file_conjecture_dfa_v1_conjecture_proto_msgTypes[3]
+	mi := &file_conjecture_dfa_v1_conjecture_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -423,7 +551,7 @@ func (x *Suspect) String() string {
 func (*Suspect) ProtoMessage() {}
 
 func (x *Suspect) ProtoReflect() protoreflect.Message {
-	mi := &file_conjecture_dfa_v1_conjecture_proto_msgTypes[3]
+	mi := &file_conjecture_dfa_v1_conjecture_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -436,7 +564,7 @@ func (x *Suspect) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Suspect.ProtoReflect.Descriptor instead.
 func (*Suspect) Descriptor() ([]byte, []int) {
-	return file_conjecture_dfa_v1_conjecture_proto_rawDescGZIP(), []int{3}
+	return file_conjecture_dfa_v1_conjecture_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Suspect) GetPosition() uint64 {
@@ -481,7 +609,7 @@ type Step struct {
 
 func (x *Step) Reset() {
 	*x = Step{}
-	mi := &file_conjecture_dfa_v1_conjecture_proto_msgTypes[4]
+	mi := &file_conjecture_dfa_v1_conjecture_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -493,7 +621,7 @@ func (x *Step) String() string {
 func (*Step) ProtoMessage() {}
 
 func (x *Step) ProtoReflect() protoreflect.Message {
-	mi := &file_conjecture_dfa_v1_conjecture_proto_msgTypes[4]
+	mi := &file_conjecture_dfa_v1_conjecture_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -506,7 +634,7 @@ func (x *Step) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Step.ProtoReflect.Descriptor instead.
 func (*Step) Descriptor() ([]byte, []int) {
-	return file_conjecture_dfa_v1_conjecture_proto_rawDescGZIP(), []int{4}
+	return file_conjecture_dfa_v1_conjecture_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Step) GetAction() Action {
@@ -555,7 +683,7 @@ var File_conjecture_dfa_v1_conjecture_proto protoreflect.FileDescriptor
 
 const file_conjecture_dfa_v1_conjecture_proto_rawDesc = "" +
 	"\n" +
-	"\"conjecture/dfa/v1/conjecture.proto\x12\x11conjecture.dfa.v1\x1a!conjecture/common/v1/stream.proto\x1a\x1econjecture/dfa/v1/config.proto\x1a conjecture/dfa/v1/examples.proto\x1a\x1dconjecture/dfa/v1/model.proto\"\x89\x04\n" +
+	"\"conjecture/dfa/v1/conjecture.proto\x12\x11conjecture.dfa.v1\x1a!conjecture/common/v1/stream.proto\x1a\x1econjecture/dfa/v1/config.proto\x1a conjecture/dfa/v1/examples.proto\x1a\x1dconjecture/dfa/v1/model.proto\"\xab\x04\n" +
 	"\n" +
 	"Conjecture\x12:\n" +
 	"\brevision\x18\x01 \x01(\v2\x1e.conjecture.common.v1.RevisionR\brevision\x12.\n" +
@@ -569,7 +697,8 @@ const file_conjecture_dfa_v1_conjecture_proto_rawDesc = "" +
 	"\bsuspects\x18\b \x03(\v2\x1a.conjecture.dfa.v1.SuspectR\bsuspects\x12-\n" +
 	"\x05trace\x18\t \x03(\v2\x17.conjecture.dfa.v1.StepR\x05trace\x12\x1b\n" +
 	"\ttrace_cut\x18\n" +
-	" \x01(\bR\btraceCut\"\xc3\x01\n" +
+	" \x01(\bR\btraceCut\x12 \n" +
+	"\vdescription\x18\v \x01(\tR\vdescription\"\xc3\x01\n" +
 	"\tGuarantee\x12\x1e\n" +
 	"\n" +
 	"consistent\x18\x01 \x01(\bR\n" +
@@ -577,11 +706,25 @@ const file_conjecture_dfa_v1_conjecture_proto_rawDesc = "" +
 	"\x17identifies_in_the_limit\x18\x02 \x01(\bR\x14identifiesInTheLimit\x12+\n" +
 	"\x11polynomial_sample\x18\x03 \x01(\bR\x10polynomialSample\x12\x18\n" +
 	"\aminimum\x18\x04 \x01(\bR\aminimum\x12\x18\n" +
-	"\asummary\x18\x05 \x01(\tR\asummary\"p\n" +
+	"\asummary\x18\x05 \x01(\tR\asummary\"\xae\x01\n" +
 	"\x05Trust\x123\n" +
 	"\x05level\x18\x01 \x01(\x0e2\x1d.conjecture.dfa.v1.TrustLevelR\x05level\x12\x1a\n" +
 	"\baccuracy\x18\x02 \x01(\x01R\baccuracy\x12\x16\n" +
-	"\x06reason\x18\x03 \x01(\tR\x06reason\"q\n" +
+	"\x06reason\x18\x03 \x01(\tR\x06reason\x12<\n" +
+	"\bmeasures\x18\x04 \x01(\v2 .conjecture.dfa.v1.TrustMeasuresR\bmeasures\"\xee\x01\n" +
+	"\rTrustMeasures\x12\x1d\n" +
+	"\n" +
+	"model_bits\x18\x01 \x01(\x01R\tmodelBits\x12\x1d\n" +
+	"\n" +
+	"label_bits\x18\x02 \x01(\x01R\tlabelBits\x12\x1b\n" +
+	"\tword_bits\x18\x03 \x01(\x01R\bwordBits\x12\x16\n" +
+	"\x06lonely\x18\x04 \x01(\x01R\x06lonely\x12\x1a\n" +
+	"\bscarcity\x18\x05 \x01(\x01R\bscarcity\x12\x1e\n" +
+	"\n" +
+	"exceptions\x18\x06 \x01(\x01R\n" +
+	"exceptions\x12\x16\n" +
+	"\x06chance\x18\a \x01(\x01R\x06chance\x12\x16\n" +
+	"\x06traces\x18\b \x01(\bR\x06traces\"q\n" +
 	"\aSuspect\x12\x1a\n" +
 	"\bposition\x18\x01 \x01(\x04R\bposition\x124\n" +
 	"\aexample\x18\x02 \x01(\v2\x1a.conjecture.dfa.v1.ExampleR\aexample\x12\x14\n" +
@@ -619,41 +762,43 @@ func file_conjecture_dfa_v1_conjecture_proto_rawDescGZIP() []byte {
 }
 
 var file_conjecture_dfa_v1_conjecture_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_conjecture_dfa_v1_conjecture_proto_msgTypes = make([]protoimpl.MessageInfo, 5)
+var file_conjecture_dfa_v1_conjecture_proto_msgTypes = make([]protoimpl.MessageInfo, 6)
 var file_conjecture_dfa_v1_conjecture_proto_goTypes = []any{
-	(TrustLevel)(0),     // 0: conjecture.dfa.v1.TrustLevel
-	(Action)(0),         // 1: conjecture.dfa.v1.Action
-	(*Conjecture)(nil),  // 2: conjecture.dfa.v1.Conjecture
-	(*Guarantee)(nil),   // 3: conjecture.dfa.v1.Guarantee
-	(*Trust)(nil),       // 4: conjecture.dfa.v1.Trust
-	(*Suspect)(nil),     // 5: conjecture.dfa.v1.Suspect
-	(*Step)(nil),        // 6: conjecture.dfa.v1.Step
-	(*v1.Revision)(nil), // 7: conjecture.common.v1.Revision
-	(*Model)(nil),       // 8: conjecture.dfa.v1.Model
-	(Algorithm)(0),      // 9: conjecture.dfa.v1.Algorithm
-	(*Example)(nil),     // 10: conjecture.dfa.v1.Example
+	(TrustLevel)(0),       // 0: conjecture.dfa.v1.TrustLevel
+	(Action)(0),           // 1: conjecture.dfa.v1.Action
+	(*Conjecture)(nil),    // 2: conjecture.dfa.v1.Conjecture
+	(*Guarantee)(nil),     // 3: conjecture.dfa.v1.Guarantee
+	(*Trust)(nil),         // 4: conjecture.dfa.v1.Trust
+	(*TrustMeasures)(nil), // 5: conjecture.dfa.v1.TrustMeasures
+	(*Suspect)(nil),       // 6: conjecture.dfa.v1.Suspect
+	(*Step)(nil),          // 7: conjecture.dfa.v1.Step
+	(*v1.Revision)(nil),   // 8: conjecture.common.v1.Revision
+	(*Model)(nil),         // 9: conjecture.dfa.v1.Model
+	(Algorithm)(0),        // 10: conjecture.dfa.v1.Algorithm
+	(*Example)(nil),       // 11: conjecture.dfa.v1.Example
 }
 var file_conjecture_dfa_v1_conjecture_proto_depIdxs = []int32{
-	7,  // 0: conjecture.dfa.v1.Conjecture.revision:type_name -> conjecture.common.v1.Revision
-	8,  // 1: conjecture.dfa.v1.Conjecture.model:type_name -> conjecture.dfa.v1.Model
+	8,  // 0: conjecture.dfa.v1.Conjecture.revision:type_name -> conjecture.common.v1.Revision
+	9,  // 1: conjecture.dfa.v1.Conjecture.model:type_name -> conjecture.dfa.v1.Model
 	3,  // 2: conjecture.dfa.v1.Conjecture.guarantee:type_name -> conjecture.dfa.v1.Guarantee
-	9,  // 3: conjecture.dfa.v1.Conjecture.algorithm:type_name -> conjecture.dfa.v1.Algorithm
-	10, // 4: conjecture.dfa.v1.Conjecture.counterexample:type_name -> conjecture.dfa.v1.Example
+	10, // 3: conjecture.dfa.v1.Conjecture.algorithm:type_name -> conjecture.dfa.v1.Algorithm
+	11, // 4: conjecture.dfa.v1.Conjecture.counterexample:type_name -> conjecture.dfa.v1.Example
 	4,  // 5: conjecture.dfa.v1.Conjecture.trust:type_name -> conjecture.dfa.v1.Trust
-	5,  // 6: conjecture.dfa.v1.Conjecture.suspects:type_name -> conjecture.dfa.v1.Suspect
-	6,  // 7: conjecture.dfa.v1.Conjecture.trace:type_name -> conjecture.dfa.v1.Step
+	6,  // 6: conjecture.dfa.v1.Conjecture.suspects:type_name -> conjecture.dfa.v1.Suspect
+	7,  // 7: conjecture.dfa.v1.Conjecture.trace:type_name -> conjecture.dfa.v1.Step
 	0,  // 8: conjecture.dfa.v1.Trust.level:type_name -> conjecture.dfa.v1.TrustLevel
-	10, // 9: conjecture.dfa.v1.Suspect.example:type_name -> conjecture.dfa.v1.Example
-	1,  // 10: conjecture.dfa.v1.Step.action:type_name -> conjecture.dfa.v1.Action
-	10, // 11: conjecture.dfa.v1.Step.blue:type_name -> conjecture.dfa.v1.Example
-	10, // 12: conjecture.dfa.v1.Step.red:type_name -> conjecture.dfa.v1.Example
-	10, // 13: conjecture.dfa.v1.Step.blocked_by:type_name -> conjecture.dfa.v1.Example
-	10, // 14: conjecture.dfa.v1.Step.clashes_with:type_name -> conjecture.dfa.v1.Example
-	15, // [15:15] is the sub-list for method output_type
-	15, // [15:15] is the sub-list for method input_type
-	15, // [15:15] is the sub-list for extension type_name
-	15, // [15:15] is the sub-list for extension extendee
-	0,  // [0:15] is the sub-list for field type_name
+	5,  // 9: conjecture.dfa.v1.Trust.measures:type_name -> conjecture.dfa.v1.TrustMeasures
+	11, // 10: conjecture.dfa.v1.Suspect.example:type_name -> conjecture.dfa.v1.Example
+	1,  // 11: conjecture.dfa.v1.Step.action:type_name -> conjecture.dfa.v1.Action
+	11, // 12: conjecture.dfa.v1.Step.blue:type_name -> conjecture.dfa.v1.Example
+	11, // 13: conjecture.dfa.v1.Step.red:type_name -> conjecture.dfa.v1.Example
+	11, // 14: conjecture.dfa.v1.Step.blocked_by:type_name -> conjecture.dfa.v1.Example
+	11, // 15: conjecture.dfa.v1.Step.clashes_with:type_name -> conjecture.dfa.v1.Example
+	16, // [16:16] is the sub-list for method output_type
+	16, // [16:16] is the sub-list for method input_type
+	16, // [16:16] is the sub-list for extension type_name
+	16, // [16:16] is the sub-list for extension extendee
+	0,  // [0:16] is the sub-list for field type_name
 }
 
 func init() { file_conjecture_dfa_v1_conjecture_proto_init() }
@@ -670,7 +815,7 @@ func file_conjecture_dfa_v1_conjecture_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_conjecture_dfa_v1_conjecture_proto_rawDesc), len(file_conjecture_dfa_v1_conjecture_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   5,
+			NumMessages:   6,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

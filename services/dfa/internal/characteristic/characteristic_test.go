@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/conjecture-lab/conjecture/internal/work"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/automaton"
 	. "github.com/conjecture-lab/conjecture/services/dfa/internal/automaton/automatontest"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/merge"
@@ -62,7 +63,7 @@ func learn(t *testing.T, examples *sample.Snapshot, o Options, blockSeed uint64)
 		return must(quotient.Learn(t.Context(), examples, quotient.Options{Order: o.Order, Random: blockSeed > 0, Seed: blockSeed})).Automaton
 	}
 	h := must(merge.New(t.Context(), examples, merge.Options{}))
-	if err := merge.RPNI(t.Context(), h, o.Order.Bind(examples.Alphabet()).Compare, nil); err != nil {
+	if err := merge.RPNI(work.NewMeter(t.Context()), h, o.Order.Bind(examples.Alphabet()).Compare, nil); err != nil {
 		t.Fatal(err)
 	}
 	return h.Automaton().Trim()

@@ -17,23 +17,26 @@ import (
 	"math"
 	"time"
 
-	"github.com/conjecture-lab/conjecture/services/dfa/internal/anytime"
+	"github.com/conjecture-lab/conjecture/internal/parallel"
+	"github.com/conjecture-lab/conjecture/internal/work"
+	"github.com/conjecture-lab/conjecture/services/dfa/internal/auto"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/automaton"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/merge"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/sample"
-	"github.com/conjecture-lab/conjecture/services/dfa/internal/search"
 )
 
 // If the proof is not done when it has spent searchAfter of the budget, it may
-// never be. Package search then gets searchShare of it, to lower the upper bound.
+// never be. The default learner then gets searchShare of it, to lower the upper bound.
 const searchAfter, searchShare = 0.05, 0.2
 
 // announceEvery is the least work between two announcements of a lower bound.
-const announceEvery = 100
+const announceEvery = 100 * work.StepsPerUnit
 
 // Options configure a run.
 type Options struct {
-	anytime.Options
+	Budget   work.Budget // if zero, work.DefaultWork
+	Seed     uint64
+	Progress func(work.Progress) // may be nil
 	// Complete counts the states that an automaton has once no transition is missing.
 	Complete bool
 }
@@ -43,34 +46,37 @@ type Options struct {
 type Result struct {
 	Automaton          *automaton.Automaton
 	States, LowerBound int
+	// Cut says that the budget ended before RPNI was done, which voids its guarantee.
+	Cut bool
 }
 
 // Minimum reports whether the automaton is proven to be a smallest one.
 func (r Result) Minimum() bool { return r.States == r.LowerBound }
 
-// Learn starts from the default learner's automaton, which the budget does not
-// limit, and replaces it only by a smaller one. It ends when the bounds meet, the
-// budget is spent or the context ends, and fails only if it has no automaton yet.
-// Better results go to better, which may be nil.
+// Learn starts from the automata of RPNI and EDSM, and replaces the smaller only by a
+// yet smaller one. It ends when the bounds meet, the budget is spent or the context
+// ends, and fails only if it has no automaton yet. Better results go to better, which
+// may be nil.
 func Learn(ctx context.Context, examples *sample.Snapshot, options Options, better func(Result)) (Result, error) {
-	limited, meter, cancel := anytime.Start(ctx, options.Options)
+	// The default budget is for the proof. It does not limit the start, as it would not limit EDSM.
+	start, cancel := work.Start(ctx, options.Budget.Plus(merge.BriefSteps(examples)), options.Progress)
 	defer cancel()
-	first, err := search.Auto(ctx, examples, nil)
-	if err != nil {
-		return Result{}, err
+	if options.Budget == (work.Budget{}) {
+		options.Budget.Work = work.DefaultWork
 	}
+	meter, cancel := work.Start(start.Context(), options.Budget, options.Progress)
+	defer cancel()
 	h, err := merge.New(ctx, examples, merge.Options{Weights: true})
 	if err != nil {
 		return Result{}, err
 	}
-	p := &proof{ctx: limited, meter: meter, options: options, better: better, best: Result{States: math.MaxInt, LowerBound: 1}}
+	p := &proof{meter: meter, options: options, best: Result{States: math.MaxInt, LowerBound: 1}}
 	p.solver = solver{h: h, complete: options.Complete, spend: p.spend}
-	if options.Complete {
-		if _, err := first.Automaton.Complete(); err != nil {
-			return Result{}, err
-		}
+	if err := p.begin(start); err != nil {
+		return Result{}, err
 	}
-	p.offer(first.Automaton)
+	p.better = better
+	p.announce()
 	for !p.best.Minimum() && !meter.Done() {
 		if found := p.solver.solve(p.best.LowerBound); found != nil {
 			p.offer(found)
@@ -82,8 +88,7 @@ func Learn(ctx context.Context, examples *sample.Snapshot, options Options, bett
 }
 
 type proof struct {
-	ctx      context.Context
-	meter    *anytime.Meter
+	meter    *work.Meter
 	options  Options
 	better   func(Result)
 	solver   solver
@@ -91,11 +96,33 @@ type proof struct {
 	searched bool
 
 	announced   Result
-	announcedAt uint64 // in work
+	announcedAt int64 // in steps
+}
+
+// begin offers the automata of RPNI, which wins a tie and so keeps its guarantee, and of
+// EDSM. Each may take all that the meter allows.
+func (p *proof) begin(m *work.Meter) error {
+	m.Stage("merging states")
+	rpni, edsm := p.solver.h.Clone(), p.solver.h.Clone()
+	// An unfinished hypothesis agrees with the sample too.
+	parallel.Do(
+		func() { p.best.Cut = merge.RPNI(m.Part(work.Unlimited), rpni, nil, nil) != nil },
+		func() { _ = merge.EDSM(m.Part(work.Unlimited), edsm) },
+	)
+	first := rpni.Automaton().Minimise()
+	if p.options.Complete {
+		if _, err := first.Complete(); err != nil {
+			return err
+		}
+	}
+	p.offer(first)
+	p.offer(edsm.Automaton().Minimise())
+	return nil
 }
 
 func (p *proof) announce() {
-	p.announced, p.announcedAt = p.best, p.meter.Work()
+	p.announced = p.best
+	p.announcedAt = p.meter.Spent()
 	if p.better != nil {
 		p.better(p.best)
 	}
@@ -107,14 +134,16 @@ func (p *proof) offer(a *automaton.Automaton) {
 		counted, err = a.Complete()
 	}
 	if err == nil && counted.States() < p.best.States {
-		p.best.Automaton, p.best.States = a, counted.States()
+		p.best.Automaton = a
+		p.best.States = counted.States()
 		p.announce()
 	}
 }
 
-func (p *proof) spend(steps uint64) (goOn bool) {
-	p.meter.Spend(steps, fmt.Sprintf("the minimum is between %d and %d states", p.best.LowerBound, p.best.States))
-	if p.best != p.announced && p.meter.Work() >= p.announcedAt+announceEvery {
+func (p *proof) spend(steps int64) (goOn bool) {
+	p.meter.Stage(fmt.Sprintf("the minimum is between %d and %d states", p.best.LowerBound, p.best.States))
+	p.meter.Spend(int(steps))
+	if p.best != p.announced && p.meter.Spent() >= p.announcedAt+announceEvery {
 		p.announce()
 	}
 	if !p.searched && p.meter.Fraction() > searchAfter {
@@ -126,16 +155,14 @@ func (p *proof) spend(steps uint64) (goOn bool) {
 
 // search looks for a smaller automaton. It is charged its share of the work in full.
 func (p *proof) search() {
-	share := p.options.Budget
-	if share == (anytime.Budget{}) {
-		share.Work = anytime.DefaultWork
+	share := work.Budget{
+		Time: time.Duration(searchShare * float64(p.options.Budget.Time)),
+		Work: uint64(searchShare * float64(p.options.Budget.Work)),
 	}
-	share.Time, share.Work = time.Duration(searchShare*float64(share.Time)), uint64(searchShare*float64(share.Work))
-	if share == (anytime.Budget{}) {
+	if share == (work.Budget{}) {
 		return
 	}
 	// It fails only when the context has ended, which the meter will tell.
-	_, _ = search.Search(p.ctx, p.solver.h.Sample(), nil, anytime.Options{Budget: share, Seed: p.options.Seed},
-		func(r search.Result) { p.offer(r.Automaton) })
-	p.meter.Spend(share.Work*anytime.StepsPerUnit, "searching for a smaller automaton")
+	_, _ = auto.Learn(p.meter.Context(), p.solver.h.Sample(), auto.Options{Budget: share, Seed: p.options.Seed, Found: p.offer})
+	p.meter.Spend(int(share.Work * work.StepsPerUnit))
 }

@@ -6,12 +6,12 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/conjecture-lab/conjecture/services/dfa/internal/anytime"
+	"github.com/conjecture-lab/conjecture/internal/work"
+	"github.com/conjecture-lab/conjecture/services/dfa/internal/auto"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/automaton"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/automaton/automatontest"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/sample"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/sample/sampletest"
-	"github.com/conjecture-lab/conjecture/services/dfa/internal/search"
 )
 
 func learn(t *testing.T, store *sample.Store, options Options) Result {
@@ -107,12 +107,12 @@ func TestAgreesWithBruteForce(t *testing.T) {
 		if want := bruteForce(store.Snapshot(), complete); shown.States() != want || r.States != want || r.LowerBound != want {
 			t.Fatalf("seed %d: %d states and a bound of %d, want %d", seed, shown.States(), r.LowerBound, want)
 		}
-		if first, _ := search.Auto(t.Context(), store.Snapshot(), nil); first.Automaton.States() > r.LowerBound {
+		if auto.Merge(work.NewMeter(t.Context()), store.Snapshot()).States() > r.LowerBound {
 			improved++
 		}
 	}
 	if improved < rounds/20 {
-		t.Errorf("only %d samples needed more than the default learner", improved)
+		t.Errorf("only %d samples needed more than state merging", improved)
 	}
 }
 
@@ -138,7 +138,7 @@ func sparse(rng *rand.Rand, states int) (*automaton.Automaton, *sample.Store) {
 
 func TestAShortBudgetGivesTrueAndReproducibleBounds(t *testing.T) {
 	target, store := sparse(automatontest.Rand(1), 40)
-	short := Options{Options: anytime.Options{Budget: anytime.Budget{Work: 30}}}
+	short := Options{Budget: work.Budget{Work: 30}}
 	r := learn(t, store, short)
 	if r.Minimum() || r.LowerBound < 5 || r.LowerBound > target.States() {
 		t.Errorf("%d states and a bound of %d, for a target of %d", r.Automaton.States(), r.LowerBound, target.States())

@@ -12,7 +12,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/conjecture-lab/conjecture/services/dfa/internal/anytime"
+	"github.com/conjecture-lab/conjecture/internal/work"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/automaton"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/merge"
 )
@@ -24,7 +24,7 @@ type solver struct {
 	h        *merge.Hypothesis
 	complete bool
 	limit    int // on the red nodes
-	spend    func(steps uint64) (goOn bool)
+	spend    func(steps int64) (goOn bool)
 	stopped  bool
 
 	steps, spent int64 // beside the hypothesis's work; and of both together
@@ -179,9 +179,9 @@ func (s *solver) needed(blue merge.Node) bool {
 
 // goOn pays for the work done, a unit at a time, and reports whether any budget is left.
 func (s *solver) goOn() bool {
-	if due := s.steps + s.h.Work() - s.spent; due >= anytime.StepsPerUnit && !s.stopped {
+	if due := s.steps + s.h.Work() - s.spent; due >= work.StepsPerUnit && !s.stopped {
 		s.spent += due
-		s.stopped = !s.spend(uint64(due))
+		s.stopped = !s.spend(due)
 	}
 	return !s.stopped
 }

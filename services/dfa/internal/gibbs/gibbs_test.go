@@ -7,6 +7,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/conjecture-lab/conjecture/internal/work"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/automaton"
 	at "github.com/conjecture-lab/conjecture/services/dfa/internal/automaton/automatontest"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/merge"
@@ -59,7 +60,7 @@ func problem(t *testing.T, seed int) (*sample.Store, *automaton.Automaton, []wor
 	store := st.Label(target, st.Uniform(rng, symbols, 7, 25*symbols))
 	h, err := merge.New(t.Context(), store.Snapshot(), merge.Options{Weights: true})
 	if err == nil {
-		err = merge.EDSM(t.Context(), h)
+		err = merge.EDSM(work.NewMeter(t.Context()), h)
 	}
 	if err != nil {
 		t.Fatal(err)

@@ -70,7 +70,7 @@ func New(examples *sample.Snapshot, a *automaton.Automaton, probes [][]automaton
 // Closed reports whether more ballots would add little.
 func (p *Poll) Closed() bool { return p.ballots >= ballots }
 
-// Ballot moves each chain on and takes its votes. It returns the work done, in the steps of package anytime.
+// Ballot moves each chain on and takes its votes. It returns the work done, in the steps of package work.
 func (p *Poll) Ballot(ctx context.Context) (steps uint64) {
 	parallel.For(parallel.Workers(), len(p.chains), func(_, i int) {
 		c := p.chains[i]

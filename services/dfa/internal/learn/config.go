@@ -4,7 +4,7 @@ package learn
 
 import (
 	"github.com/conjecture-lab/conjecture/internal/fault"
-	"github.com/conjecture-lab/conjecture/services/dfa/internal/anytime"
+	"github.com/conjecture-lab/conjecture/internal/work"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/automaton"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/order"
 )
@@ -30,7 +30,7 @@ type Config struct {
 	Kind        automaton.Kind
 	Order       order.Order
 	RandomBlock bool
-	Budget      anytime.Budget
+	Budget      work.Budget
 	Seed        uint64
 	Noise       float64
 	K           int
@@ -55,8 +55,8 @@ func (c Config) Check() error {
 		return fault.Invalidf("%s takes no order: rpni, rpni-quotient, auto and search do", a)
 	case c.RandomBlock && a != Quotient:
 		return fault.Invalidf("only rpni-quotient has a choice of block")
-	case c.Budget != (anytime.Budget{}) && !c.Anytime():
-		return fault.Invalidf("%s takes no budget: search, exact and noise do", a)
+	case c.Budget != (work.Budget{}) && acceptorsOnly:
+		return fault.Invalidf("%s takes no budget: auto, search, exact, rpni and edsm do", a)
 	case c.K != 0 && a != KTestable:
 		return fault.Invalidf("only k-testable takes k")
 	case c.Trace && a != Auto && a != RPNI && a != Quotient && a != EDSM:
@@ -65,7 +65,7 @@ func (c Config) Check() error {
 	return nil
 }
 
-// Anytime reports whether the learner spends a budget.
+// Anytime reports whether the learner was asked to search, and so announces each better result.
 func (c Config) Anytime() bool { return c.Algorithm == Search || c.Algorithm == Exact || c.Noise > 0 }
 
 // PositivesOnly reports whether the learner can take no negative example.

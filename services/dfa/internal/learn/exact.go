@@ -10,17 +10,21 @@ import (
 )
 
 func (j Job) exact(ctx context.Context) (*Outcome, error) {
-	result, err := exact.Learn(ctx, j.Sample, exact.Options{Options: j.options(), Complete: j.Complete}, announcing(j, j.bounded))
+	options := exact.Options{Budget: j.Budget, Seed: j.Seed, Progress: j.Progress, Complete: j.Complete}
+	result, err := exact.Learn(ctx, j.Sample, options, announcing(j, j.bounded))
 	if err != nil {
 		return nil, err
 	}
 	return j.bounded(result), nil
 }
 
-// bounded describes a result of the exact learner. It replaces auto's automaton
+// bounded describes a result of the exact learner. It replaces RPNI's automaton
 // only by a smaller one, so it keeps RPNI's guarantee even if the budget ends.
 func (j Job) bounded(r exact.Result) *Outcome {
 	g := j.judge(order.RPNI)
+	if r.Cut {
+		g = unfinished
+	}
 	g.Minimum = r.Minimum()
 	if g.Minimum {
 		g.Summary = "no automaton that agrees with the examples has fewer states"

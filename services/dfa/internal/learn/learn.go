@@ -1,15 +1,18 @@
 package learn
 
 import (
+	"cmp"
 	"context"
 
-	"github.com/conjecture-lab/conjecture/services/dfa/internal/anytime"
+	"github.com/conjecture-lab/conjecture/internal/parallel"
+	"github.com/conjecture-lab/conjecture/internal/trust"
+	"github.com/conjecture-lab/conjecture/internal/work"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/automaton"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/merge"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/order"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/quotient"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/sample"
-	"github.com/conjecture-lab/conjecture/services/dfa/internal/trust"
+	"github.com/conjecture-lab/conjecture/services/dfa/internal/score"
 )
 
 // TraceLimit is the number of steps at which a trace is cut.
@@ -29,6 +32,12 @@ type Outcome struct {
 	Automaton *automaton.Automaton
 	Algorithm Algorithm // the learner whose automaton it is
 	Guarantee Guarantee
+	// Description is the language in words, or empty.
+	Description string
+	// Bits ranks the results of auto and search on one sample: less is better.
+	Bits float64
+	// Hurried says that Job.Interim may have changed the result.
+	Hurried bool
 	// Improvable says that examples which agree with it may still lead to a better one.
 	Improvable bool
 	Trust      trust.Assessment
@@ -49,15 +58,32 @@ type Job struct {
 	// Earlier is nil, or the outcome of this Config on a part of the sample. It
 	// saves time, and changes nothing.
 	Earlier *Outcome
-	// Better and Progress, which may be nil, hear from an anytime learner.
+	// Interim asks for little search, since further examples are expected.
+	Interim bool
+	// Better and Progress, which may be nil, hear from a learner that takes long. They
+	// are called from any goroutine, but each only once at a time.
 	Better   func(*Outcome)
-	Progress func(anytime.Progress)
+	Progress func(work.Progress)
+
+	announcer *announcer
 }
 
-// Run learns from the sample.
-func (j Job) Run(ctx context.Context) (*Outcome, error) {
-	outcome, err := j.learner()(ctx)
-	if err != nil {
+// Run learns from the sample. It fails if the context ends.
+func (j Job) Run(ctx context.Context) (outcome *Outcome, err error) {
+	running, done := context.WithCancel(ctx)
+	defer done()
+	tasks := []func(){func() {
+		defer done()
+		outcome, err = j.learner()(ctx)
+	}}
+	if j.Better != nil {
+		j.announcer = &announcer{job: j, quiet: !j.Anytime()}
+		if !j.Interim {
+			tasks = append(tasks, func() { j.announcer.watch(running) })
+		}
+	}
+	parallel.Do(tasks...)
+	if err := cmp.Or(err, ctx.Err()); err != nil {
 		return nil, err
 	}
 	return j.finish(outcome)
@@ -66,7 +92,7 @@ func (j Job) Run(ctx context.Context) (*Outcome, error) {
 // finish adds what does not depend on the learner.
 func (j Job) finish(outcome *Outcome) (_ *Outcome, err error) {
 	if outcome.Trust.Level == trust.Unknown && outcome.Guarantee.Consistent {
-		outcome.Trust = trust.Assess(j.Sample, outcome.Automaton)
+		outcome.Trust = score.Assess(j.Sample, outcome.Automaton)
 	}
 	if j.Complete {
 		outcome.Automaton, err = outcome.Automaton.Complete()
@@ -95,8 +121,6 @@ func (j Job) learner() func(context.Context) (*Outcome, error) {
 		return j.quotient
 	case EDSM:
 		return j.edsm
-	case Search:
-		return j.search
 	default:
 		return j.auto
 	}
@@ -111,18 +135,25 @@ func (j Job) compare() merge.Order {
 }
 
 func (j Job) rpni(ctx context.Context) (*Outcome, error) {
-	h, err := merge.New(ctx, j.Sample, merge.Options{})
-	if err != nil {
-		return nil, err
-	}
 	var earlier *merge.History
 	if j.Earlier != nil {
 		earlier = j.Earlier.history
 	}
-	if err := merge.RPNI(ctx, h, j.compare(), earlier); err != nil {
-		return nil, err
+	rpni := func(m *work.Meter, h *merge.Hypothesis) error { return merge.RPNI(m, h, j.compare(), earlier) }
+	outcome, finished, err := j.merge(ctx, merge.Options{}, rpni)
+	if err != nil || finished == nil {
+		return outcome, err
 	}
-	return j.merged(ctx, h, &Outcome{Algorithm: RPNI, Guarantee: j.judge(order.RPNI), history: h.History()})
+	outcome.Guarantee = j.judge(order.RPNI)
+	outcome.history = finished.History()
+	outcome.Trust = score.Assess(j.Sample, outcome.Automaton)
+	if outcome.Trust.Level < trust.Strong {
+		tree, err := merge.New(ctx, j.Sample, merge.Options{Weights: true})
+		if err == nil && tree.Determines(finished.Decisions()) {
+			outcome.Trust = score.Determined(j.Sample, outcome.Trust)
+		}
+	}
+	return outcome, nil
 }
 
 func (j Job) quotient(ctx context.Context) (*Outcome, error) {
@@ -138,25 +169,33 @@ func (j Job) quotient(ctx context.Context) (*Outcome, error) {
 }
 
 func (j Job) edsm(ctx context.Context) (*Outcome, error) {
-	h, err := merge.New(ctx, j.Sample, merge.Options{Weights: true})
-	if err != nil {
-		return nil, err
+	outcome, finished, err := j.merge(ctx, merge.Options{Weights: true}, merge.EDSM)
+	if finished != nil {
+		outcome.Guarantee = Guarantee{Consistent: true, Identifies: true, Summary: "identifies every regular language in the limit"}
 	}
-	if err := merge.EDSM(ctx, h); err != nil {
-		return nil, err
-	}
-	return j.merged(ctx, h, &Outcome{Algorithm: EDSM, Guarantee: Guarantee{
-		Consistent: true, Identifies: true, Summary: "identifies every regular language in the limit",
-	}})
+	return outcome, err
 }
 
-// merged adds a finished hypothesis to its outcome.
-func (j Job) merged(ctx context.Context, h *merge.Hypothesis, outcome *Outcome) (_ *Outcome, err error) {
-	outcome.Automaton = h.Automaton().Trim()
+// merge runs RPNI or EDSM within the budget. It returns the hypothesis if that was finished.
+func (j Job) merge(ctx context.Context, options merge.Options, learn func(*work.Meter, *merge.Hypothesis) error) (*Outcome, *merge.Hypothesis, error) {
+	h, err := merge.New(ctx, j.Sample, options)
+	if err != nil {
+		return nil, nil, err
+	}
+	m, cancel := work.Start(ctx, j.Budget.Plus(merge.BriefSteps(j.Sample)), j.Progress)
+	defer cancel()
+	m.Stage("merging states")
+	if learn(m, h) != nil {
+		if err := ctx.Err(); err != nil {
+			return nil, nil, err
+		}
+		return unmerged(h.Automaton(), j.Algorithm), nil, nil
+	}
+	outcome := &Outcome{Automaton: h.Automaton().Trim(), Algorithm: j.Algorithm}
 	if j.Trace {
 		outcome.Trace, outcome.TraceCut, err = merge.Trace(ctx, j.Sample, h.Decisions(), TraceLimit)
 	}
-	return outcome, err
+	return outcome, h, err
 }
 
 // judge returns the guarantee of a consistent learner under the job's order.

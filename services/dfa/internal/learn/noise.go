@@ -7,7 +7,8 @@ import (
 )
 
 func (j Job) noise(ctx context.Context) (*Outcome, error) {
-	result, err := noise.Learn(ctx, j.Sample, j.Noise, j.options(), announcing(j, tolerant))
+	options := noise.Options{Rate: j.Noise, Budget: j.Budget, Seed: j.Seed, Progress: j.Progress}
+	result, err := noise.Learn(ctx, j.Sample, options, announcing(j, tolerant))
 	if err != nil {
 		return nil, err
 	}

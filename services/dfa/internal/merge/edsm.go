@@ -16,10 +16,10 @@ package merge
 import (
 	"cmp"
 	"container/heap"
-	"context"
 	"slices"
 
 	"github.com/conjecture-lab/conjecture/internal/parallel"
+	"github.com/conjecture-lab/conjecture/internal/work"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/automaton"
 )
 
@@ -28,6 +28,8 @@ const (
 	// scoreBatch is how many blue nodes are scored at once, at most. A greater
 	// number feeds more cores, but scores nodes that a better bound would spare.
 	scoreBatch = 256
+	// heapWork is the steps that reordering the fringe takes for each blue node.
+	heapWork = 2
 )
 
 // candidate is a merge that has not been rejected.
@@ -82,15 +84,21 @@ type edsm struct {
 	arrivals arrivals
 }
 
-// EDSM finishes a hypothesis that has Options.Weights, and commits it.
-func EDSM(ctx context.Context, h *Hypothesis) (err error) {
+// EDSM finishes a hypothesis that has Options.Weights, and commits it. If the meter
+// stops it, the hypothesis still agrees with the sample, and another call goes on
+// from there. The work counted does not depend on the number of cores.
+func EDSM(m *work.Meter, h *Hypothesis) (err error) {
 	h.Commit()
 	e := &edsm{h: h, fringe: fringe{h: h, byNode: map[Node]*prospect{}}, watch: newWatch(h), arrivals: arrivals{}}
-	e.pool = newScorerPool(ctx, h, e.watch, parallel.Workers())
+	e.arrivals.addAll(h)
+	e.pool = newScorerPool(m, h, e.watch, parallel.Workers())
 	parallel.InTeam(len(e.pool.members), func(team *parallel.Team) {
 		e.pool.team = team
 		err = e.run()
 	})
+	for _, s := range e.pool.members {
+		m.Join(s.meter)
+	}
 	return err
 }
 
@@ -193,13 +201,13 @@ func (e *edsm) apply(d Decision) {
 		for _, p := range e.fringe.prospects {
 			p.exact = p.exact && p.best.score == p.ceiling
 		}
-		heap.Init(&e.fringe)
+		e.reorder()
 	case e.watch == nil || e.watch.full():
 		e.watch.clear()
 		for _, p := range e.fringe.prospects {
 			e.reset(p)
 		}
-		heap.Init(&e.fringe)
+		e.reorder()
 	default:
 		e.watch.merged(e.expire)
 		for p := range e.entered {
@@ -208,6 +216,12 @@ func (e *edsm) apply(d Decision) {
 		}
 	}
 	e.admit(e.h.bluesSince(known))
+}
+
+// reorder restores the order of the fringe after many bounds have changed.
+func (e *edsm) reorder() {
+	heap.Init(&e.fringe)
+	e.pool.members[0].meter.Spend(heapWork * e.fringe.Len())
 }
 
 // expire makes one score stale.

@@ -2,9 +2,9 @@ package merge
 
 import (
 	"cmp"
-	"context"
 	"slices"
 
+	"github.com/conjecture-lab/conjecture/internal/work"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/automaton"
 )
 
@@ -12,11 +12,11 @@ import (
 // Mealy machine it tries the likeliest red node first, as in ties.go. It costs about
 // as much as RPNI and has no guarantee. The hypothesis must have Options.Weights.
 // Each step looks at all blue nodes.
-func HeaviestFirst(ctx context.Context, h *Hypothesis) error {
-	clock, seen := pacer{ctx: ctx}, arrivals{}
+func HeaviestFirst(m *work.Meter, h *Hypothesis) error {
+	seen := arrivals{}
 	for ; len(h.blues) > 0; h.Commit() {
 		h.work += int64(len(h.blues))
-		if err := cmp.Or(h.checkSize(), clock.check(h.work)); err != nil {
+		if err := cmp.Or(h.checkSize(), h.pay(m)); err != nil {
 			return err
 		}
 		b := slices.MaxFunc(h.blues, func(a, b Blue) int { return cmp.Compare(h.Weight(a.Node), h.Weight(b.Node)) })
@@ -24,7 +24,7 @@ func HeaviestFirst(ctx context.Context, h *Hypothesis) error {
 		if h.mealy {
 			reds = slices.Values(slices.SortedStableFunc(reds, func(q, r Red) int { return seen.compare(r, q, output) }))
 		}
-		into, err := h.mergeOrPromote(&clock, b, reds)
+		into, err := h.mergeOrPromote(m, b, reds)
 		if err != nil {
 			return err
 		}

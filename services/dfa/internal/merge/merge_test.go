@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/conjecture-lab/conjecture/internal/work"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/automaton"
 	at "github.com/conjecture-lab/conjecture/services/dfa/internal/automaton/automatontest"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/merge"
@@ -44,7 +45,7 @@ func tree(t testing.TB, examples *sample.Snapshot, options merge.Options) *merge
 func rpni(t testing.TB, examples *sample.Snapshot, order merge.Order, earlier *merge.History) *merge.Hypothesis {
 	t.Helper()
 	h := tree(t, examples, merge.Options{})
-	if err := merge.RPNI(t.Context(), h, order, earlier); err != nil {
+	if err := merge.RPNI(work.NewMeter(t.Context()), h, order, earlier); err != nil {
 		t.Fatal(err)
 	}
 	return h
@@ -53,7 +54,7 @@ func rpni(t testing.TB, examples *sample.Snapshot, order merge.Order, earlier *m
 func edsm(t testing.TB, examples *sample.Snapshot, edges bool) *merge.Hypothesis {
 	t.Helper()
 	h := tree(t, examples, merge.Options{Weights: true, Edges: edges})
-	if err := merge.EDSM(t.Context(), h); err != nil {
+	if err := merge.EDSM(work.NewMeter(t.Context()), h); err != nil {
 		t.Fatal(err)
 	}
 	return h
@@ -262,7 +263,7 @@ func TestDenseSamplesIdentifyTheTarget(t *testing.T) {
 		c := newTeacher(seed, at.Shape{Kind: automaton.Kind(seed % 3), States: 5, Symbols: 2 + seed%2, Outputs: 3}, 7)
 		examples := c.teach(5000)
 		heaviest := tree(t, examples, merge.Options{Weights: true})
-		if err := merge.HeaviestFirst(t.Context(), heaviest); err != nil {
+		if err := merge.HeaviestFirst(work.NewMeter(t.Context()), heaviest); err != nil {
 			t.Fatal(err)
 		}
 		for _, h := range []*merge.Hypothesis{rpni(t, examples, nil, nil), edsm(t, examples, false), heaviest} {
@@ -348,8 +349,8 @@ func TestLearnersStopWithTheirContext(t *testing.T) {
 	_, building := merge.New(ctx, examples, merge.Options{})
 	for i, err := range []error{
 		building,
-		merge.RPNI(ctx, tree(t, examples, merge.Options{}), nil, nil),
-		merge.EDSM(ctx, tree(t, examples, merge.Options{Weights: true})),
+		merge.RPNI(work.NewMeter(ctx), tree(t, examples, merge.Options{}), nil, nil),
+		merge.EDSM(work.NewMeter(ctx), tree(t, examples, merge.Options{Weights: true})),
 	} {
 		if !errors.Is(err, context.Canceled) {
 			t.Errorf("call %d returned %v", i, err)
@@ -361,13 +362,13 @@ func TestLearnersStopAtTheLimitOnRedNodes(t *testing.T) {
 	examples := newTeacher(1, at.Shape{States: 20, Symbols: 2}, 12).teach(500)
 	var limit atomic.Int32
 	limit.Store(3)
-	for i, learn := range []func(context.Context, *merge.Hypothesis) error{
-		func(ctx context.Context, h *merge.Hypothesis) error { return merge.RPNI(ctx, h, nil, nil) },
+	for i, learn := range []func(*work.Meter, *merge.Hypothesis) error{
+		func(m *work.Meter, h *merge.Hypothesis) error { return merge.RPNI(m, h, nil, nil) },
 		merge.EDSM, merge.HeaviestFirst,
 	} {
 		h := tree(t, examples, merge.Options{Weights: true})
 		h.LimitReds(&limit)
-		if err := learn(t.Context(), h); !errors.Is(err, merge.ErrTooLarge) || h.Reds() != 4 {
+		if err := learn(work.NewMeter(t.Context()), h); !errors.Is(err, merge.ErrTooLarge) || h.Reds() != 4 {
 			t.Errorf("learner %d stopped at %d red nodes with %v", i, h.Reds(), err)
 		}
 	}

@@ -12,11 +12,12 @@ package merge
 import (
 	"cmp"
 	"container/heap"
-	"context"
 	"iter"
 	"slices"
 
+	"github.com/conjecture-lab/conjecture/internal/work"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/automaton"
+	"github.com/conjecture-lab/conjecture/services/dfa/internal/sample"
 )
 
 // Order is a total order on words. Nil is shortlex.
@@ -32,14 +33,15 @@ type History struct {
 func (h *Hypothesis) History() *History { return &History{h.sample.Alphabet(), h.decisions} }
 
 // RPNI finishes a hypothesis, and commits it. Earlier is nil, or the history of
-// a run from the prefix tree, under the same order, on a part of the sample.
-func RPNI(ctx context.Context, h *Hypothesis, order Order, earlier *History) error {
+// a run from the prefix tree, under the same order, on a part of the sample. If
+// the meter stops it, the hypothesis still agrees with the sample, and another call
+// goes on from there.
+func RPNI(m *work.Meter, h *Hypothesis, order Order, earlier *History) error {
 	var replay []Decision
 	if earlier != nil && slices.Equal(earlier.alphabet, h.sample.Alphabet()) {
 		replay = earlier.decisions
 	}
 	queue := &blueQueue{ranking: ranking{h: h, order: order}}
-	clock := pacer{ctx: ctx}
 	for queue.refill(); queue.Len() > 0; queue.refill() {
 		if err := h.checkSize(); err != nil {
 			return err
@@ -54,7 +56,7 @@ func RPNI(ctx context.Context, h *Hypothesis, order Order, earlier *History) err
 				r = Red(h.Reds())
 			}
 		}
-		into, err := h.mergeOrPromote(&clock, b, h.unrefuted(b, r))
+		into, err := h.mergeOrPromote(m, b, h.unrefuted(b, r))
 		if err != nil {
 			return err
 		}
@@ -70,9 +72,9 @@ func RPNI(ctx context.Context, h *Hypothesis, order Order, earlier *History) err
 
 // mergeOrPromote merges b into the first of some red nodes that admits it.
 // If there is none it promotes b and returns None.
-func (h *Hypothesis) mergeOrPromote(clock *pacer, b Blue, reds iter.Seq[Red]) (Red, error) {
+func (h *Hypothesis) mergeOrPromote(m *work.Meter, b Blue, reds iter.Seq[Red]) (Red, error) {
 	for r := range reds {
-		if err := clock.check(h.work); err != nil {
+		if err := h.pay(m); err != nil {
 			return automaton.None, err
 		}
 		if _, ok := h.Merge(r, b); ok {
@@ -80,21 +82,24 @@ func (h *Hypothesis) mergeOrPromote(clock *pacer, b Blue, reds iter.Seq[Red]) (R
 		}
 	}
 	h.Promote(b)
-	return automaton.None, clock.check(h.work)
+	return automaton.None, h.pay(m)
 }
 
-// pacer looks at a context once in a while, as measured in work.
-type pacer struct {
-	ctx  context.Context
-	next int64
+// BriefSteps is the work that merging gets beside any budget. It takes about as long as
+// reading the sample, or a tenth of a second, and finishes most small or dense samples.
+func BriefSteps(examples *sample.Snapshot) int64 {
+	const least, perNode = 50 * work.StepsPerUnit, 50
+	return least + perNode*int64(examples.Prefixes())
 }
 
-func (p *pacer) check(work int64) error {
-	if work < p.next {
+// pay charges a meter with the work done since the last call, and returns its error.
+func (h *Hypothesis) pay(m *work.Meter) error {
+	steps := h.work - h.paid
+	h.paid = h.work
+	if m.Spend(int(steps)) {
 		return nil
 	}
-	p.next = work + checkEvery
-	return p.ctx.Err()
+	return m.Err()
 }
 
 // ranking compares blue nodes by their access words.

@@ -4,9 +4,8 @@ package merge
 // own, which repeats the decisions made since it was last used.
 
 import (
-	"context"
-
 	"github.com/conjecture-lab/conjecture/internal/parallel"
+	"github.com/conjecture-lab/conjecture/internal/work"
 )
 
 const (
@@ -20,24 +19,26 @@ const (
 
 type scorerPool struct {
 	h       *Hypothesis
+	meter   *work.Meter // is charged only at the end
 	watch   *watch
+	reads   [][]read // by prospect of a batch
 	members []*scorer
 	team    *parallel.Team
 }
 
 type scorer struct {
 	h        *Hypothesis // nil until first needed
-	clock    pacer
+	meter    *work.Meter
 	watching bool
 	reads    []read
 	err      error
 	_        [64]byte // keeps the members off each other's cache lines
 }
 
-func newScorerPool(ctx context.Context, h *Hypothesis, w *watch, cores int) *scorerPool {
-	c := &scorerPool{h: h, watch: w}
+func newScorerPool(m *work.Meter, h *Hypothesis, w *watch, cores int) *scorerPool {
+	c := &scorerPool{h: h, meter: m, watch: w}
 	for range min(cores, 2+int(cloneBytes/h.Bytes())) {
-		c.members = append(c.members, &scorer{clock: pacer{ctx: ctx}, watching: w != nil})
+		c.members = append(c.members, &scorer{meter: m.Part(work.Unlimited), watching: w != nil})
 	}
 	c.members[0].h = h
 	return c
@@ -46,32 +47,45 @@ func newScorerPool(ctx context.Context, h *Hypothesis, w *watch, cores int) *sco
 // score brings the candidates of blue nodes up to date, all of them or up to the
 // first that works.
 func (c *scorerPool) score(prospects []*prospect, inFull bool) error {
-	work := 0
+	steps := 0
 	for _, p := range prospects {
-		work += int(p.weight) + tryWork*(c.h.Reds()-int(p.tried))
+		steps += int(p.weight) + tryWork*(c.h.Reds()-int(p.tried))
 		if inFull {
-			work += tryWork * len(p.candidates)
+			steps += tryWork * len(p.candidates)
 		}
 	}
-	members := c.members[:min(len(c.members), 1+work/shareWork, max(1, len(prospects)))]
+	members := c.members[:min(len(c.members), 1+steps/shareWork, max(1, len(prospects)))]
 	for _, s := range members {
 		if s.h == nil {
 			s.h = c.h.Clone()
 		}
 	}
+	for len(c.reads) < len(prospects) {
+		c.reads = append(c.reads, nil)
+	}
 	decisions := c.h.decisions
 	c.team.For(len(members), len(prospects), func(worker, i int) {
 		if s := members[worker]; s.err == nil {
 			s.catchUp(decisions)
+			s.h.paid = s.h.work // catching up depends on the number of cores
+			s.reads = c.reads[i][:0]
 			s.score(prospects[i], inFull)
+			c.reads[i] = s.reads
+			s.err = s.h.pay(s.meter)
 		}
 	})
-	for _, s := range members {
+	var spent int64
+	for _, s := range c.members {
 		if s.err != nil {
 			return s.err
 		}
-		c.watch.add(s.reads)
-		s.reads = s.reads[:0]
+		spent += s.meter.Spent()
+	}
+	if spent >= c.meter.Left() {
+		return work.ErrSpent
+	}
+	for _, reads := range c.reads[:len(prospects)] {
+		c.watch.add(reads)
 	}
 	return nil
 }
@@ -116,7 +130,7 @@ func (s *scorer) score(p *prospect, inFull bool) {
 // try returns a merge's score, or stale if it is rejected or time is up.
 func (s *scorer) try(r Red, b Blue, again bool) int32 {
 	if s.err == nil {
-		s.err = s.clock.check(s.h.work)
+		s.err = s.h.pay(s.meter)
 	}
 	if s.err != nil {
 		return stale

@@ -19,6 +19,7 @@ type table struct {
 	redNumbers map[Node]Red // in the binary layout; valid while the node has redBit
 	log        []write
 	work       int64
+	paid       int64 // the part of it that a meter was charged
 
 	// Scratch space of the last fold.
 	grafted  []graft

@@ -28,6 +28,16 @@ func (a arrivals) add(into Red, output automaton.Label) {
 	}
 }
 
+// addAll adds the decisions that a Mealy hypothesis has made already.
+func (a arrivals) addAll(h *Hypothesis) {
+	if !h.mealy {
+		return
+	}
+	for _, d := range h.decisions {
+		a.add(max(d.Into, h.Red(d.Blue.Node)), h.Label(d.Blue.Node))
+	}
+}
+
 // compare is positive if a transition with an output more likely leads to q than to r.
 func (a arrivals) compare(q, r Red, output automaton.Label) int {
 	return cmp.Or(cmp.Compare(a[arrival{q, output}], a[arrival{r, output}]),

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/conjecture-lab/conjecture/internal/work"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/automaton"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/sample"
 )
@@ -39,12 +40,12 @@ func Trace(ctx context.Context, examples *sample.Snapshot, decisions []Decision,
 		return nil, false, err
 	}
 	t := newTracer(h)
-	clock := pacer{ctx: ctx}
+	m := work.NewMeter(ctx)
 	for _, d := range decisions {
 		b := h.blueAt(d.Blue.Parent, d.Blue.Symbol)
 		word := append(h.Access(nil, b.Parent), b.Symbol)
 		for r := Red(0); int(r) < h.Reds() && r != d.Into && len(steps) <= limit; r++ {
-			if err := clock.check(h.work); err != nil {
+			if err := h.pay(m); err != nil {
 				return nil, false, err
 			}
 			if !h.TryBy(r, b, t.judge) {

@@ -13,7 +13,7 @@ import (
 	"math"
 
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/automaton"
-	"github.com/conjecture-lab/conjecture/services/dfa/internal/search"
+	"github.com/conjecture-lab/conjecture/services/dfa/internal/beam"
 )
 
 const (
@@ -33,27 +33,27 @@ const (
 	chanceBits, doubtfulBits = 2, 8
 )
 
-// tally is a node's leading label, and its lead. Opposed votes cancel, which
+// majority is a node's leading label, and its lead. Opposed votes cancel, which
 // loses nothing with two labels, and keeps a clear majority with more.
-type tally struct {
+type majority struct {
 	label automaton.Label
 	lead  int32
 }
 
-func (a tally) plus(b tally) tally {
+func (a majority) plus(b majority) majority {
 	switch {
 	case a.label == b.label:
-		return tally{a.label, min(a.lead+b.lead, maxLead)}
+		return majority{a.label, min(a.lead+b.lead, maxLead)}
 	case a.lead >= b.lead:
-		return tally{a.label, a.lead - b.lead}
+		return majority{a.label, a.lead - b.lead}
 	}
-	return tally{b.label, b.lead - a.lead}
+	return majority{b.label, b.lead - a.lead}
 }
 
 // channel is the noise model for one rate.
 type channel struct {
 	perVote float32 // the log odds of a vote being right, against a given wrong one
-	priors  search.LabelPriors
+	priors  beam.LabelPriors
 	// told holds by label and lead how much likelier the votes make that label, in bits.
 	told [][settledLead + 1]float32
 	// misled holds by lead the chance that the leading label is not the true one.
@@ -79,18 +79,18 @@ func newChannel(t *tree, rate float64) channel {
 	}
 	// Noise leaves about this share of what a vote would tell of the automaton.
 	left := 1 - t.bitsAt(rate, rate, 1)/math.Log2(others+1)
-	c.priors = search.NewLabelPriors(len(t.alphabet), t.labelled, left*entropy*float64(t.labelled))
+	c.priors = beam.NewLabelPriors(len(t.alphabet), t.labelled, left*entropy*float64(t.labelled))
 	return c
 }
 
-// score is what the meetings of a merge add up to.
-type score struct {
+// comparison is what the meetings of a merge add up to.
+type comparison struct {
 	bits                     float32
 	met, differing, expected float32 // pairs of labelled nodes; expected to differ by noise
 }
 
-// meet adds the meeting of two tallies to a score.
-func (c *channel) meet(s *score, a, b tally) {
+// meet adds the meeting of two majorities to a comparison.
+func (c *channel) meet(s *comparison, a, b majority) {
 	if a.lead == 0 || b.lead == 0 {
 		return
 	}
@@ -106,7 +106,7 @@ func (c *channel) meet(s *score, a, b tally) {
 }
 
 // gain returns the bits that a merge is credited with.
-func (s score) gain() float32 {
+func (s comparison) gain() float32 {
 	bits := discount * s.bits
 	bits = min(bits, ampleBits+pastAmple*(bits-ampleBits))
 	if s.differing <= s.expected || bits <= -doubtfulBits {

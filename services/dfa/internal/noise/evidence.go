@@ -3,28 +3,26 @@ package noise
 import (
 	"math"
 	"math/rand/v2"
-	"slices"
 
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/automaton"
+	"github.com/conjecture-lab/conjecture/services/dfa/internal/beam"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/merge"
-	"github.com/conjecture-lab/conjecture/services/dfa/internal/search"
 )
 
 const (
-	// visitSteps is what a meeting of two tallies costs, in the steps of package anytime.
+	// visitSteps is what a meeting of two majorities costs, in the steps of package work.
 	visitSteps = 3
 	// Choosing among blueChoices blue nodes costs about as much as a meeting.
 	blueChoices = 4
 )
 
-// evidence is a hypothesis with the tallies of its nodes. No merge of it fails.
+// evidence is a hypothesis with the majorities of its nodes. No merge of it fails.
 type evidence struct {
-	h       *merge.Hypothesis
-	tree    *tree
-	channel *channel // shared with all clones
-	tallies []tally  // by node; in a Mealy machine, of the transition that it names
-	log     []write
-	visited int64
+	h          *merge.Hypothesis
+	tree       *tree
+	channel    *channel                  // shared with all clones
+	majorities merge.SideTable[majority] // in a Mealy machine, of the transition that the node names
+	visited    int64
 
 	// Scratch space of Weigh.
 	outline []step
@@ -33,14 +31,9 @@ type evidence struct {
 	gains   []float32
 }
 
-type write struct {
-	node merge.Node
-	old  tally
-}
-
 // step is a node of a blue node's tree. Its descendants follow it in the outline.
 type step struct {
-	tally
+	majority
 	node   merge.Node
 	symbol automaton.Symbol
 	depth  int32
@@ -49,9 +42,10 @@ type step struct {
 
 // newEvidence takes over a prefix tree that has Options.Weights and Options.Edges.
 func newEvidence(h *merge.Hypothesis, t *tree) *evidence {
-	e := &evidence{h: h, tree: t, channel: new(newChannel(t, t.rate)), tallies: make([]tally, h.Nodes())}
+	e := &evidence{h: h, tree: t, channel: new(newChannel(t, t.rate))}
+	e.majorities.Values = make([]majority, h.Nodes())
 	for _, b := range t.ballots {
-		e.tallies[b.node] = e.tallies[b.node].plus(tally{b.label, int32(min(b.votes, maxLead))})
+		e.majorities.Values[b.node] = e.majorities.Values[b.node].plus(majority{b.label, int32(min(b.votes, maxLead))})
 	}
 	return e
 }
@@ -59,23 +53,20 @@ func newEvidence(h *merge.Hypothesis, t *tree) *evidence {
 func (e *evidence) Hypothesis() *merge.Hypothesis       { return e.h }
 func (e *evidence) Steps() int64                        { return visitSteps * (e.h.Work() + e.visited) }
 func (e *evidence) Mass(b merge.Blue) int32             { return e.h.Weight(b.Node) + 1 }
-func (e *evidence) Mark() search.Mark                   { return search.Mark{Mark: e.h.Mark(), Writes: len(e.log)} }
+func (e *evidence) Mark() beam.Mark                     { return beam.Mark{Mark: e.h.Mark(), Writes: e.majorities.Mark()} }
 func (e *evidence) Cost(a *automaton.Automaton) float64 { return e.tree.cost(a) }
 
-func (e *evidence) Undo(to search.Mark) {
+func (e *evidence) Undo(to beam.Mark) {
 	e.h.Undo(to.Mark)
-	for _, w := range slices.Backward(e.log[to.Writes:]) {
-		e.tallies[w.node] = w.old
-	}
-	e.log = e.log[:to.Writes]
+	e.majorities.Undo(to.Writes)
 }
 
-func (e *evidence) Clone() search.Evidence {
-	return &evidence{h: e.h.Clone(), tree: e.tree, channel: e.channel, tallies: slices.Clone(e.tallies), log: slices.Clone(e.log)}
+func (e *evidence) Clone() beam.Evidence {
+	return &evidence{h: e.h.Clone(), tree: e.tree, channel: e.channel, majorities: e.majorities.Clone()}
 }
 
-// holder returns the node whose tally a word's label joins, if the word comes to
-// a node by an edge. It is zero, whose tally stays empty, if there is none.
+// holder returns the node whose majority a word's label joins, if the word comes to
+// a node by an edge. It is zero, whose majority stays empty, if there is none.
 func (e *evidence) holder(node, edge merge.Node) merge.Node {
 	if e.tree.kind == automaton.Mealy {
 		return edge
@@ -84,12 +75,12 @@ func (e *evidence) holder(node, edge merge.Node) merge.Node {
 }
 
 func (e *evidence) Merge(r merge.Red, b merge.Blue) (bits float32, ok bool) {
-	var sum score
+	var sum comparison
 	e.h.MergeBy(r, b, func(met merge.Meeting) bool {
-		if n, from := e.holder(met.Into, met.Edge), e.tallies[met.From]; n != 0 && from.lead > 0 {
-			e.channel.meet(&sum, e.tallies[n], from)
-			e.log = append(e.log, write{n, e.tallies[n]})
-			e.tallies[n] = e.tallies[n].plus(from)
+		if n, from := e.holder(met.Into, met.Edge), e.majorities.Values[met.From]; n != 0 && from.lead > 0 {
+			e.channel.meet(&sum, e.majorities.Values[n], from)
+			into := e.majorities.Change(n)
+			*into = into.plus(from)
 		}
 		return true
 	})
@@ -114,7 +105,7 @@ func (e *evidence) listTree(root merge.Node) {
 	for e.pending = append(e.pending[:0], step{node: root}); len(e.pending) > 0; {
 		s := e.pending[len(e.pending)-1]
 		e.pending = e.pending[:len(e.pending)-1]
-		s.tally = e.tallies[s.node]
+		s.majority = e.majorities.Values[s.node]
 		e.outline = append(e.outline, s)
 		if int(s.depth) == len(e.path) {
 			e.path = append(e.path, 0)
@@ -136,8 +127,8 @@ func (e *evidence) listTree(root merge.Node) {
 // overlay returns the bits gained where the outline meets what lies beyond a red node.
 func (e *evidence) overlay(red merge.Node) float32 {
 	blue := e.outline[0]
-	var sum score
-	e.channel.meet(&sum, e.tallies[e.holder(red, 0)], blue.tally)
+	var sum comparison
+	e.channel.meet(&sum, e.majorities.Values[e.holder(red, 0)], blue.majority)
 	e.path[0] = red
 	for i := 1; i < len(e.outline); e.visited++ {
 		s := &e.outline[i]
@@ -149,7 +140,7 @@ func (e *evidence) overlay(red merge.Node) float32 {
 		case blue.node:
 			target.Node = red
 		}
-		e.channel.meet(&sum, e.tallies[e.holder(target.Node, target.Edge)], s.tally)
+		e.channel.meet(&sum, e.majorities.Values[e.holder(target.Node, target.Edge)], s.majority)
 		if sum.bits < -hopelessBits {
 			return float32(math.Inf(-1))
 		}
@@ -164,6 +155,6 @@ func (e *evidence) Automaton() *automaton.Automaton {
 	return e.tree.elect(e.h.Automaton())
 }
 
-func (e *evidence) Prior(rng *rand.Rand, states int) search.Prior {
+func (e *evidence) Prior(rng *rand.Rand, states int) beam.Prior {
 	return e.channel.priors.Draw(rng, states)
 }

@@ -4,25 +4,24 @@
 // agree with all votes. The best one is the one with the shortest description:
 // the bits of the automaton, and the bits that say which votes it overrules.
 //
-// Package search looks for it, on evidence that weighs labels where EDSM demands
+// Package beam looks for it, on evidence that weighs labels where EDSM demands
 // them. The consistent learners' automaton competes too, so that tolerating noise
 // costs little when there is none.
 package noise
 
 import (
 	"context"
-	"errors"
 	"math"
 	"math/rand/v2"
 	"slices"
-	"sync/atomic"
 
-	"github.com/conjecture-lab/conjecture/services/dfa/internal/anytime"
+	"github.com/conjecture-lab/conjecture/internal/trust"
+	"github.com/conjecture-lab/conjecture/internal/work"
+	"github.com/conjecture-lab/conjecture/services/dfa/internal/auto"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/automaton"
+	"github.com/conjecture-lab/conjecture/services/dfa/internal/beam"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/merge"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/sample"
-	"github.com/conjecture-lab/conjecture/services/dfa/internal/search"
-	"github.com/conjecture-lab/conjecture/services/dfa/internal/trust"
 )
 
 const (
@@ -32,16 +31,14 @@ const (
 	ownErrors = 0.2
 	// A search ends after so many rounds in vain: if its result is strong, and if
 	// its beam is wider than it needs to be.
-	strongRounds, roomyRounds = 3, 8
+	strongRounds, exhaustiveRounds = 3, 8
 	// With a strong result, one round in vain is enough if it took this much work.
-	strongWork = 1000
+	strongWork = 1000 * work.StepsPerUnit
 	// The default budget, in units of work.
 	leastWork, workPerExample = 50, 3
 	// A greedy pass is given up after leastWork and these steps for each labelled
 	// prefix: several times what it takes to find a machine of 500 states.
 	greedySteps = 10_000
-	// consistentReds is the size past which a consistent automaton is taken to memorise noise.
-	consistentReds = 1500
 )
 
 // Result is a minimal automaton, and how it stands to the sample.
@@ -51,28 +48,37 @@ type Result struct {
 	Trust     trust.Assessment
 }
 
-// Learn searches for the automaton that best explains a sample in which each
-// label is wrong with about the given probability, between 0 and 0.5. It ends when
+// Options configure a run. Progress may be nil.
+type Options struct {
+	Rate     float64 // about how often a label is wrong, between 0 and 0.5
+	Budget   work.Budget
+	Seed     uint64
+	Progress func(work.Progress)
+}
+
+// Learn searches for the automaton that best explains a sample in which some
+// labels are wrong. It ends when
 // the result is convincing, the budget is spent or the context ends, and fails
 // only if that is before the prefix tree is built. Each better result goes to
 // better, which may be nil.
 //
-// The default budget grows with the distinct examples, up to anytime's default.
-func Learn(ctx context.Context, examples *sample.Snapshot, rate float64, options anytime.Options, better func(Result)) (Result, error) {
-	if options.Budget == (anytime.Budget{}) {
-		options.Budget.Work = min(leastWork+workPerExample*uint64(examples.Len()), anytime.DefaultWork)
+// The default budget grows with the distinct examples, up to work.DefaultWork.
+func Learn(ctx context.Context, examples *sample.Snapshot, options Options, better func(Result)) (Result, error) {
+	if options.Budget == (work.Budget{}) {
+		options.Budget.Work = min(leastWork+workPerExample*uint64(examples.Len()), work.DefaultWork)
 	}
-	limited, meter, cancel := anytime.Start(ctx, options)
+	meter, cancel := work.Start(ctx, options.Budget, options.Progress)
 	defer cancel()
 	h, err := merge.New(ctx, examples, merge.Options{Weights: true, Edges: true})
 	if err != nil {
 		return Result{}, err
 	}
-	l := &learner{ctx: limited, meter: meter, examples: examples, tree: newTree(h, rate)}
-	l.evidence, l.rng = newEvidence(h, l.tree), rand.New(rand.NewPCG(options.Seed, 0))
-	l.tree.traces = newTraces(limited, l.evidence)
+	l := &learner{meter: meter, examples: examples, tree: newTree(h, options.Rate)}
+	l.evidence = newEvidence(h, l.tree)
+	l.rng = rand.New(rand.NewPCG(options.Seed, 0))
+	l.tree.traces = newTraces(meter.Context(), l.evidence)
 	first := l.tree.constant()
-	l.track = search.NewTrack(limited, meter, l.rng, l.evidence, first, l.adopt)
+	l.search = beam.NewSearch(meter, l.rng, l.evidence, first, l.adopt)
 	l.adopt(first)
 	l.better = better // the constant automaton is not worth announcing
 	l.run()
@@ -84,20 +90,19 @@ func Learn(ctx context.Context, examples *sample.Snapshot, rate float64, options
 }
 
 type learner struct {
-	ctx      context.Context
-	meter    *anytime.Meter
+	meter    *work.Meter
 	rng      *rand.Rand
 	better   func(Result)
 	examples *sample.Snapshot
 	tree     *tree
 	evidence *evidence
-	track    *search.Track
-	agreeing *automaton.Automaton // the default learner's, if it was run
+	search   *beam.Search
+	agreeing *automaton.Automaton // that of plain merging, if it was run
 
 	best    *automaton.Automaton
 	wrong   float64 // the votes that it overrules
 	trust   trust.Assessment
-	adopted uint64 // the work spent when it was found
+	adopted int64 // the steps spent when it was found
 }
 
 func (l *learner) run() {
@@ -106,8 +111,9 @@ func (l *learner) run() {
 		l.otherStarts()
 	}
 	for backing := 1; l.tree.traces != nil && backing <= mostBacking && !l.meter.Done(); backing++ {
-		l.tree.traces.sift(l.ctx, backing, l.track.Offer)
-		l.meter.Spend(siftSteps*uint64(len(l.tree.entries)), "sifting the traces")
+		l.meter.Stage("sifting the traces")
+		l.tree.traces.sift(l.meter, backing, l.search.Offer)
+		l.meter.Spend(siftSteps * len(l.tree.links))
 	}
 	for round := 0; !l.meter.Done() && !l.settled(); round++ {
 		measured := l.wrong / max(l.tree.total, 1)
@@ -116,7 +122,7 @@ func (l *learner) run() {
 		} else {
 			l.assume((1 - ownErrors) * measured)
 		}
-		l.track.Round()
+		l.search.Round()
 	}
 }
 
@@ -137,38 +143,34 @@ func (l *learner) assume(rate float64) {
 
 func (l *learner) greedy(rate float64) {
 	l.assume(rate)
-	before := l.evidence.Steps()
 	prior := l.evidence.Prior(l.rng, math.MaxInt32)
-	if a := search.Greedy(l.ctx, l.evidence, prior, leastWork*anytime.StepsPerUnit+greedySteps*uint64(l.tree.labelled)); a != nil {
-		l.track.Offer(a)
+	l.meter.Stage("merging on the votes")
+	part := l.meter.Part(l.passSteps())
+	if a := beam.Greedy(part, l.evidence, prior); a != nil {
+		l.search.Offer(a)
 	}
-	l.meter.Spend(uint64(l.evidence.Steps()-before), "merging on the votes")
+	l.meter.Join(part)
 }
 
-// consistent offers the default learner's automaton, unless EDSM shows that it
-// would be huge. Its work is not counted.
+func (l *learner) passSteps() int64 {
+	return leastWork*work.StepsPerUnit + greedySteps*int64(l.tree.labelled)
+}
+
+// consistent offers the automaton of plain merging, unless that takes longer than a
+// greedy pass may. Its work is not counted.
 func (l *learner) consistent() {
-	if l.tree.labelled > consistentReds {
-		h, err := merge.New(l.ctx, l.examples, merge.Options{Weights: true})
-		if err != nil {
-			return
-		}
-		var limit atomic.Int32
-		limit.Store(consistentReds)
-		h.LimitReds(&limit)
-		if errors.Is(merge.EDSM(l.ctx, h), merge.ErrTooLarge) {
-			return
-		}
-	}
-	if found, err := search.Auto(l.ctx, l.examples, nil); err == nil {
-		l.agreeing = found.Automaton
-		l.track.Offer(l.agreeing)
+	l.agreeing = auto.Merge(work.NewMeter(l.meter.Context()).Part(l.passSteps()), l.examples)
+	if l.agreeing != nil {
+		l.search.Offer(l.agreeing)
 	}
 }
 
 func (l *learner) adopt(a *automaton.Automaton) {
 	r := l.tree.run(a)
-	l.best, l.wrong, l.trust, l.adopted = a, l.tree.errors(r), l.tree.assess(r), l.meter.Work()
+	l.best = a
+	l.wrong = l.tree.errors(r)
+	l.trust = l.tree.assess(r)
+	l.adopted = l.meter.Spent()
 	if l.better != nil {
 		l.better(l.result())
 	}
@@ -177,9 +179,9 @@ func (l *learner) adopt(a *automaton.Automaton) {
 // settled reports whether further rounds are unlikely to find a better automaton.
 func (l *learner) settled() bool {
 	if l.trust.Level == trust.Strong {
-		return l.wrong == 0 || l.track.Vain() >= strongRounds || l.track.Vain() > 0 && l.meter.Work() > l.adopted+strongWork
+		return l.wrong == 0 || l.search.Stalled() >= strongRounds || l.search.Stalled() > 0 && l.meter.Spent() > l.adopted+strongWork
 	}
-	return l.track.Roomy() && l.track.Vain() >= roomyRounds
+	return l.search.Exhaustive() && l.search.Stalled() >= exhaustiveRounds
 }
 
 func (l *learner) result() Result {

@@ -9,13 +9,13 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/conjecture-lab/conjecture/services/dfa/internal/anytime"
+	"github.com/conjecture-lab/conjecture/internal/trust"
+	"github.com/conjecture-lab/conjecture/internal/work"
+	"github.com/conjecture-lab/conjecture/services/dfa/internal/auto"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/automaton"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/automaton/automatontest"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/sample"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/sample/sampletest"
-	"github.com/conjecture-lab/conjecture/services/dfa/internal/search"
-	"github.com/conjecture-lab/conjecture/services/dfa/internal/trust"
 )
 
 // garble labels words by a target, and changes each label with some probability.
@@ -62,9 +62,9 @@ func disagreeing(a *automaton.Automaton, examples *sample.Snapshot) (indices []i
 	return indices
 }
 
-func learn(t *testing.T, examples *sample.Snapshot, rate float64, work uint64) Result {
+func learn(t *testing.T, examples *sample.Snapshot, rate float64, units uint64) Result {
 	t.Helper()
-	r, err := Learn(t.Context(), examples, rate, anytime.Options{Budget: anytime.Budget{Work: work}}, nil)
+	r, err := Learn(t.Context(), examples, Options{Rate: rate, Budget: work.Budget{Work: units}}, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -105,12 +105,9 @@ func TestTracesAreSifted(t *testing.T) {
 		rng := automatontest.Rand(1)
 		target := sampletest.Software(rng, 30, automatontest.Alphabet(20))
 		examples, test := garble(rng, target, sampletest.Traces(rng, target, 1500), rate), sampletest.Traces(rng, target, 2000)
-		consistent, err := search.Auto(t.Context(), examples, nil)
-		if err != nil {
-			t.Fatal(err)
-		}
+		consistent := auto.Merge(work.NewMeter(t.Context()), examples)
 		got := sampletest.Accuracy(learn(t, examples, 0.05, 200).Automaton, target, test)
-		if plain := sampletest.Accuracy(consistent.Automaton, target, test); got < max(plain-0.005, 0.98) {
+		if plain := sampletest.Accuracy(consistent, target, test); got < max(plain-0.005, 0.98) {
 			t.Errorf("noise %v: accuracy %v, and %v without tolerance", rate, got, plain)
 		}
 	}
@@ -188,7 +185,7 @@ func TestCancellingKeepsTheBestSoFar(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	var last Result
-	r, err := Learn(ctx, examples, 0.1, anytime.Options{}, func(better Result) {
+	r, err := Learn(ctx, examples, Options{Rate: 0.1}, func(better Result) {
 		last = better
 		if better.Automaton.States() > 1 {
 			cancel()
@@ -199,7 +196,7 @@ func TestCancellingKeepsTheBestSoFar(t *testing.T) {
 	}
 }
 
-// With two labels, tallies lose nothing: a meeting gains the exact log Bayes factor.
+// With two labels, majorities lose nothing: a meeting gains the exact log Bayes factor.
 func TestAMeetingGainsTheBayesFactor(t *testing.T) {
 	const rate, positiveShare = 0.2, 0.25
 	c := newChannel(&tree{votes: []float64{74, 24}, total: 98}, rate)
@@ -209,12 +206,12 @@ func TestAMeetingGainsTheBayesFactor(t *testing.T) {
 		}
 		return positiveShare*given(inFavour, against) + (1-positiveShare)*given(against, inFavour)
 	}
-	count := func(against, inFavour int32) tally {
-		return tally{automaton.Reject, against}.plus(tally{automaton.Accept, inFavour})
+	count := func(against, inFavour int32) majority {
+		return majority{automaton.Reject, against}.plus(majority{automaton.Accept, inFavour})
 	}
 	for i := range int32(256) {
 		a0, a1, b0, b1 := i&3, i>>2&3, i>>4&3, i>>6
-		var s score
+		var s comparison
 		c.meet(&s, count(a0, a1), count(b0, b1))
 		if want := math.Log2(likelihood(a0+b0, a1+b1) / likelihood(a0, a1) / likelihood(b0, b1)); math.Abs(float64(s.bits)-want) > 1e-4 {
 			t.Fatalf("%d:%d meets %d:%d: %v bits, want %v", a0, a1, b0, b1, s.bits, want)

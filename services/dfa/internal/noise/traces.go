@@ -5,7 +5,7 @@ package noise
 // credited with the bits that it saves on them as walks, and further candidates
 // come from sifting.
 //
-// A positive word that is labelled wrongly leaves the beaten track, and a negative
+// A positive word that is labelled wrongly leaves the beaten search, and a negative
 // one stays on it. So sifting merges the positive words statistically, drops those
 // that take a step with little backing, and merges again. The default learner then
 // gets the words on whose labels the result and the sample agree.
@@ -15,17 +15,16 @@ import (
 	"math"
 	"slices"
 
+	"github.com/conjecture-lab/conjecture/internal/work"
+	"github.com/conjecture-lab/conjecture/services/dfa/internal/auto"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/automaton"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/merge"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/positive"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/sample"
-	"github.com/conjecture-lab/conjecture/services/dfa/internal/search"
-	"github.com/conjecture-lab/conjecture/services/dfa/internal/trust"
+	"github.com/conjecture-lab/conjecture/services/dfa/internal/score"
 )
 
 const (
-	// leastCredit is the saving, in bits per symbol, from which words count as traces.
-	leastCredit = 0.1
 	// Savings are scaled down to mostSaving times the bits of the automaton. Real
 	// traces are never quite walks, and many would else pay for states that only
 	// fit their frequencies.
@@ -34,7 +33,7 @@ const (
 	mostBacking = 3
 	// siftings is how often the positive words are dropped and merged, for each backing.
 	siftings = 2
-	// siftSteps is about what all that costs for a node, in the steps of package anytime.
+	// siftSteps is about what all that costs for a node, in the steps of package work.
 	siftSteps = 1000
 )
 
@@ -54,16 +53,16 @@ type word struct {
 	label  automaton.Label
 }
 
-// newTraces returns nil unless the sample looks like traces.
+// newTraces returns nil unless the sample looks like traces, and merging them saves bits.
 func newTraces(ctx context.Context, e *evidence) *traces {
-	if e.tree.kind != automaton.Acceptor {
+	if !score.LooksLikeTraces(e.h.Sample()) {
 		return nil
 	}
 	t := &traces{tree: e.tree, weight: 1}
 	steps := 0
 	for example, path := range e.h.Paths() {
 		n := path[len(path)-1]
-		if e.tallies[n].lead > 0 && e.tallies[n].label == example.Label {
+		if e.majorities.Values[n].lead > 0 && e.majorities.Values[n].label == example.Label {
 			t.words = append(t.words, word{n, int32(len(example.Word)), example.Label})
 			steps += len(example.Word) * int(example.Label)
 		}
@@ -73,9 +72,9 @@ func newTraces(ctx context.Context, e *evidence) *traces {
 		return nil
 	}
 	t.merged = found.Automaton.Minimise()
-	saved, size := t.saving(t.tree.run(t.merged)), trust.Describe(t.merged)
+	saved, size := t.saving(t.tree.run(t.merged)), score.Table(t.merged)
 	t.credit = (saved - size) / float64(max(steps, 1))
-	if t.credit < leastCredit {
+	if t.credit <= 0 {
 		return nil
 	}
 	t.weight = min(1, mostSaving*size/saved)
@@ -88,14 +87,9 @@ func (t *traces) subset(keep func(word) bool) *sample.Snapshot {
 	for _, name := range t.tree.alphabet {
 		store.Declare(name)
 	}
-	var symbols []automaton.Symbol
 	for _, w := range t.words {
 		if keep(w) {
-			symbols = append(symbols[:0], make([]automaton.Symbol, w.length)...)
-			for i, n := w.length-1, w.node; i >= 0; i, n = i-1, t.tree.entries[n].parent {
-				symbols[i] = t.tree.entries[n].symbol
-			}
-			store.Add(symbols, w.label, 0)
+			store.Add(t.tree.links.Word(w.node), w.label, 0)
 		}
 	}
 	return store.Snapshot()
@@ -103,21 +97,22 @@ func (t *traces) subset(keep func(word) bool) *sample.Snapshot {
 
 // traffic counts, by edge and by state, the accepted words with a label that pass or end there.
 func (t *traces) traffic(r run, label automaton.Label) (edges, stops []int) {
-	edges, stops = make([]int, len(r.Edges)), make([]int, r.States())
-	below := make([]int32, len(t.tree.entries))
+	var words []merge.Node
 	for _, w := range t.words {
 		if w.label == label && r.label(w.node) == automaton.Accept {
-			below[w.node]++
-			stops[r.states[w.node]]++
+			words = append(words, w.node)
 		}
 	}
-	for n := len(below) - 1; n > int(merge.Root); n-- {
-		if below[n] > 0 {
-			edges[r.edges[n]] += int(below[n])
-			below[t.tree.entries[n].parent] += below[n]
-		}
+	counted := t.tree.links.Count(r.Run, words)
+	return toInts(counted.EdgeCounts), toInts(counted.StopCounts)
+}
+
+func toInts(counts []uint64) []int {
+	ints := make([]int, len(counts))
+	for i, count := range counts {
+		ints[i] = int(count)
 	}
-	return edges, stops
+	return ints
 }
 
 // saving returns the bits that an automaton's states save in predicting the next
@@ -133,11 +128,11 @@ func (t *traces) saving(r run) float64 {
 	for i, e := range r.Edges {
 		symbols[e.Symbol] += edges[i]
 	}
-	bits := trust.Information(symbols)
+	bits := score.Information(symbols)
 	var surprise float64
 	for q := range r.States() {
 		out := edges[r.First[q]:r.First[q+1]]
-		bits -= trust.Information(out)
+		bits -= score.Information(out)
 		surprise += firstSurprises(append(slices.Clip(out), stops[q]))
 	}
 	for _, w := range t.words {
@@ -169,23 +164,23 @@ func (t *traces) backed(a *automaton.Automaton, least int) func(word) bool {
 	r := t.tree.run(a)
 	edges, stops := t.traffic(r, automaton.Accept)
 	edgesAgainst, stopsAgainst := t.traffic(r, automaton.Reject)
-	weak := make([]bool, len(t.tree.entries))
+	weak := make([]bool, len(t.tree.links))
 	for n := int(merge.Root) + 1; n < len(weak); n++ {
-		e := r.edges[n]
-		weak[n] = weak[t.tree.entries[n].parent] || e == automaton.None || edges[e]-edgesAgainst[e] < least
+		e := r.EdgeOf[n]
+		weak[n] = weak[t.tree.links[n].Parent] || e == automaton.None || edges[e]-edgesAgainst[e] < least
 	}
 	return func(w word) bool {
-		return !weak[w.node] && stops[r.states[w.node]]-stopsAgainst[r.states[w.node]] >= least && r.label(w.node) == automaton.Accept
+		return !weak[w.node] && stops[r.StateOf[w.node]]-stopsAgainst[r.StateOf[w.node]] >= least && r.label(w.node) == automaton.Accept
 	}
 }
 
 // sift offers the automata that come of asking each step for some backing. It
-// gives up when the context ends.
-func (t *traces) sift(ctx context.Context, backing int, offer func(*automaton.Automaton)) {
+// gives up when the meter stops it.
+func (t *traces) sift(m *work.Meter, backing int, offer func(*automaton.Automaton)) {
 	a := t.merged
 	for range siftings {
 		backed := t.backed(a, backing)
-		found, err := positive.Alergia(ctx, t.subset(func(w word) bool { return w.label == automaton.Accept && backed(w) }))
+		found, err := positive.Alergia(m.Context(), t.subset(func(w word) bool { return w.label == automaton.Accept && backed(w) }))
 		if err != nil {
 			return
 		}
@@ -194,7 +189,7 @@ func (t *traces) sift(ctx context.Context, backing int, offer func(*automaton.Au
 	}
 	backed := t.backed(a, 1)
 	agreed := t.subset(func(w word) bool { return backed(w) == (w.label == automaton.Accept) })
-	if found, err := search.Auto(ctx, agreed, nil); err == nil {
-		offer(found.Automaton)
+	if a := auto.Merge(m.Part(work.Unlimited), agreed); a != nil {
+		offer(a)
 	}
 }

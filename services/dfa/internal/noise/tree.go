@@ -7,7 +7,7 @@ import (
 
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/automaton"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/merge"
-	"github.com/conjecture-lab/conjecture/services/dfa/internal/trust"
+	"github.com/conjecture-lab/conjecture/services/dfa/internal/score"
 )
 
 // tree is a sample's prefix tree before any merge, with every label that a
@@ -16,18 +16,12 @@ type tree struct {
 	kind              automaton.Kind
 	alphabet, outputs []string
 	rate              float64
-	entries           []entry   // by node
+	links             merge.Links
 	ballots           []ballot  // sorted by label
 	votes             []float64 // by label
 	total             float64   // of all votes
 	labelled          int       // nodes with a vote
 	traces            *traces   // nil unless the positive words look like walks
-}
-
-// entry is the transition into a node.
-type entry struct {
-	parent merge.Node
-	symbol automaton.Symbol
 }
 
 // ballot says how often a prefix came with a label.
@@ -38,13 +32,10 @@ type ballot struct {
 }
 
 func newTree(h *merge.Hypothesis, rate float64) *tree {
-	t := &tree{kind: h.Sample().Kind(), alphabet: h.Sample().Alphabet(), outputs: h.Sample().Outputs(), rate: rate, entries: make([]entry, h.Nodes())}
+	t := &tree{kind: h.Sample().Kind(), alphabet: h.Sample().Alphabet(), outputs: h.Sample().Outputs(), rate: rate, links: h.Links()}
 	t.votes = make([]float64, max(len(t.outputs), 2))
 	latest := make([]int, h.Nodes()) // by node: its last ballot, plus one
 	for example, path := range h.Paths() {
-		for i := example.Shared; i < len(example.Word); i++ {
-			t.entries[path[i+1]] = entry{path[i], example.Word[i]}
-		}
 		for length, label := range example.Labels() {
 			n := path[length]
 			if latest[n] == 0 {
@@ -63,39 +54,23 @@ func newTree(h *merge.Hypothesis, rate float64) *tree {
 	return t
 }
 
-// run says by node which state and edge of an automaton the prefix comes to.
-// Both are None past a missing transition.
-type run struct {
-	*automaton.Automaton
-	states, edges []int32
-}
+// run is an automaton's run on all prefixes.
+type run struct{ merge.Run }
 
-func (t *tree) run(a *automaton.Automaton) run {
-	r := run{a, make([]int32, len(t.entries)), make([]int32, len(t.entries))}
-	for n := int(merge.Root) + 1; n < len(t.entries); n++ {
-		r.states[n], r.edges[n] = automaton.None, automaton.None
-		if q := r.states[t.entries[n].parent]; q != automaton.None {
-			r.edges[n] = a.Find(q, t.entries[n].symbol)
-			if r.edges[n] != automaton.None {
-				r.states[n] = a.Edges[r.edges[n]].To
-			}
-		}
-	}
-	return r
-}
+func (t *tree) run(a *automaton.Automaton) run { return run{t.links.Run(a)} }
 
 // holder returns the state or, in a Mealy machine, the edge that has a node's
 // label, and the place of that label.
 func (r run) holder(n merge.Node) (int32, *automaton.Label) {
 	if r.Kind == automaton.Mealy {
-		return r.edges[n], &r.Edges[r.edges[n]].Output
+		return r.EdgeOf[n], &r.Edges[r.EdgeOf[n]].Output
 	}
-	return r.states[n], &r.Labels[r.states[n]]
+	return r.StateOf[n], &r.Labels[r.StateOf[n]]
 }
 
 // label returns what the automaton says of a node.
 func (r run) label(n merge.Node) automaton.Label {
-	if r.states[n] == automaton.None {
+	if r.StateOf[n] == automaton.None {
 		return r.Default()
 	}
 	_, label := r.holder(n)
@@ -148,7 +123,7 @@ func (t *tree) cost(a *automaton.Automaton) float64 {
 	// Rejecting everything takes no bits to describe, but nobody expects it more
 	// than an automaton with two states. Among those, size only breaks ties.
 	const twoStateBits, tieBreak = 6, 0.01
-	size, r := trust.Describe(a), t.run(a)
+	size, r := score.Table(a), t.run(a)
 	return max(size, twoStateBits+tieBreak*size) + t.errorBits(t.errors(r)) - t.traces.saving(r)
 }
 

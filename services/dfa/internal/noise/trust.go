@@ -3,14 +3,8 @@ package noise
 import (
 	"fmt"
 
-	"github.com/conjecture-lab/conjecture/services/dfa/internal/trust"
-)
-
-const (
-	// An automaton is fair or strong if it saves this many times its own bits.
-	fairSaving, strongSaving = 1.5, 3
-	// baseBits are added to every automaton's, so that a handful of examples convinces of nothing.
-	baseBits = 8
+	"github.com/conjecture-lab/conjecture/internal/trust"
+	"github.com/conjecture-lab/conjecture/services/dfa/internal/score"
 )
 
 // assess says how far to trust an automaton. It gives no
@@ -26,14 +20,11 @@ func (t *tree) assess(a run) trust.Assessment {
 		votes[label] = int(n)
 	}
 	// Repeats settle a word's label, but say nothing of other words.
-	saved := max(0, trust.Information(votes)-t.errorBits(wrong)) * float64(t.labelled) / max(t.total, 1)
+	saved := max(0, score.Information(votes)-t.errorBits(wrong)) * float64(t.labelled) / max(t.total, 1)
 	saved += t.traces.saving(a)
-	size := trust.Describe(a.Automaton) + baseBits
-	r := trust.Assessment{Level: trust.Weak, Reason: fmt.Sprintf("%s, and a description of %.0f bits explains %.0f bits of the sample", overruled, size, saved)}
-	if saved >= strongSaving*size {
-		r.Level = trust.Strong
-	} else if saved >= fairSaving*size {
-		r.Level = trust.Fair
+	size := score.Table(a.Automaton)
+	return trust.Assessment{
+		Level:  trust.Grade(trust.Fitted.Accuracy(trust.Measures{ModelBits: size, LabelBits: saved, Chance: 0.5})),
+		Reason: fmt.Sprintf("%s, and a description of %.0f bits explains %.0f bits of the sample", overruled, size, saved),
 	}
-	return r
 }

@@ -54,3 +54,46 @@ func (m WalkModel) Bits(a *automaton.Automaton) (bits float64) {
 	}
 	return bits
 }
+
+// tabulated is the count below which WalkTerms looks terms up.
+const tabulated = 1 << 12
+
+// WalkTerms is a model that favours no symbol, with its terms in tables for an inner loop.
+type WalkTerms struct {
+	model                 WalkModel
+	transition            [tabulated]float64
+	neverStops            [tabulated]float64 // a state's term if no walk stops
+	byVisit, byStop, byGo [tabulated]float64 // and its parts otherwise
+}
+
+// Terms tabulates a model that favours no symbol.
+func (m WalkModel) Terms() *WalkTerms {
+	t := &WalkTerms{model: m}
+	for n := range int64(tabulated) {
+		t.transition[n] = m.TransitionBits(0, n)
+		t.neverStops[n] = m.StateBits(0, n)
+		t.byVisit[n] = 1 + Log2Rising(m.Stop+m.GoOn, n)
+		t.byStop[n] = -Log2Rising(m.Stop, n)
+		t.byGo[n] = Log2Rising(1, n) - Log2Rising(m.GoOn, n)
+	}
+	return t
+}
+
+// StateBits is WalkModel.StateBits.
+func (t *WalkTerms) StateBits(stops, steps int32) float64 {
+	switch {
+	case stops+steps >= tabulated:
+		return t.model.StateBits(int64(stops), int64(steps))
+	case stops == 0:
+		return t.neverStops[steps]
+	}
+	return t.byVisit[stops+steps] + t.byStop[stops] + t.byGo[steps]
+}
+
+// TransitionBits is WalkModel.TransitionBits.
+func (t *WalkTerms) TransitionBits(steps int32) float64 {
+	if steps >= tabulated {
+		return t.model.TransitionBits(0, int64(steps))
+	}
+	return t.transition[steps]
+}

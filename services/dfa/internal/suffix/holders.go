@@ -14,7 +14,7 @@ const (
 	eachLane = 0x0001_0001_0001_0001
 	topLane  = 3 * laneBits
 	noLanes  = 0x0000_0002_0004_0006
-	// laneValues is a power of two, so a mask proves that a lane is within a tally.
+	// laneValues is a power of two, so a mask proves that a lane is within a laneCounts array.
 	laneValues = 1 << 12
 	maxReds    = laneValues/2 - fillers
 )
@@ -65,12 +65,12 @@ func (h holders) find(r merge.Red, f fact) (found, same bool) {
 	}
 }
 
-// tally has two cells for each red node: the worth of the labels that agree, and of those that clash.
-type tally [laneValues]uint32
+// laneCounts has two cells for each red node: the worth of the labels that agree, and of those that clash.
+type laneCounts [laneValues]uint32
 
-// meet adds the worth of each word to the tally of every red node that has a label on its
+// meet adds the worth of each word to the counts of every red node that has a label on its
 // suffix. It returns how many blocks it has read.
-func (h holders) meet(words []fact, t *tally) (blocks int) {
+func (h holders) meet(words []fact, t *laneCounts) (blocks int) {
 	const mask = laneValues - 1
 	for _, w := range words {
 		b := &h[w.suffix()]

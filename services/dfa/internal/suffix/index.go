@@ -58,7 +58,7 @@ type Index struct {
 	parked    []Slot
 	passed    []suffix
 
-	tally   tally
+	counts  laneCounts
 	pending []listing
 }
 
@@ -138,16 +138,16 @@ func (x *Index) overloaded() bool { return len(x.listed) > overLoad*len(x.splits
 // Bytes is the memory that a full clone takes, roughly.
 func (x *Index) Bytes() int64 { return int64(len(x.splits)) * (suffixBytes + fullLoad*memberBytes) }
 
-// Work is a clock that does not depend on the machine, in the steps of package anytime.
+// Work is a clock that does not depend on the machine, in the steps of package work.
 func (x *Index) Work() int64 { return x.work }
 
 // Score returns two cells for each red node. The first is the score of merging a
 // slot's blue node into it, and the second is zero unless labels would clash. The next
 // call overwrites them. Like a sweep, it does not see the blue node's tree meet itself.
 func (x *Index) Score(s Slot) []uint32 {
-	cells := x.tally[2*fillers : 2*(fillers+x.live)]
+	cells := x.counts[2*fillers : 2*(fillers+x.live)]
 	clear(cells)
-	x.work += int64(x.holders.meet(x.slots[s].words, &x.tally))
+	x.work += int64(x.holders.meet(x.slots[s].words, &x.counts))
 	return cells
 }
 

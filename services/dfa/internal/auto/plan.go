@@ -1,0 +1,78 @@
+package auto
+
+import (
+	"context"
+	"math"
+
+	"github.com/conjecture-lab/conjecture/internal/work"
+	"github.com/conjecture-lab/conjecture/services/dfa/internal/merge"
+	"github.com/conjecture-lab/conjecture/services/dfa/internal/sample"
+	"github.com/conjecture-lab/conjecture/services/dfa/internal/source"
+)
+
+const (
+	// These steps for each node of the prefix tree are several times what EDSM, and a
+	// pass on walk evidence, take when they succeed.
+	mergingPerNode, walkingPerNode = 10_000, 1000
+	mostMerging                    = 10_000 * work.StepsPerUnit
+	// The beams get beamFactor * examples^beamPower steps: little for a sample that a
+	// person typed, and seconds from some thousand examples on.
+	beamFactor, beamPower, mostBeam = 0.3 * work.StepsPerUnit, 1.3, 5000 * work.StepsPerUnit
+	// A convincing result is polished for one part in so many of the work that found it.
+	polishParts = 8
+	// A quick run gives its searches one part in so many of their work, and at most mostQuick.
+	quickParts, mostQuick = 16, 200 * work.StepsPerUnit
+	// A sample is sparse if fewer than one example in so many has a labelled prefix.
+	sparseOneIn = 100
+)
+
+// plan is the steps that each stage may take, within any budget.
+type plan struct {
+	brief, merging   int64 // for each of RPNI and EDSM
+	walking, sources int64
+	beams            int64
+	enough           float64 // an estimated accuracy that ends the run
+}
+
+func newPlan(examples *sample.Snapshot, options Options) plan {
+	nodes := int64(examples.Prefixes())
+	p := plan{
+		brief:   merge.BriefSteps(examples),
+		sources: source.Work(examples),
+		beams:   int64(min(beamFactor*math.Pow(float64(examples.Len()), beamPower), mostBeam)),
+		enough:  enoughByDefault,
+	}
+	p.walking = p.brief + min(walkingPerNode*nodes, mostMerging)
+	p.merging = p.brief + min(mergingPerNode*nodes, mostMerging)
+	switch {
+	case options.Quick:
+		p.sources = min(p.sources/quickParts, mostQuick)
+		p.beams = min(p.beams/quickParts, mostQuick)
+	case options.Budget != work.Budget{}:
+		p.beams = work.Unlimited
+		p.enough = enoughWithBudget
+	}
+	return p
+}
+
+// start returns the run's meter, which allows brief merging beside a budget of work.
+func (p plan) start(ctx context.Context, options Options) (*work.Meter, context.CancelFunc) {
+	m, cancel := work.Start(ctx, options.Budget.Plus(2*p.brief), options.Progress)
+	if options.Budget == (work.Budget{}) {
+		m.Expect(2*p.merging + p.sources + p.beams)
+	}
+	return m, cancel
+}
+
+// sparse reports whether few examples pass a node that another has labelled. The first
+// merges then rest on no evidence, so other sources of candidates should come first.
+func sparse(examples *sample.Snapshot) bool {
+	nested, previous := 0, math.MaxInt
+	for example := range examples.All() {
+		if example.Shared >= previous || example.Shared > 0 && len(example.Outputs) > 0 {
+			nested++
+		}
+		previous = len(example.Word)
+	}
+	return nested*sparseOneIn < examples.Len()
+}
