@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"iter"
 
 	"google.golang.org/grpc"
 
@@ -44,6 +45,34 @@ func (p *Patterns) Sample(ctx context.Context, request *patternv1.SampleRequest)
 // Export translates a model's patterns, the most specific first.
 func (p *Patterns) Export(ctx context.Context, model *patternv1.Model, syntax patternv1.Syntax) ([]*patternv1.Expression, error) {
 	return gatherAll(ctx, p.rpc.Export, &patternv1.ExportRequest{Model: model, Syntax: syntax}, (*patternv1.ExportResponse).GetExpressions)
+}
+
+// Diff lists the events that are new, gone, or changed in rate.
+func (p *Patterns) Diff(ctx context.Context, before, after *patternv1.DiffSide) ([]*patternv1.Difference, error) {
+	return gatherAll(ctx, p.rpc.Diff, &patternv1.DiffRequest{Old: before, New: after}, (*patternv1.DiffResponse).GetDifferences)
+}
+
+// Summarise matches a log, and returns it as one side of a Diff.
+func (p *Patterns) Summarise(ctx context.Context, model *patternv1.Model, log iter.Seq2[*patternv1.Examples, error]) (*patternv1.DiffSide, error) {
+	side := &patternv1.DiffSide{
+		Model:  &patternv1.Model{Version: model.GetVersion(), Unit: model.GetUnit()},
+		Counts: map[string]uint64{},
+		Lines:  map[string][]byte{},
+	}
+	return side, p.MatchAll(ctx, model, log, func(matches []Match) error {
+		for _, m := range matches {
+			if m.Pattern == nil {
+				continue
+			}
+			id := m.Pattern.Id
+			side.Counts[id]++
+			if side.Lines[id] == nil {
+				side.Lines[id] = append([]byte{}, m.Line...)
+				side.Model.Patterns = append(side.Model.Patterns, &patternv1.Pattern{Text: m.Pattern.Text})
+			}
+		}
+		return nil
+	})
 }
 
 // gatherAll joins the items of all responses of a call.

@@ -133,41 +133,6 @@ func (s *service) Sample(request *patternv1.SampleRequest, call patternv1.Patter
 	})
 }
 
-func (s *service) Export(request *patternv1.ExportRequest, call patternv1.PatternService_ExportServer) error {
-	m, err := modelFromProto("the model", request.GetModel(), s.limits)
-	if err != nil {
-		return err
-	}
-	if _, known := patternv1.Syntax_name[int32(request.Syntax)]; !known {
-		return fault.Invalidf("unknown syntax %d", request.Syntax)
-	}
-	return inBatches(m.patterns, func(p pattern.Pattern) int { return 4*len(p.String()) + p.MinLength() }, func(patterns []pattern.Pattern) error {
-		response := &patternv1.ExportResponse{}
-		for _, p := range patterns {
-			expression, err := export(p, request.Syntax)
-			if err != nil {
-				return err
-			}
-			response.Expressions = append(response.Expressions, expression)
-		}
-		return call.Send(response)
-	})
-}
-
-func export(p pattern.Pattern, syntax patternv1.Syntax) (*patternv1.Expression, error) {
-	if syntax != patternv1.Syntax_SYNTAX_GLOB {
-		return &patternv1.Expression{Pattern: patternToProto(p), Text: p.RE2()}, nil
-	}
-	glob, err := p.Glob()
-	switch {
-	case err != nil:
-		return nil, fault.Invalidf("%w", err)
-	case !utf8.ValidString(glob):
-		return &patternv1.Expression{Pattern: patternToProto(p), Raw: []byte(glob)}, nil
-	}
-	return &patternv1.Expression{Pattern: patternToProto(p), Text: glob}, nil
-}
-
 // inBatches sends items in runs of about responseBytes.
 func inBatches[T any](items []T, size func(T) int, send func([]T) error) error {
 	for len(items) > 0 {

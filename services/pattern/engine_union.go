@@ -41,7 +41,7 @@ func (e *unionEngine) revise(flush bool) func(context.Context) (*outcome, error)
 		}
 		return &outcome{
 			patterns: c.Patterns, counts: c.Counts, examples: c.Examples,
-			guarantee: e.guarantee(c.Guarantee), refused: e.refused(c),
+			guarantee: e.guarantee(c), refused: e.refused(c), strays: strays(c),
 			adopt: func() { e.learner.Adopt(c) },
 		}, nil
 	}
@@ -63,6 +63,13 @@ func (e *unionEngine) refused(c *union.Conjecture) (refusals []*commonv1.Refusal
 	return refusals
 }
 
+func strays(c *union.Conjecture) (messages []*patternv1.Stray) {
+	for _, stray := range c.Strays {
+		messages = append(messages, &patternv1.Stray{Position: stray.Position, Line: []byte(stray.Line)})
+	}
+	return messages
+}
+
 func patternCount(n int) string {
 	if n == 1 {
 		return "1 pattern"
@@ -70,17 +77,22 @@ func patternCount(n int) string {
 	return fmt.Sprintf("%d patterns", n)
 }
 
-func (e *unionEngine) guarantee(g union.Guarantee) *patternv1.Guarantee {
+func (e *unionEngine) guarantee(c *union.Conjecture) *patternv1.Guarantee {
+	g := c.Guarantee
+	coverage := "covers all examples"
+	if len(c.Strays) > 0 {
+		coverage = "covers all examples but the strays, of which nothing is claimed"
+	}
 	return &patternv1.Guarantee{
-		Consistent:           true,
+		Consistent:           len(c.Strays) == 0,
 		SyntacticallyMinimal: g.Tight,
 		Minimal:              g.Minimal,
 		KMinimal:             g.KMinimal,
-		IdentifiesInTheLimit: g.KMinimal && g.Compact(),
+		IdentifiesInTheLimit: g.KMinimal && g.Compact() && !g.Partial,
 		Compact:              g.Compact(),
 		AlphabetSize:         uint32(g.Alphabet),
 		AlphabetNeeded:       uint32(min(g.Needed, 1<<32-1)),
-		Summary:              strings.Join([]string{"covers all examples", e.minimality(g), e.convergence(g)}, "; "),
+		Summary:              strings.Join([]string{coverage, e.minimality(g), e.convergence(g)}, "; "),
 	}
 }
 
@@ -104,6 +116,8 @@ func (e *unionEngine) minimality(g union.Guarantee) string {
 
 func (e *unionEngine) convergence(g union.Guarantee) string {
 	switch {
+	case g.Partial:
+		return "may not converge, because --support lets lines be left out"
 	case g.Needed == 0 && g.Rounds > 0:
 		return fmt.Sprintf("may not converge, because mixed unions are never compact (a heuristic tried %d other covers)", g.Rounds)
 	case g.Needed == 0:

@@ -3,17 +3,11 @@ package pattern
 import (
 	"cmp"
 	"context"
-	"encoding/base64"
 	"fmt"
-	"io"
-	"os"
 	"slices"
 	"strconv"
-	"strings"
-	"unicode/utf8"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"github.com/conjecture-lab/conjecture/client"
 	"github.com/conjecture-lab/conjecture/client/format/safe"
@@ -167,82 +161,5 @@ set of all substitutions of those symbols, which is far larger.`,
 	cmd.Flags().StringVar(&request.Alphabet, "alphabet", "", "substitute these `SYMBOLS`, such as abc")
 	app.EnumFlag(cmd, &request.Substitution, "substitution", "how many symbols stand for a variable (default mixed)")
 	cmd.Flags().Uint64Var(&request.Limit, "limit", 0, "refuse a set of more than `N` substitutions (default 1000000)")
-	return cmd
-}
-
-// writeLines writes users' bytes as they are, for another program to read, but not to a terminal.
-func writeLines(a *app.App, path string, lines []string) error {
-	return StreamLines(a, path, func(emit func(string) error) (err error) {
-		for i := 0; i < len(lines) && err == nil; i++ {
-			err = emit(lines[i])
-		}
-		return err
-	})
-}
-
-// StreamLines is writeLines for the lines that produce passes to emit.
-func StreamLines(a *app.App, path string, produce func(emit func(line string) error) error) error {
-	toFile := path != "" && path != "-"
-	if a.JSON && !toFile {
-		return produce(func(line string) error { return a.PrintJSON(LineFields(line)) })
-	}
-	escape := !toFile && term.IsTerminal(int(os.Stdout.Fd()))
-	return a.WriteTo(path, func(w io.Writer) error {
-		return produce(func(line string) error {
-			if strings.Contains(line, "\n") {
-				return fmt.Errorf("%.100q holds a line break: use --json", line)
-			}
-			if escape {
-				line = safe.Line(line)
-			}
-			_, err := io.WriteString(w, line+"\n")
-			return err
-		})
-	})
-}
-
-// LineFields are a line as JSON, which needs base64 for bytes that are not UTF-8.
-func LineFields(line string) map[string]any {
-	fields := map[string]any{"line": line}
-	if !utf8.ValidString(line) {
-		fields["line_base64"] = base64.StdEncoding.EncodeToString([]byte(line))
-	}
-	return fields
-}
-
-func exportCommand(a *app.App) *cobra.Command {
-	var output string
-	var syntax patternv1.Syntax
-	cmd := &cobra.Command{
-		Use:   "export MODEL",
-		Short: "Print the patterns as regular expressions or globs",
-		Long: `Print each pattern on a line, with its constants escaped. The most specific
-comes first, so the first expression that matches a line is the line's pattern.
-A regular expression has a group for each variable.`,
-		Example: `  conjecture pattern export model.json
-  conjecture pattern export model.json --syntax glob`,
-		Args: app.Takes("MODEL"),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			c, models, err := patternModels(a, cmd.Context(), args)
-			err = cmp.Or(err, app.CheckOutput(output, args...))
-			if err != nil {
-				return err
-			}
-			expressions, err := c.Export(cmd.Context(), models[0], syntax)
-			var lines []string
-			for _, e := range expressions {
-				lines = append(lines, e.Text+string(e.Raw))
-				if a.JSON && output == "" {
-					err = cmp.Or(err, a.PrintJSON(e))
-				}
-			}
-			if err != nil || a.JSON && output == "" {
-				return err
-			}
-			return writeLines(a, output, lines)
-		},
-	}
-	cmd.Flags().StringVarP(&output, "output", "o", "", "write the expressions to `FILE`, not to standard output")
-	app.EnumFlag(cmd, &syntax, "syntax", "the syntax to write (default re2)")
 	return cmd
 }

@@ -7,10 +7,12 @@ import (
 	"github.com/conjecture-lab/conjecture/internal/cli/app"
 )
 
+// Command returns the group.
 func Command(a *app.App) *cobra.Command {
 	return app.Group("pattern", "Learn and match patterns in lines of text",
 		learnCommand(a),
 		matchCommand(a),
+		diffCommand(a),
 		compareCommand(a),
 		includesCommand(a),
 		sampleCommand(a),

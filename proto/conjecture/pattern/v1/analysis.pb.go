@@ -85,10 +85,14 @@ type Syntax int32
 const (
 	// The same as SYNTAX_RE2.
 	Syntax_SYNTAX_UNSPECIFIED Syntax = 0
-	// An anchored regular expression with a group for each gap.
+	// An anchored regular expression with a named group for each field.
 	Syntax_SYNTAX_RE2 Syntax = 1
 	// A pattern for fnmatch(3) without flags, or the shell's case.
 	Syntax_SYNTAX_GLOB Syntax = 2
+	// A grok expression that captures each field under its name, and needs no further definitions.
+	Syntax_SYNTAX_GROK Syntax = 3
+	// An expression for the pattern parser of Grafana Loki.
+	Syntax_SYNTAX_LOKI Syntax = 4
 )
 
 // Enum value maps for Syntax.
@@ -97,11 +101,15 @@ var (
 		0: "SYNTAX_UNSPECIFIED",
 		1: "SYNTAX_RE2",
 		2: "SYNTAX_GLOB",
+		3: "SYNTAX_GROK",
+		4: "SYNTAX_LOKI",
 	}
 	Syntax_value = map[string]int32{
 		"SYNTAX_UNSPECIFIED": 0,
 		"SYNTAX_RE2":         1,
 		"SYNTAX_GLOB":        2,
+		"SYNTAX_GROK":        3,
+		"SYNTAX_LOKI":        4,
 	}
 )
 
@@ -641,7 +649,9 @@ type Expression struct {
 	Pattern *Pattern               `protobuf:"bytes,1,opt,name=pattern,proto3" json:"pattern,omitempty"`
 	Text    string                 `protobuf:"bytes,2,opt,name=text,proto3" json:"text,omitempty"`
 	// In place of text, for a glob that is not UTF-8.
-	Raw           []byte `protobuf:"bytes,3,opt,name=raw,proto3" json:"raw,omitempty"`
+	Raw []byte `protobuf:"bytes,3,opt,name=raw,proto3" json:"raw,omitempty"`
+	// In place of text: why Loki's syntax cannot express the pattern.
+	Omitted       string `protobuf:"bytes,4,opt,name=omitted,proto3" json:"omitted,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -697,6 +707,13 @@ func (x *Expression) GetRaw() []byte {
 	return nil
 }
 
+func (x *Expression) GetOmitted() string {
+	if x != nil {
+		return x.Omitted
+	}
+	return ""
+}
+
 var File_conjecture_pattern_v1_analysis_proto protoreflect.FileDescriptor
 
 const file_conjecture_pattern_v1_analysis_proto_rawDesc = "" +
@@ -735,22 +752,25 @@ const file_conjecture_pattern_v1_analysis_proto_rawDesc = "" +
 	"\x05model\x18\x01 \x01(\v2\x1c.conjecture.pattern.v1.ModelR\x05model\x125\n" +
 	"\x06syntax\x18\x02 \x01(\x0e2\x1d.conjecture.pattern.v1.SyntaxR\x06syntax\"U\n" +
 	"\x0eExportResponse\x12C\n" +
-	"\vexpressions\x18\x01 \x03(\v2!.conjecture.pattern.v1.ExpressionR\vexpressions\"l\n" +
+	"\vexpressions\x18\x01 \x03(\v2!.conjecture.pattern.v1.ExpressionR\vexpressions\"\x86\x01\n" +
 	"\n" +
 	"Expression\x128\n" +
 	"\apattern\x18\x01 \x01(\v2\x1e.conjecture.pattern.v1.PatternR\apattern\x12\x12\n" +
 	"\x04text\x18\x02 \x01(\tR\x04text\x12\x10\n" +
-	"\x03raw\x18\x03 \x01(\fR\x03raw*w\n" +
+	"\x03raw\x18\x03 \x01(\fR\x03raw\x12\x18\n" +
+	"\aomitted\x18\x04 \x01(\tR\aomitted*w\n" +
 	"\fSubstitution\x12\x1c\n" +
 	"\x18SUBSTITUTION_UNSPECIFIED\x10\x00\x12\x16\n" +
 	"\x12SUBSTITUTION_MIXED\x10\x01\x12\x14\n" +
 	"\x10SUBSTITUTION_ONE\x10\x02\x12\x1b\n" +
-	"\x17SUBSTITUTION_ONE_OR_TWO\x10\x03*A\n" +
+	"\x17SUBSTITUTION_ONE_OR_TWO\x10\x03*c\n" +
 	"\x06Syntax\x12\x16\n" +
 	"\x12SYNTAX_UNSPECIFIED\x10\x00\x12\x0e\n" +
 	"\n" +
 	"SYNTAX_RE2\x10\x01\x12\x0f\n" +
-	"\vSYNTAX_GLOB\x10\x02BLZJgithub.com/conjecture-lab/conjecture/proto/conjecture/pattern/v1;patternv1b\x06proto3"
+	"\vSYNTAX_GLOB\x10\x02\x12\x0f\n" +
+	"\vSYNTAX_GROK\x10\x03\x12\x0f\n" +
+	"\vSYNTAX_LOKI\x10\x04BLZJgithub.com/conjecture-lab/conjecture/proto/conjecture/pattern/v1;patternv1b\x06proto3"
 
 var (
 	file_conjecture_pattern_v1_analysis_proto_rawDescOnce sync.Once

@@ -522,7 +522,7 @@ var File_conjecture_pattern_v1_service_proto protoreflect.FileDescriptor
 
 const file_conjecture_pattern_v1_service_proto_rawDesc = "" +
 	"\n" +
-	"#conjecture/pattern/v1/service.proto\x12\x15conjecture.pattern.v1\x1a!conjecture/common/v1/stream.proto\x1a$conjecture/pattern/v1/analysis.proto\x1a\"conjecture/pattern/v1/config.proto\x1a&conjecture/pattern/v1/conjecture.proto\x1a$conjecture/pattern/v1/examples.proto\x1a!conjecture/pattern/v1/match.proto\x1a!conjecture/pattern/v1/model.proto\"\xa2\x02\n" +
+	"#conjecture/pattern/v1/service.proto\x12\x15conjecture.pattern.v1\x1a!conjecture/common/v1/stream.proto\x1a$conjecture/pattern/v1/analysis.proto\x1a\"conjecture/pattern/v1/config.proto\x1a&conjecture/pattern/v1/conjecture.proto\x1a conjecture/pattern/v1/diff.proto\x1a$conjecture/pattern/v1/examples.proto\x1a!conjecture/pattern/v1/match.proto\x1a!conjecture/pattern/v1/model.proto\"\xa2\x02\n" +
 	"\fLearnRequest\x125\n" +
 	"\x06config\x18\x01 \x01(\v2\x1d.conjecture.pattern.v1.ConfigR\x06config\x12=\n" +
 	"\aoptions\x18\x02 \x01(\v2#.conjecture.common.v1.StreamOptionsR\aoptions\x12;\n" +
@@ -559,14 +559,15 @@ const file_conjecture_pattern_v1_service_proto_rawDesc = "" +
 	"\x05lines\x18\x02 \x01(\v2\x1f.conjecture.pattern.v1.ExamplesR\x05lines\"\x82\x01\n" +
 	"\x13MatchStreamResponse\x128\n" +
 	"\amatches\x18\x01 \x01(\v2\x1e.conjecture.pattern.v1.MatchesR\amatches\x121\n" +
-	"\x05piece\x18\x02 \x01(\v2\x1b.conjecture.common.v1.PieceR\x05piece2\xe3\x05\n" +
+	"\x05piece\x18\x02 \x01(\v2\x1b.conjecture.common.v1.PieceR\x05piece2\xb6\x06\n" +
 	"\x0ePatternService\x12V\n" +
 	"\x05Learn\x12#.conjecture.pattern.v1.LearnRequest\x1a$.conjecture.pattern.v1.LearnResponse(\x010\x01\x12R\n" +
 	"\x05Infer\x12#.conjecture.pattern.v1.InferRequest\x1a$.conjecture.pattern.v1.InferResponse\x12R\n" +
 	"\x05Match\x12#.conjecture.pattern.v1.MatchRequest\x1a$.conjecture.pattern.v1.MatchResponse\x12h\n" +
 	"\vMatchStream\x12).conjecture.pattern.v1.MatchStreamRequest\x1a*.conjecture.pattern.v1.MatchStreamResponse(\x010\x01\x12[\n" +
 	"\bIncludes\x12&.conjecture.pattern.v1.IncludesRequest\x1a'.conjecture.pattern.v1.IncludesResponse\x12X\n" +
-	"\aCompare\x12%.conjecture.pattern.v1.CompareRequest\x1a&.conjecture.pattern.v1.CompareResponse\x12W\n" +
+	"\aCompare\x12%.conjecture.pattern.v1.CompareRequest\x1a&.conjecture.pattern.v1.CompareResponse\x12Q\n" +
+	"\x04Diff\x12\".conjecture.pattern.v1.DiffRequest\x1a#.conjecture.pattern.v1.DiffResponse0\x01\x12W\n" +
 	"\x06Sample\x12$.conjecture.pattern.v1.SampleRequest\x1a%.conjecture.pattern.v1.SampleResponse0\x01\x12W\n" +
 	"\x06Export\x12$.conjecture.pattern.v1.ExportRequest\x1a%.conjecture.pattern.v1.ExportResponse0\x01BLZJgithub.com/conjecture-lab/conjecture/proto/conjecture/pattern/v1;patternv1b\x06proto3"
 
@@ -606,12 +607,14 @@ var file_conjecture_pattern_v1_service_proto_goTypes = []any{
 	(*Matches)(nil),             // 19: conjecture.pattern.v1.Matches
 	(*IncludesRequest)(nil),     // 20: conjecture.pattern.v1.IncludesRequest
 	(*CompareRequest)(nil),      // 21: conjecture.pattern.v1.CompareRequest
-	(*SampleRequest)(nil),       // 22: conjecture.pattern.v1.SampleRequest
-	(*ExportRequest)(nil),       // 23: conjecture.pattern.v1.ExportRequest
-	(*IncludesResponse)(nil),    // 24: conjecture.pattern.v1.IncludesResponse
-	(*CompareResponse)(nil),     // 25: conjecture.pattern.v1.CompareResponse
-	(*SampleResponse)(nil),      // 26: conjecture.pattern.v1.SampleResponse
-	(*ExportResponse)(nil),      // 27: conjecture.pattern.v1.ExportResponse
+	(*DiffRequest)(nil),         // 22: conjecture.pattern.v1.DiffRequest
+	(*SampleRequest)(nil),       // 23: conjecture.pattern.v1.SampleRequest
+	(*ExportRequest)(nil),       // 24: conjecture.pattern.v1.ExportRequest
+	(*IncludesResponse)(nil),    // 25: conjecture.pattern.v1.IncludesResponse
+	(*CompareResponse)(nil),     // 26: conjecture.pattern.v1.CompareResponse
+	(*DiffResponse)(nil),        // 27: conjecture.pattern.v1.DiffResponse
+	(*SampleResponse)(nil),      // 28: conjecture.pattern.v1.SampleResponse
+	(*ExportResponse)(nil),      // 29: conjecture.pattern.v1.ExportResponse
 }
 var file_conjecture_pattern_v1_service_proto_depIdxs = []int32{
 	8,  // 0: conjecture.pattern.v1.LearnRequest.config:type_name -> conjecture.pattern.v1.Config
@@ -641,18 +644,20 @@ var file_conjecture_pattern_v1_service_proto_depIdxs = []int32{
 	6,  // 24: conjecture.pattern.v1.PatternService.MatchStream:input_type -> conjecture.pattern.v1.MatchStreamRequest
 	20, // 25: conjecture.pattern.v1.PatternService.Includes:input_type -> conjecture.pattern.v1.IncludesRequest
 	21, // 26: conjecture.pattern.v1.PatternService.Compare:input_type -> conjecture.pattern.v1.CompareRequest
-	22, // 27: conjecture.pattern.v1.PatternService.Sample:input_type -> conjecture.pattern.v1.SampleRequest
-	23, // 28: conjecture.pattern.v1.PatternService.Export:input_type -> conjecture.pattern.v1.ExportRequest
-	1,  // 29: conjecture.pattern.v1.PatternService.Learn:output_type -> conjecture.pattern.v1.LearnResponse
-	3,  // 30: conjecture.pattern.v1.PatternService.Infer:output_type -> conjecture.pattern.v1.InferResponse
-	5,  // 31: conjecture.pattern.v1.PatternService.Match:output_type -> conjecture.pattern.v1.MatchResponse
-	7,  // 32: conjecture.pattern.v1.PatternService.MatchStream:output_type -> conjecture.pattern.v1.MatchStreamResponse
-	24, // 33: conjecture.pattern.v1.PatternService.Includes:output_type -> conjecture.pattern.v1.IncludesResponse
-	25, // 34: conjecture.pattern.v1.PatternService.Compare:output_type -> conjecture.pattern.v1.CompareResponse
-	26, // 35: conjecture.pattern.v1.PatternService.Sample:output_type -> conjecture.pattern.v1.SampleResponse
-	27, // 36: conjecture.pattern.v1.PatternService.Export:output_type -> conjecture.pattern.v1.ExportResponse
-	29, // [29:37] is the sub-list for method output_type
-	21, // [21:29] is the sub-list for method input_type
+	22, // 27: conjecture.pattern.v1.PatternService.Diff:input_type -> conjecture.pattern.v1.DiffRequest
+	23, // 28: conjecture.pattern.v1.PatternService.Sample:input_type -> conjecture.pattern.v1.SampleRequest
+	24, // 29: conjecture.pattern.v1.PatternService.Export:input_type -> conjecture.pattern.v1.ExportRequest
+	1,  // 30: conjecture.pattern.v1.PatternService.Learn:output_type -> conjecture.pattern.v1.LearnResponse
+	3,  // 31: conjecture.pattern.v1.PatternService.Infer:output_type -> conjecture.pattern.v1.InferResponse
+	5,  // 32: conjecture.pattern.v1.PatternService.Match:output_type -> conjecture.pattern.v1.MatchResponse
+	7,  // 33: conjecture.pattern.v1.PatternService.MatchStream:output_type -> conjecture.pattern.v1.MatchStreamResponse
+	25, // 34: conjecture.pattern.v1.PatternService.Includes:output_type -> conjecture.pattern.v1.IncludesResponse
+	26, // 35: conjecture.pattern.v1.PatternService.Compare:output_type -> conjecture.pattern.v1.CompareResponse
+	27, // 36: conjecture.pattern.v1.PatternService.Diff:output_type -> conjecture.pattern.v1.DiffResponse
+	28, // 37: conjecture.pattern.v1.PatternService.Sample:output_type -> conjecture.pattern.v1.SampleResponse
+	29, // 38: conjecture.pattern.v1.PatternService.Export:output_type -> conjecture.pattern.v1.ExportResponse
+	30, // [30:39] is the sub-list for method output_type
+	21, // [21:30] is the sub-list for method input_type
 	21, // [21:21] is the sub-list for extension type_name
 	21, // [21:21] is the sub-list for extension extendee
 	0,  // [0:21] is the sub-list for field type_name
@@ -666,6 +671,7 @@ func file_conjecture_pattern_v1_service_proto_init() {
 	file_conjecture_pattern_v1_analysis_proto_init()
 	file_conjecture_pattern_v1_config_proto_init()
 	file_conjecture_pattern_v1_conjecture_proto_init()
+	file_conjecture_pattern_v1_diff_proto_init()
 	file_conjecture_pattern_v1_examples_proto_init()
 	file_conjecture_pattern_v1_match_proto_init()
 	file_conjecture_pattern_v1_model_proto_init()

@@ -27,6 +27,7 @@ const (
 	PatternService_MatchStream_FullMethodName = "/conjecture.pattern.v1.PatternService/MatchStream"
 	PatternService_Includes_FullMethodName    = "/conjecture.pattern.v1.PatternService/Includes"
 	PatternService_Compare_FullMethodName     = "/conjecture.pattern.v1.PatternService/Compare"
+	PatternService_Diff_FullMethodName        = "/conjecture.pattern.v1.PatternService/Diff"
 	PatternService_Sample_FullMethodName      = "/conjecture.pattern.v1.PatternService/Sample"
 	PatternService_Export_FullMethodName      = "/conjecture.pattern.v1.PatternService/Export"
 )
@@ -47,6 +48,8 @@ type PatternServiceClient interface {
 	Includes(ctx context.Context, in *IncludesRequest, opts ...grpc.CallOption) (*IncludesResponse, error)
 	// Decides inclusion both ways.
 	Compare(ctx context.Context, in *CompareRequest, opts ...grpc.CallOption) (*CompareResponse, error)
+	// Lists the events that are new, gone, or changed in rate.
+	Diff(ctx context.Context, in *DiffRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[DiffResponse], error)
 	// Sends a characteristic set: lines that only the model and its generalisations cover.
 	Sample(ctx context.Context, in *SampleRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[SampleResponse], error)
 	// Translates each pattern into another syntax.
@@ -127,9 +130,28 @@ func (c *patternServiceClient) Compare(ctx context.Context, in *CompareRequest, 
 	return out, nil
 }
 
+func (c *patternServiceClient) Diff(ctx context.Context, in *DiffRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[DiffResponse], error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	stream, err := c.cc.NewStream(ctx, &PatternService_ServiceDesc.Streams[2], PatternService_Diff_FullMethodName, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	x := &grpc.GenericClientStream[DiffRequest, DiffResponse]{ClientStream: stream}
+	if err := x.ClientStream.SendMsg(in); err != nil {
+		return nil, err
+	}
+	if err := x.ClientStream.CloseSend(); err != nil {
+		return nil, err
+	}
+	return x, nil
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type PatternService_DiffClient = grpc.ServerStreamingClient[DiffResponse]
+
 func (c *patternServiceClient) Sample(ctx context.Context, in *SampleRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[SampleResponse], error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
-	stream, err := c.cc.NewStream(ctx, &PatternService_ServiceDesc.Streams[2], PatternService_Sample_FullMethodName, cOpts...)
+	stream, err := c.cc.NewStream(ctx, &PatternService_ServiceDesc.Streams[3], PatternService_Sample_FullMethodName, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -148,7 +170,7 @@ type PatternService_SampleClient = grpc.ServerStreamingClient[SampleResponse]
 
 func (c *patternServiceClient) Export(ctx context.Context, in *ExportRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[ExportResponse], error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
-	stream, err := c.cc.NewStream(ctx, &PatternService_ServiceDesc.Streams[3], PatternService_Export_FullMethodName, cOpts...)
+	stream, err := c.cc.NewStream(ctx, &PatternService_ServiceDesc.Streams[4], PatternService_Export_FullMethodName, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -181,6 +203,8 @@ type PatternServiceServer interface {
 	Includes(context.Context, *IncludesRequest) (*IncludesResponse, error)
 	// Decides inclusion both ways.
 	Compare(context.Context, *CompareRequest) (*CompareResponse, error)
+	// Lists the events that are new, gone, or changed in rate.
+	Diff(*DiffRequest, grpc.ServerStreamingServer[DiffResponse]) error
 	// Sends a characteristic set: lines that only the model and its generalisations cover.
 	Sample(*SampleRequest, grpc.ServerStreamingServer[SampleResponse]) error
 	// Translates each pattern into another syntax.
@@ -212,6 +236,9 @@ func (UnimplementedPatternServiceServer) Includes(context.Context, *IncludesRequ
 }
 func (UnimplementedPatternServiceServer) Compare(context.Context, *CompareRequest) (*CompareResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method Compare not implemented")
+}
+func (UnimplementedPatternServiceServer) Diff(*DiffRequest, grpc.ServerStreamingServer[DiffResponse]) error {
+	return status.Error(codes.Unimplemented, "method Diff not implemented")
 }
 func (UnimplementedPatternServiceServer) Sample(*SampleRequest, grpc.ServerStreamingServer[SampleResponse]) error {
 	return status.Error(codes.Unimplemented, "method Sample not implemented")
@@ -326,6 +353,17 @@ func _PatternService_Compare_Handler(srv interface{}, ctx context.Context, dec f
 	return interceptor(ctx, in, info, handler)
 }
 
+func _PatternService_Diff_Handler(srv interface{}, stream grpc.ServerStream) error {
+	m := new(DiffRequest)
+	if err := stream.RecvMsg(m); err != nil {
+		return err
+	}
+	return srv.(PatternServiceServer).Diff(m, &grpc.GenericServerStream[DiffRequest, DiffResponse]{ServerStream: stream})
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type PatternService_DiffServer = grpc.ServerStreamingServer[DiffResponse]
+
 func _PatternService_Sample_Handler(srv interface{}, stream grpc.ServerStream) error {
 	m := new(SampleRequest)
 	if err := stream.RecvMsg(m); err != nil {
@@ -384,6 +422,11 @@ var PatternService_ServiceDesc = grpc.ServiceDesc{
 			Handler:       _PatternService_MatchStream_Handler,
 			ServerStreams: true,
 			ClientStreams: true,
+		},
+		{
+			StreamName:    "Diff",
+			Handler:       _PatternService_Diff_Handler,
+			ServerStreams: true,
 		},
 		{
 			StreamName:    "Sample",

@@ -11,22 +11,43 @@ import (
 // maxRepeat is the largest count that RE2 allows in x{n}.
 const maxRepeat = 1000
 
-// RE2 is an anchored regular expression for the pattern, with one group for
-// each gap that captures the value that Match gives. RE2 cannot name a byte that
-// is not UTF-8, so U+FFFD stands for one, as it does in Go's regexp.
+// RE2 is an anchored regular expression for the pattern, with a named group for
+// each field that captures what matching gives. RE2 cannot name a byte that is
+// not UTF-8, so U+FFFD stands for one, as it does in Go's regexp.
 func (p Pattern) RE2() string {
+	capture := func(field Variable, expression string) string { return "(?P<" + field.Name + ">" + expression + ")" }
 	if p.unit == Token {
-		return p.tokenRE2()
+		return p.tokenExpression(capture)
 	}
+	return "(?s)" + p.charExpression(capture)
+}
+
+// Grok is RE2 in the syntax that the grok libraries share. Of their named
+// patterns it uses DATA alone, since the others cut values elsewhere than our types do.
+func (p Pattern) Grok() string {
+	capture := func(field Variable, expression string) string {
+		if expression == ".*?" {
+			return "%{DATA:" + field.Name + "}"
+		}
+		return "(?<" + field.Name + ">" + expression + ")"
+	}
+	if p.unit == Token {
+		return p.tokenExpression(capture)
+	}
+	return p.charExpression(capture)
+}
+
+func (p Pattern) charExpression(capture func(Variable, string) string) string {
 	var out strings.Builder
-	out.WriteString(`(?s)^`)
-	for i, least := range p.gaps {
-		out.WriteString(quoteRE2(p.constants[i].text) + "(" + atLeast(".", least) + ")")
+	out.WriteString("^")
+	for i := range p.gaps {
+		out.WriteString(quoteRE2(p.constants[i].text) + p.GapRE2(i, capture))
 	}
 	return out.String() + quoteRE2(p.constants[len(p.gaps)].text) + "$"
 }
 
-func (p Pattern) tokenRE2() string {
+func (p Pattern) tokenExpression(capture func(Variable, string) string) string {
+	fields := p.Fields()
 	var out strings.Builder
 	out.WriteString(`^\s*`)
 	separator := "" // none before the first token
@@ -38,7 +59,10 @@ func (p Pattern) tokenRE2() string {
 		if i == len(p.gaps) {
 			break
 		}
-		value := `(\S+` + atLeast(`(?:\s+\S+)`, max(p.gaps[i]-1, 0)) + `)`
+		value := `\S+` + atLeast(`(?:\s+\S+)`, max(p.gaps[i]-1, 0))
+		for ; len(fields) > 0 && fields[0].Gap == i; fields = fields[1:] {
+			value = capture(fields[0], value)
+		}
 		switch {
 		case p.gaps[i] > 0:
 			out.WriteString(separator + value)
@@ -78,12 +102,13 @@ func quoteRE2(text string) string {
 }
 
 // Glob is the pattern as fnmatch(3) without flags and the shell's case read it.
-// Special characters are quoted by brackets, which all dialects understand.
+// Special characters are quoted by brackets, which all dialects understand. An
+// opening parenthesis is special under bash's extglob.
 func (p Pattern) Glob() (string, error) {
 	if p.unit == Token {
 		return "", errors.New("a glob cannot count tokens; export a pattern over tokens as RE2")
 	}
-	quote := strings.NewReplacer("*", "[*]", "?", "[?]", "[", "[[]", `\`, `[\\]`)
+	quote := strings.NewReplacer("*", "[*]", "?", "[?]", "[", "[[]", "(", "[(]", `\`, `[\\]`)
 	var out strings.Builder
 	for i, least := range p.gaps {
 		out.WriteString(quote.Replace(p.constants[i].text) + strings.Repeat("?", least) + "*")

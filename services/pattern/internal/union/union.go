@@ -58,6 +58,8 @@ type Guarantee struct {
 	Alphabet int
 	// Needed is SymbolsNeeded for K patterns.
 	Needed int
+	// Partial: Support lets lines be left out, so the claims concern the covered ones alone.
+	Partial bool
 	// Rounds is how many other covers were tried.
 	Rounds int
 }
@@ -95,7 +97,7 @@ func Learn(ctx context.Context, lines []string, options Options) (Result, error)
 	s := &search{Options: options, lines: lines, meter: work.NewMeter(ctx)}
 	s.minl = minl.New(s.Class, s.Unit, s.meter)
 	s.alphabet = s.symbols()
-	g := Guarantee{Alphabet: len(s.alphabet), Needed: SymbolsNeeded(s.Class, s.K)}
+	g := Guarantee{Alphabet: len(s.alphabet), Needed: SymbolsNeeded(s.Class, s.K), Partial: 0 < s.Support && s.Support < 1}
 
 	var own []string // the lines that get a member each
 	if len(lines) <= s.K {
