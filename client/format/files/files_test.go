@@ -11,6 +11,7 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/conjecture-lab/conjecture/client/format"
 	dfav1 "github.com/conjecture-lab/conjecture/proto/conjecture/dfa/v1"
 )
 
@@ -42,6 +43,15 @@ func TestReadsCompressedAndMarkedText(t *testing.T) {
 			must(t, Write(path, writing(saved, nil)))
 			expect(t, path, "é\n")
 		}
+	}
+}
+
+func TestAModelPastTheLimitIsRefused(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "model.json")
+	must(t, os.WriteFile(path, nil, 0o600))
+	must(t, os.Truncate(path, MaxModelBytes+1))
+	if _, err := Read(t.Context(), path); !errors.Is(err, format.ErrLimit) {
+		t.Errorf("got %v", err)
 	}
 }
 

@@ -10,7 +10,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/conjecture-lab/conjecture/client/format/text"
-	dfav1 "github.com/conjecture-lab/conjecture/proto/conjecture/dfa/v1"
 )
 
 // A cell or a plain line does not say whether "open" is one symbol or four.
@@ -65,7 +64,7 @@ func (r *reader) tellLaterFiles() {
 	}
 }
 
-func isLong(name string) bool { return utf8.RuneCountInString(name) > 1 }
+func isLong[T string | []byte](name T) bool { return utf8.RuneCountInString(string(name)) > 1 }
 
 // seeName checks a new symbol against the way in which earlier files were cut.
 func (r *reader) seeName(name string) error {
@@ -87,6 +86,10 @@ func (r *reader) addText(line int, word []byte, l label) error {
 
 func (r *reader) add(e *entry) error {
 	c := &r.cut
+	if cmp.Or(e.split, c.split) != SplitChars || c.guessed {
+		e.text = plainSpaces(e.text)
+		e.outputCell = plainSpaces(e.outputCell)
+	}
 	if c.split != "" || len(c.held) == 0 && (e.split != "" || len(trim(e.text)) <= 1) {
 		return r.addNow(e)
 	}
@@ -157,11 +160,11 @@ func (r *reader) appendEntry(e *entry) error {
 	} else {
 		err = r.word(word, split, false)
 	}
-	for i := 0; err == nil && i < len(e.symbols); i++ {
-		err = r.symbol(e.symbols[i])
+	if err == nil {
+		err = each(e.symbols, r.symbol)
 	}
-	for i := 0; err == nil && i < len(e.outputs); i++ {
-		err = r.output(e.outputs[i])
+	if err == nil {
+		err = each(e.outputs, r.output)
 	}
 	if err == nil && len(e.outputCell) > 0 {
 		err = r.cutOutputs(e.outputCell, e.outputColumn, split)
@@ -178,63 +181,45 @@ func (r *reader) word(word []byte, split string, attributes bool) error {
 }
 
 func (r *reader) symbolsOf(word []byte, split string, attributes bool) error {
-	switch split {
-	case SplitSpaces:
+	switch {
+	case split == SplitSpaces:
 		return r.spaced(trim(word), attributes)
-	case SplitChars, "":
-		return r.characters(word)
-	}
-	return eachAt(word, split, r.symbol)
-}
-
-func eachAt(word []byte, split string, each func(name []byte) error) error {
-	for _, name := range cutAt(string(word), split) {
-		if err := each([]byte(name)); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (r *reader) characters(word []byte) error {
-	if r.knownCharacters(word) {
+	case (split == SplitChars || split == "") && r.knownCharacters(word):
 		return nil
 	}
-	for len(word) > 0 {
-		_, size := utf8.DecodeRune(word)
-		if err := r.symbol(word[:size]); err != nil {
+	return each(cutAt(word, split), r.symbol)
+}
+
+func each(names [][]byte, add func(name []byte) error) error {
+	for _, name := range names {
+		if err := add(name); err != nil {
 			return err
 		}
-		word = word[size:]
 	}
 	return nil
 }
 
 // cutAt cuts a word in any of the ways that Options.Split names.
-func cutAt(word, split string) (names []string) {
+func cutAt(word []byte, split string) (names [][]byte) {
 	switch split {
-	case SplitChars:
-		return strings.Split(word, "")
+	case SplitChars, "":
+		return bytes.Split(word, nil)
 	case SplitSpaces:
-		for rest := trim([]byte(word)); len(rest) > 0; {
+		for rest := trim(word); len(rest) > 0; {
 			var name []byte
 			name, rest = nextToken(rest)
-			names = append(names, string(name))
+			names = append(names, name)
 		}
-		return names
 	case splitList:
-		names = cutAt(strings.TrimSuffix(strings.TrimPrefix(strings.TrimSpace(word), "["), "]"), ",")
-		for i, name := range names {
-			names[i] = strings.Trim(name, `'"`)
+		for _, name := range cutAt(bytes.TrimSuffix(bytes.TrimPrefix(trim(word), []byte("[")), []byte("]")), ",") {
+			names = append(names, bytes.Trim(name, `'"`))
 		}
-		return names
-	}
-	if strings.TrimSpace(word) == "" {
-		return nil
-	}
-	names = strings.Split(word, split)
-	for i, name := range names {
-		names[i] = strings.TrimSpace(name)
+	default:
+		for name := range bytes.SplitSeq(word, []byte(split)) {
+			if len(trim(word)) > 0 {
+				names = append(names, trim(name))
+			}
+		}
 	}
 	return names
 }
@@ -290,8 +275,8 @@ func likelySeparator(words []string) string {
 			if strings.Contains(word, separator) {
 				cut++
 			}
-			for _, name := range cutAt(word, separator) {
-				names[name] = true
+			for _, name := range cutAt([]byte(word), separator) {
+				names[string(name)] = true
 				total++
 			}
 		}
@@ -307,14 +292,14 @@ func likelySeparator(words []string) string {
 func mostlyStrays(words []string) bool {
 	alone, inCompany, several := map[string]bool{}, map[string]bool{}, 0
 	for _, word := range words {
-		names := cutAt(word, SplitSpaces)
+		names := cutAt([]byte(word), SplitSpaces)
 		if len(names) == 1 {
 			alone[word] = true
 			continue
 		}
 		several++
 		for _, name := range names {
-			inCompany[name] = true
+			inCompany[string(name)] = true
 		}
 	}
 	strays := 0
@@ -325,34 +310,3 @@ func mostlyStrays(words []string) bool {
 	}
 	return strays > several
 }
-
-// uncutWords watches for signs such as "+ abba", where each word is one symbol.
-type uncutWords struct {
-	names      map[string]bool
-	characters map[rune]bool
-	longest    string
-}
-
-// add reports whether all words so far have at most one symbol.
-func (u *uncutWords) add(batch *dfav1.PackedExamples) bool {
-	const enough = 1 << 16
-	if slices.ContainsFunc(batch.Lengths, func(n uint32) bool { return n > 1 }) {
-		return false
-	}
-	if u.names == nil {
-		u.names, u.characters = map[string]bool{}, map[rune]bool{}
-	}
-	for _, name := range batch.Alphabet[:min(len(batch.Alphabet), max(enough-len(u.names), 0))] {
-		u.names[name] = true
-		for _, c := range name {
-			u.characters[c] = true
-		}
-		if len(name) > len(u.longest) {
-			u.longest = name
-		}
-	}
-	return true
-}
-
-// lookLikeText reports whether the symbols outnumber the characters that they are made of.
-func (u *uncutWords) lookLikeText() bool { return len(u.names) > len(u.characters) }

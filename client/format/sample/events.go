@@ -1,171 +1,235 @@
 package sample
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
-	"strconv"
 	"strings"
-	"time"
 
 	"github.com/conjecture-lab/conjecture/client/format/text"
 )
 
-// An event table has a row for each symbol. The rows of different traces may be
-// mixed, so no trace is whole before the file ends, and all are kept in memory.
+// lifecycleName is the column, from XES, that tells an activity's start from its end.
+const lifecycleName = "lifecycle:transition"
 
 type event struct {
+	trace          int32
 	symbol, output int32 // in eventTable.names, or absent
-	time           instant
 }
 
 type trace struct {
-	id              string
+	id, label       string
 	line, labelLine int
-	label           string
-	events          []event
+	length          int
 }
 
+// flagColumn could hold labels: so far it has had Booleans, one for each trace.
+type flagColumn struct {
+	index     int
+	negatives bool
+	trace     int32 // of the last Boolean
+	label     label
+}
+
+// see reports whether the column could still hold labels.
+func (c *flagColumn) see(row text.Row, trace int32) bool {
+	if row.Cell(c.index) == "" {
+		return true
+	}
+	l := parseLabel(row.Cell(c.index))
+	steady := trace != c.trace || l == c.label
+	*c = flagColumn{c.index, c.negatives || l == negative, trace, l}
+	return l != unlabelled && steady
+}
+
+// eventTable collects a table with a row for each symbol. The rows of different
+// traces may be mixed, so no trace is whole before the file ends.
 type eventTable struct {
 	layout
-	traces  []*trace
-	byID    map[string]*trace
+	r         *reader
+	lifecycle int
+	order     order
+	flags     []flagColumn // if the table has no labels
+
+	events  []event
+	traces  []trace
+	byID    map[string]int32
 	names   [][]byte
-	last    *trace // spares most look-ups
 	numbers map[string]int32
-	untimed bool // some time could not be read, so the rows' order stands
 }
 
-func (r *reader) readEvents(table *text.Table, l layout, format Format) error {
-	events := &eventTable{layout: l, byID: map[string]*trace{}, numbers: map[string]int32{}, untimed: l.time == absent}
-	err := table.Rows(l.header, func(row text.Row) error {
-		if err := r.addEvent(events, row); err != nil {
-			return r.at(row.Line, err)
-		}
-		return nil
-	})
+func (r *reader) readEvents(l layout, format Format, rows func(each func(text.Row) error) error) error {
+	t, err := r.newEventTable(l)
 	if err != nil {
+		return r.at(0, err)
+	}
+	if err := rows(t.add); err != nil {
 		return err
 	}
-	if format != Events && r.Columns.Trace+r.Columns.Symbol == "" && events.mayBeWords() {
-		return r.unclearRows(0, "every trace has a single row", l.header.Cell(l.symbol))
-	}
-	for _, t := range events.traces {
-		if !events.untimed {
-			slices.SortStableFunc(t.events, func(a, b event) int { return a.time.compare(b.time) })
-		}
-		label, err := r.appendTrace(events, t)
-		if err != nil {
-			return r.at(t.line, fmt.Errorf("trace %s: %w", text.Quote(t.id), err))
-		}
-		if err := r.end(t.line, label); err != nil {
-			return err
-		}
-	}
-	return nil
+	return t.finish(format)
 }
 
-// mayBeWords reports whether "case,input" could as well number whole words.
-func (events *eventTable) mayBeWords() bool {
-	return events.header.Find(wordNames...) == events.symbol && len(events.traces) > 1 &&
-		!slices.ContainsFunc(events.traces, func(t *trace) bool { return len(t.events) > 1 }) &&
-		slices.ContainsFunc(events.traces, func(t *trace) bool {
-			return t.events[0].symbol != absent && isLong(string(events.names[t.events[0].symbol]))
-		})
+func (r *reader) newEventTable(l layout) (t *eventTable, err error) {
+	t = &eventTable{layout: l, r: r, byID: map[string]int32{}, numbers: map[string]int32{}}
+	t.lifecycle = l.header.Find(lifecycleName, "lifecycle")
+	if t.lifecycle == l.symbol {
+		t.lifecycle = absent
+	}
+	for _, column := range l.unused() {
+		if r.acceptor() && r.Labels == FromFile && l.label == absent {
+			t.flags = append(t.flags, flagColumn{index: column, trace: absent})
+		}
+	}
+	t.order, err = newOrder(l, r.Columns.Time, r.TimeFormat)
+	return t, err
 }
 
-func (r *reader) addEvent(events *eventTable, row text.Row) error {
-	id := row.Cell(events.trace)
-	if id == "" {
-		return errors.New("the event names no trace")
+func (t *eventTable) add(row text.Row) error {
+	id, symbol := row.Cell(t.trace), row.Cell(t.symbol)
+	err := t.checkRivals(row.Cell)
+	switch {
+	case id == "":
+		err = errors.New("the event names no trace")
+	case symbol == "" && t.symbol >= len(row.Cells), symbol == "" && t.hasOnlyEvents():
+		err = fmt.Errorf("the row %s has no event", text.Quote(id))
+	case err == nil:
+		err = t.order.add(row)
 	}
-	t := events.last
-	if t == nil || t.id != id {
-		t = events.byID[id]
+	if err != nil {
+		return t.r.at(row.Line, err)
 	}
-	if t == nil {
-		t = &trace{id: strings.Clone(id), line: row.Line, events: events.room()}
-		events.byID[t.id] = t
-		events.traces = append(events.traces, t)
+	if stage := row.Cell(t.lifecycle); stage != "" && !strings.EqualFold(stage, "complete") {
+		symbol += "+" + strings.ToLower(stage)
 	}
-	events.last = t
-	e := event{symbol: events.number(row.Cell(events.symbol)), output: events.number(row.Cell(events.output))}
-	if !events.untimed {
-		var ok bool
-		e.time, ok = parseTime(row.Cell(events.time))
-		if !ok && r.Columns.Time != "" {
-			return fmt.Errorf("%s is neither a number nor an ISO 8601 time", text.Quote(row.Cell(events.time)))
-		}
-		events.untimed = !ok
-		if !ok {
-			r.notef("events stay in the order of their rows, since the time %s is not ISO 8601 or a number", text.Quote(row.Cell(events.time)))
+	e := event{t.traceOf(id, row.Line), t.number(symbol), t.number(row.Cell(t.output))}
+	for i := len(t.flags) - 1; i >= 0; i-- {
+		if !t.flags[i].see(row, e.trace) {
+			t.flags = slices.Delete(t.flags, i, i+1)
 		}
 	}
 	t.events = append(t.events, e)
-	return r.labelTrace(t, row.Cell(events.label), row.Line)
+	t.traces[e.trace].length++
+	return t.labelTrace(&t.traces[e.trace], row.Cell(t.label), row.Line)
 }
 
-// room returns space for a new trace's events: what the trace before it has left
-// of a block. Rows mostly come trace by trace, and then none has to grow.
-func (events *eventTable) room() []event {
-	const blockEvents = 1024
-	if n := len(events.traces); n > 0 {
-		t := events.traces[n-1]
-		spare := t.events[len(t.events):]
-		t.events = slices.Clip(t.events)
-		if cap(spare) > 0 {
-			return spare
-		}
-	}
-	return make([]event, 0, blockEvents)
+// hasOnlyEvents reports whether the table is an export in which a row without a
+// symbol is a total or a note, and not the empty word.
+func (t *eventTable) hasOnlyEvents() bool {
+	return t.header.Line > 0 && t.header.Width() > 2 &&
+		t.header.Find(slices.Concat(labelNames, outputNames)...) == absent
 }
 
-// labelTrace takes a trace's label from any of its rows. They must agree.
-func (r *reader) labelTrace(t *trace, cell string, line int) error {
-	if cell == "" || cell == t.label {
-		return nil
+func (t *eventTable) traceOf(id string, line int) int32 {
+	if n := len(t.events); n > 0 && t.traces[t.events[n-1].trace].id == id {
+		return t.events[n-1].trace
 	}
-	if r.acceptor() {
-		if l, err := needLabel(cell); err != nil || l == parseLabel(t.label) {
-			return err
-		}
-	}
-	if t.label != "" {
-		return fmt.Errorf("trace %s is labelled %s here but %s on line %d: if each event has its own, use --machine moore or mealy with --output-column",
-			text.Quote(t.id), text.Quote(cell), text.Quote(t.label), t.labelLine)
-	}
-	t.label, t.labelLine = strings.Clone(cell), line
-	return nil
-}
-
-func (events *eventTable) number(cell string) int32 {
-	if cell == "" {
-		return absent
-	}
-	number, known := events.numbers[cell]
+	number, known := t.byID[id]
 	if !known {
-		cell, number = strings.Clone(cell), int32(len(events.names))
-		events.numbers[cell] = number
-		events.names = append(events.names, []byte(nameInCell(cell)))
+		number = int32(len(t.traces))
+		t.traces = append(t.traces, trace{id: strings.Clone(id), line: line})
+		t.byID[t.traces[number].id] = number
 	}
 	return number
 }
 
+// labelTrace takes a trace's label from any of its rows. They must agree.
+func (t *eventTable) labelTrace(tr *trace, cell string, line int) error {
+	if cell == "" || cell == tr.label {
+		return nil
+	}
+	if t.r.acceptor() {
+		l, err := needLabel(cell)
+		if err != nil {
+			return t.r.at(line, err)
+		}
+		if l == parseLabel(tr.label) {
+			return nil
+		}
+	}
+	if tr.label != "" {
+		return t.r.source.Errorf(line, "trace %s is labelled %s here but %s on line %d: if each event has its own, use --machine moore or mealy with --output-column",
+			text.Quote(tr.id), text.Quote(cell), text.Quote(tr.label), tr.labelLine)
+	}
+	tr.label, tr.labelLine = strings.Clone(cell), line
+	return nil
+}
+
+func (t *eventTable) number(cell string) int32 {
+	if cell == "" {
+		return absent
+	}
+	number, known := t.numbers[cell]
+	if !known {
+		number = int32(len(t.names))
+		t.numbers[strings.Clone(cell)] = number
+		t.names = append(t.names, []byte(nameInCell(string(plainSpaces([]byte(cell))))))
+	}
+	return number
+}
+
+// finish puts the events of each trace in order, and adds the traces as words.
+func (t *eventTable) finish(format Format) error {
+	if err := t.checkGuesses(format); err != nil {
+		return t.r.at(0, err)
+	}
+	free := make([]int32, len(t.events))
+	rows := make([][]int32, len(t.traces)) // by trace, indices of t.events
+	for i, tr := range t.traces {
+		rows[i] = free[:0:tr.length]
+		free = free[tr.length:]
+	}
+	for i, e := range t.events {
+		rows[e.trace] = append(rows[e.trace], int32(i))
+	}
+	if i, err := t.order.sort(rows, t.events); err != nil {
+		return t.r.source.Errorf(t.traces[i].line, "trace %s: %w", text.Quote(t.traces[i].id), err)
+	}
+	for i, tr := range t.traces {
+		label, err := t.appendTrace(tr, rows[i])
+		if err != nil {
+			return t.r.source.Errorf(tr.line, "trace %s: %w", text.Quote(tr.id), err)
+		}
+		if err := t.r.end(tr.line, label); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// checkGuesses asks about the columns that the whole table has made doubtful.
+func (t *eventTable) checkGuesses(format Format) error {
+	for _, column := range t.flags {
+		if column.negatives {
+			return fmt.Errorf("the column %s could hold labels: name it with --label-column, or else give the file with --positive",
+				text.Quote(t.header.Cell(column.index)))
+		}
+	}
+	if len(t.traces) < 2 || len(t.traces) < len(t.events) || t.r.Columns.Trace != "" {
+		return t.order.check()
+	}
+	mayBeWords := format != Events && t.r.Columns.Symbol == "" && t.header.Find(wordNames...) == t.symbol &&
+		slices.ContainsFunc(t.names, isLong)
+	if mayBeWords || text.SameName(t.header.Cell(t.trace), "id") || format != Events && len(t.unused()) > 0 {
+		return fmt.Errorf("every trace has a single row (%v): name the column of traces with --trace-column, or that of whole words with --word-column", t.header)
+	}
+	return nil
+}
+
 // appendTrace appends a trace's symbols and outputs. A first row without a
 // symbol stands for the empty word, or for a Moore machine's initial output.
-func (r *reader) appendTrace(events *eventTable, t *trace) (label, error) {
-	for i, e := range t.events {
+func (t *eventTable) appendTrace(tr trace, rows []int32) (label, error) {
+	r := t.r
+	for i, row := range rows {
+		e := t.events[row]
 		var err error
 		switch {
 		case e.symbol != absent:
-			err = r.symbol(events.names[e.symbol])
-		case i > 0 || r.mealy() && e.output != absent:
+			err = r.symbol(t.names[e.symbol])
+		case i > 0 || r.mealy() && e.output != absent || len(rows) > 1 && e.output == absent && r.Labels != Ignored:
 			err = fmt.Errorf("event %d has no symbol", i+1)
 		}
 		if err == nil && e.output != absent {
-			err = r.output(events.names[e.output])
+			err = r.output(t.names[e.output])
 		} else if err == nil && r.outputs > 0 {
 			err = fmt.Errorf("event %d has no output, though an earlier one has", i+1)
 		}
@@ -174,47 +238,10 @@ func (r *reader) appendTrace(events *eventTable, t *trace) (label, error) {
 		}
 	}
 	switch {
-	case events.label == absent:
+	case t.label == absent:
 		return unlabelled, nil
-	case r.moore() && t.label != "":
-		return unlabelled, r.output([]byte(nameInCell(t.label)))
+	case r.moore() && tr.label != "":
+		return unlabelled, r.output([]byte(nameInCell(tr.label)))
 	}
-	return needLabel(t.label)
-}
-
-// instant is a number in two parts, since a float64 cannot tell nanoseconds
-// since 1970 apart.
-type instant struct {
-	whole    int64
-	fraction float64
-}
-
-func (a instant) compare(b instant) int {
-	return cmp.Or(cmp.Compare(a.whole, b.whole), cmp.Compare(a.fraction, b.fraction))
-}
-
-// timeLayouts are the usual forms of ISO 8601. Seconds may have a fraction.
-var timeLayouts = []string{
-	time.RFC3339, "2006-01-02T15:04:05", "2006-01-02T15:04:05Z0700", "2006-01-02T15:04:05Z07",
-	"2006-01-02T15:04", "2006-01-02T15:04Z07:00", time.DateOnly,
-}
-
-// parseTime reads a number, or an ISO 8601 time as seconds.
-func parseTime(cell string) (instant, bool) {
-	if !strings.Contains(cell, ":") {
-		if whole, err := strconv.ParseInt(cell, 10, 64); err == nil {
-			return instant{whole: whole}, true
-		}
-		if number, err := strconv.ParseFloat(cell, 64); err == nil && math.Abs(number) < math.MaxInt64 {
-			whole := math.Floor(number)
-			return instant{int64(whole), number - whole}, true
-		}
-	}
-	cell = strings.Replace(cell, " ", "T", 1)
-	for _, layout := range timeLayouts {
-		if t, err := time.Parse(layout, cell); err == nil {
-			return instant{t.Unix(), float64(t.Nanosecond()) / float64(time.Second)}, true
-		}
-	}
-	return instant{}, false
+	return needLabel(tr.label)
 }

@@ -2,178 +2,152 @@ package sample
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/conjecture-lab/conjecture/client/format/text"
 )
 
-// jsonReader reads JSON Lines. An object's fields are named as the columns of a
-// table are, so the protobuf JSON of an Example is one. A bare list is a word.
+// wordLists is JSON Lines whose "input" is a list, and so no single event.
+const wordLists Format = "lists"
+
+// jsonReader reads JSON Lines as a table: an object is a row, and the names of its
+// fields are its header. A bare list is a word.
 type jsonReader struct {
 	*reader
-	roles  map[string]role // of the fields' names
-	object object
+	jsonLine
+	layouts map[string]*layout // by the names of an object's fields
+	key     []byte
 	// The first line with a label, and the first without.
 	labelled, bare int
 }
 
-// The purposes of a field.
-const (
-	wordField = iota
-	labelField
-	outputField
-	otherField
-)
-
-// role is what a field's name says. Of two with one purpose, the lower rank wins.
-type role struct {
-	purpose, rank int
-	name, split   string
+func (r *reader) readJSON() error {
+	j := &jsonReader{reader: r, layouts: map[string]*layout{}}
+	var events *eventTable
+	var e entry
+	err := r.source.Lines(func(line int, s []byte) error {
+		s = trim(s)
+		if isComment(s) {
+			return nil
+		}
+		l, err := j.read(line, s)
+		if err == nil && events == nil && l != nil && l.trace != absent && j.labelled+j.bare == 0 {
+			events, err = r.newEventTable(*l)
+		}
+		if err != nil {
+			return r.at(line, err)
+		}
+		if events != nil {
+			return j.addEvent(events, line, l)
+		}
+		e = entry{line: line}
+		if err := j.fillEntry(&e, l); err != nil {
+			return r.at(line, err)
+		}
+		if e.label == unlabelled {
+			j.bare = cmp.Or(j.bare, line)
+		} else {
+			j.labelled = cmp.Or(j.labelled, line)
+		}
+		if j.labelled > 0 && j.bare > 0 && r.Labels == FromFile {
+			return r.source.Errorf(j.bare, "the label is missing, though line %d has one", j.labelled)
+		}
+		return r.add(&e)
+	})
+	if err != nil || events == nil {
+		return err
+	}
+	return events.finish(JSONL)
 }
 
-type field struct {
-	role
-	value
+// read parses a line, and returns its layout, or nil for a bare list.
+func (j *jsonReader) read(line int, s []byte) (*layout, error) {
+	const remembered = 1000
+	err := j.parse(s)
+	switch {
+	case s[0] == '[' && (err != nil || j.kind != listValue) && err != errSurrogate:
+		return nil, errors.New("JSON Lines has an object on each line, not one list: convert it with jq -c '.[]'")
+	case err != nil || s[0] != '[' && s[0] != '{':
+		return nil, fmt.Errorf("cannot read %s: %w", text.Quote(s), cmp.Or(err, errors.New("it is not a JSON object")))
+	case s[0] == '[':
+		return nil, nil
+	}
+	j.key = j.key[:0]
+	for _, name := range j.names {
+		j.key = append(append(j.key, name...), 0)
+	}
+	if l, known := j.layouts[string(j.key)]; known {
+		return l, nil
+	}
+	header, format := text.Row{Line: line}, JSONL
+	for _, name := range j.names {
+		header.Cells = append(header.Cells, string(name))
+	}
+	if j.field(header.Find(wordNames...)).kind == listValue {
+		format = wordLists
+	}
+	l, ok := j.layoutOf(header, format)
+	if !ok {
+		return nil, fmt.Errorf(`no field holds the word (%v): name it with --word-column, and write the empty word as "" or []`, header)
+	}
+	if len(j.layouts) < remembered {
+		j.layouts[string(j.key)] = &l
+	}
+	return &l, j.checkLayout(&l, header.String())
 }
 
-func (r *reader) newJSONReader() *jsonReader { return &jsonReader{reader: r, roles: map[string]role{}} }
+func (j *jsonReader) field(column int) value {
+	if column == absent {
+		return value{}
+	}
+	return j.members[column]
+}
 
-func (r *jsonReader) line(line int, s []byte) error {
-	s = trim(s)
-	if isComment(s) {
+func (j *jsonReader) cell(column int) string { return string(j.field(column).text) }
+
+// addEvent passes on an object as a row with the columns of the first one.
+func (j *jsonReader) addEvent(events *eventTable, line int, l *layout) error {
+	if l == nil || l.label != absent && events.label == absent {
+		return j.source.Errorf(line, "the fields are not those of the first event (%v)", events.header)
+	}
+	row := text.Row{Line: line, Cells: make([]string, len(events.header.Cells))}
+	for i, name := range events.header.Cells {
+		if v := j.field(slices.Index(l.header.Cells, name)); v.kind == stringValue || v.kind == bareValue {
+			row.Cells[i] = string(v.text)
+		}
+	}
+	return events.add(row)
+}
+
+func (j *jsonReader) fillEntry(e *entry, l *layout) (err error) {
+	if l == nil {
+		e.symbols = j.value.items
 		return nil
 	}
-	e := &entry{line: line}
-	if err := r.parse(e, s); err != nil {
-		return r.at(line, err)
-	}
-	if r.acceptor() && r.Labels == FromFile {
-		if e.label == unlabelled {
-			r.bare = cmp.Or(r.bare, line)
-		} else {
-			r.labelled = cmp.Or(r.labelled, line)
-		}
-		if r.labelled > 0 && r.bare > 0 {
-			return r.source.Errorf(r.bare, "the label is missing, though line %d has one", r.labelled)
-		}
-	}
-	return r.add(e)
-}
-
-func (r *jsonReader) parse(e *entry, s []byte) error {
-	if s[0] == '[' {
-		if !json.Valid(s) || trimLeft(s[1:])[0] == '{' {
-			return errors.New("JSON Lines has an object on each line, not one list: convert it with jq -c '.[]'")
-		}
-		return parseWord(e, field{value: decode(s)})
-	}
-	if !r.object.parse(s) {
-		return fmt.Errorf("%s is not a JSON object", text.Quote(s))
-	}
-	var fields [otherField + 1]field
-	for _, m := range r.object.members {
-		role := r.roleOf(m.name)
-		if best := &fields[role.purpose]; best.kind == missing || role.rank <= best.rank {
-			*best = field{role, m.value}
-		}
-	}
-	if err := r.checkFields(&fields); err != nil {
-		return err
-	}
-	if err := parseWord(e, fields[wordField]); err != nil {
-		return err
-	}
-	return r.parseLabel(e, fields[labelField], fields[outputField])
-}
-
-// checkFields lets a word or a label be left out only if no other field could be it.
-func (r *jsonReader) checkFields(fields *[otherField + 1]field) error {
-	others := fields[otherField].kind != missing
-	needsLabel := r.acceptor() && r.Labels == FromFile && fields[labelField].kind == missing
-	switch {
-	case fields[wordField].kind == missing && (others || r.Columns.Word != ""):
-		return fmt.Errorf("cannot tell which field holds the word (%s): name it with --word-column", r.names())
-	case needsLabel && fields[outputField].kind != missing:
-		return errors.New("the example has outputs and no label: use --machine mealy or --machine moore")
-	case needsLabel && (others || r.Columns.Label != ""):
-		return fmt.Errorf("cannot tell which field holds the label (%s): "+
-			"name it with --label-column, or give the file with --positive if there is none", r.names())
-	}
-	return nil
-}
-
-func (r *jsonReader) roleOf(name []byte) role {
-	const remembered = 1000
-	if role, known := r.roles[string(name)]; known {
-		return role
-	}
-	found := role{purpose: otherField, name: string(name)}
-	if r.Split == "" {
-		found.split = splitOfName(found.name)
-	}
-	flags := []string{wordField: r.Columns.Word, labelField: r.Columns.Label, outputField: r.Columns.Output}
-	for purpose, usual := range [][]string{wordField: wordNames, labelField: labelNames, outputField: outputNames} {
-		if rank := slices.Index(usual, text.Key(found.name)); rank >= 0 && flags[purpose] == "" {
-			found.purpose, found.rank = purpose, rank
-		}
-	}
-	if purpose := slices.IndexFunc(flags, func(flag string) bool { return flag != "" && text.SameName(flag, found.name) }); purpose >= 0 {
-		found.purpose = purpose
-	}
-	if len(r.roles) < remembered {
-		r.roles[found.name] = found
-	}
-	return found
-}
-
-// names lists the fields of the present object, for a message.
-func (r *jsonReader) names() string {
-	var names []string
-	for _, m := range r.object.members {
-		names = append(names, text.Quote(m.name))
-	}
-	return "there are " + cmp.Or(strings.Join(names, ", "), "none")
-}
-
-func parseWord(e *entry, word field) error {
-	switch word.kind {
+	switch word := j.field(l.word); word.kind {
 	case listValue:
 		e.symbols = word.items
 	case stringValue:
-		e.text, e.split = word.text, word.split
-	case bareValue, otherValue:
+		e.text, e.split = word.text, l.split
+	default:
 		return fmt.Errorf("a word is a string or a list of symbols, not %s", text.Quote(word.text))
-	case missing: // protobuf JSON leaves the empty word out
 	}
-	return nil
-}
-
-func (r *jsonReader) parseLabel(e *entry, label, output field) (err error) {
-	var name []byte
-	switch {
-	case r.Labels == Ignored:
-	case !r.acceptor() && output.kind == listValue:
-		e.outputs = output.items
-	case !r.acceptor() && output.kind != missing && e.symbols != nil && text.Key(output.name) != "outputs":
-		name, err = output.scalar() // beside a list of symbols, several outputs would be a list too
-		e.outputs = [][]byte{[]byte(nameInCell(string(name)))}
-	case !r.acceptor() && output.kind != missing:
-		name, err = output.scalar()
-		e.outputCell, e.outputColumn = name, output.name
-	case r.moore() && label.kind != missing:
-		name, err = label.scalar()
-		if len(name) > 0 {
-			e.outputs = [][]byte{name}
-		}
-	case r.acceptor() && label.kind != missing:
-		name, err = label.scalar()
-		if err == nil {
-			e.label, err = needLabel(name)
-		}
+	switch v := j.field(max(l.label, l.output)); { // at most one of them is wanted
+	case v.kind == missing:
+	case v.kind == listValue && l.output != absent:
+		e.outputs = v.items
+	case v.kind > bareValue:
+		return fmt.Errorf("expected a string, a number or a Boolean, found %s", text.Quote(v.text))
+	case l.output != absent && j.field(l.word).kind == listValue && !text.SameName(l.header.Cell(l.output), "outputs"):
+		e.outputs = [][]byte{[]byte(nameInCell(string(v.text)))} // beside a list of symbols, several outputs would be a list too
+	case l.output != absent:
+		e.outputCell, e.outputColumn = v.text, l.header.Cell(l.output)
+	case j.moore() && len(v.text) > 0:
+		e.outputs = [][]byte{v.text}
+	case j.acceptor():
+		e.label, err = needLabel(v.text)
 	}
-	return err
+	return cmp.Or(err, j.checkWordRow(l, j.cell))
 }

@@ -28,10 +28,11 @@ func mayEndInComment(line []byte) bool {
 	}
 	for marked := false; len(line) > 0; {
 		name, rest := nextToken(line)
-		if marked && isLong(string(name)) {
+		if marked && isLong(name) {
 			return true
 		}
-		marked, line = marked || string(name) == commentMark && line[0] != '"', rest
+		marked = marked || string(name) == commentMark && line[0] != '"'
+		line = rest
 	}
 	return false
 }
@@ -39,11 +40,11 @@ func mayEndInComment(line []byte) bool {
 // readSigns reads StaMinA's form: a label, then the symbols.
 func (r *reader) readSigns() error {
 	r.cut.split = cmp.Or(r.Split, SplitSpaces)
-	if r.Split == "" && r.Model == nil && r.acceptor() {
-		r.uncut = new(uncutWords)
+	if r.Split == "" && r.Model == nil && r.acceptor() && looksLikeText(r.source.Head()) {
+		return r.source.Errorf(0, "every word is a single symbol: use --split chars if each character is one, or else --split spaces")
 	}
 	return r.source.Lines(func(line int, s []byte) error {
-		s = trim(s)
+		s = trim(plainSpaces(s))
 		if isComment(s) {
 			return nil
 		}
@@ -62,9 +63,30 @@ func (r *reader) readSigns() error {
 	})
 }
 
+// looksLikeText recognises signs such as "+ abba": no word has two symbols, and
+// the symbols outnumber the characters that they are made of.
+func looksLikeText(head []byte) bool {
+	names, characters := map[string]bool{}, map[rune]bool{}
+	for line := range bytes.Lines(head) {
+		if isComment(trim(line)) {
+			continue
+		}
+		for i, name := range cutAt(line, SplitSpaces)[1:] {
+			if i > 0 {
+				return false
+			}
+			names[string(name)] = true
+			for _, c := range string(name) {
+				characters[c] = true
+			}
+		}
+	}
+	return len(names) > len(characters)
+}
+
 func startsWithLabel(s []byte) bool {
 	first, _ := nextToken(s)
-	return isSign(first) || parseLabel(first) != unlabelled && bytes.Count(s, []byte("/")) == countTokens(s)-1
+	return isSign(first) || parseLabel(first) != unlabelled && bytes.Count(s, []byte("/")) == len(cutAt(s, SplitSpaces))-1
 }
 
 // labelled adds a word with a label or class, which is nil if it is marked as unknown.
@@ -130,12 +152,12 @@ func parseCount(token []byte) (n int, ok bool) {
 	return n, len(token) > 0
 }
 
-func (r *reader) readAbbadingo() error {
+func (r *reader) readAbbadingo(flexFringe bool) error {
 	r.cut.split = cmp.Or(r.Split, SplitSpaces)
 	var header abbadingoHeader
 	headerLine, given := 0, 0
 	err := r.source.Lines(func(line int, s []byte) error {
-		s = trim(s)
+		s = trim(plainSpaces(s))
 		if isComment(s) {
 			return nil
 		}
@@ -152,7 +174,7 @@ func (r *reader) readAbbadingo() error {
 		if given > header.examples {
 			return r.source.Errorf(line, "more examples than the %d announced on line %d", header.examples, headerLine)
 		}
-		return r.abbadingoRow(line, s, header.attributes)
+		return r.abbadingoRow(line, s, header.attributes || flexFringe)
 	})
 	if err == nil && given < header.examples {
 		return r.source.Errorf(headerLine, "%d examples announced, %d given: is the file cut off?", header.examples, given)
@@ -168,7 +190,7 @@ func (r *reader) abbadingoRow(line int, s []byte, attributes bool) error {
 		return r.source.Errorf(line, "expected a label and the word's length, found %s", text.Quote(s))
 	}
 	if len(first) > 1 && s[0] != '"' {
-		first = withoutAttributes(first)
+		first, _, _ = bytes.Cut(first, []byte(":"))
 		if string(first) == abbadingoUnlabelled {
 			first = nil
 		}
@@ -201,13 +223,6 @@ func (r *reader) readLines() error {
 	}
 	r.notef("blank lines at the end are left out; for the empty word, put one before line %d", last-blank)
 	return nil
-}
-
-func countTokens(s []byte) (n int) {
-	for s = trim(s); len(s) > 0; n++ {
-		_, s = nextToken(s)
-	}
-	return n
 }
 
 func isSign(token []byte) bool {

@@ -2,6 +2,8 @@ package sample
 
 import (
 	"bytes"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"math/rand/v2"
@@ -57,6 +59,14 @@ var (
 	jsonLines = Options{Ext: ".jsonl"}
 )
 
+const xesLog = `<log xmlns="http://www.xes-standard.org/">
+<global scope="event"><string key="concept:name" value="none"/></global>
+<trace><string key="concept:name" value="first"/>
+<event><string key="by" value="x"><string key="concept:name" value="nested"/></string>
+  <string key="concept:name" value="on"/><date key="time:timestamp" value="2024-01-01T10:00:00.000+01:00"/></event>
+<event><string key="concept:name" value="go"/><date key="time:timestamp" value="2024-01-01T10:00:00.000+02:00"/></event>
+</trace><trace/></log>`
+
 var goodFiles = []struct {
 	name    string
 	options Options
@@ -100,13 +110,31 @@ var goodFiles = []struct {
 	{"events, in ISO 8601", csvFile, "case,event,time\n1,d,2024-01-03\n1,c,2024-01-02T09:00:00.000000002Z\n" +
 		"1,b,2024-01-02 10:00:00.000000001+0100\n1,a,2024-01-02 10:00:00+02\n", "+a.b.c.d"},
 	{"events, a time is missing", csvFile, "case,event,time\n1,go,1\n1,on,NaN\n", "+go.on"},
-	{"jsonl", jsonLines, `{"word":"ab","label":1}` + "\n\n" + `{"symbols":["go",7],"accept":false}` + "\n" + `{"accept":true}`, "+a.b -go.7 +"},
+	{"jsonl", jsonLines, `{"word":"ab","label":1}` + "\n\n" + `{"symbols":["go",7],"accept":false}` + "\n" + `{"accept":true,"word":[]}`, "+a.b -go.7 +"},
 	{"jsonl, lists", jsonLines, "[\"go\",\"on\"]\n[]\n", "+go.on +"},
 	{"fasta", Options{Ext: ".fa"}, ">one\nAC\nG\n>none\n>two\nT", "+A.C.G + +T"},
 	{"lines", Options{Format: Lines}, "ab\n\nb\n\n\n", "+a.b + +b"},
 	{"positives", Options{Labels: AllPositive}, "go on\ngo\n", "+go.on +go"},
 	{"negatives", Options{Labels: AllNegative}, "0110\n1\n", "-0.1.1.0 -1"},
 	{"negatives, signed", Options{Labels: AllNegative}, "- a b\n", "-a.b"},
+	{"standard input, a table", Options{}, "word,label\nab,1\n", "+a.b"},
+	{"standard input, events", Options{}, "trace,event\n7,go <+>\n7,on\n", "+go <+>.on"},
+	{"standard input, jsonl", Options{}, `{"word":"ab","label":1}`, "+a.b"},
+	{"signs, no-break spaces", Options{}, "+\u00a0go\u00a0on\u202fgo\n", "+go.on.go"},
+	{"csv, no-break spaces", csvFile, "word,label\ngo\u00a0 on,1\non\u00a0go,0\n", "+go.on -on.go"},
+	{"csv, a blank line in one column", csvFile, "word\nab\n\nb\n\n", "+a.b + +b"},
+	{"csv, doubled CRs", csvFile, "label,word\r\r\n1,ab\r\r\n", "+a.b"},
+	{"csv, a rival that says the same", csvFile, "case,event,activity\n1,go,go\n1,on,on\n", "+go.on"},
+	{"tsv, plain quotes", Options{Ext: ".tsv", NoQuotes: true}, "symbols\tlabel\n\"GET /\" \"PUT /\"\t1\n", "+GET /.PUT /"},
+	{"flexfringe data", Options{Format: FlexFringe}, "2 2\n1 2 a/x b/y\n0 1 a/z\n", "+a.b -a"},
+	{"jsonl, escapes and tabs", jsonLines, `{"word":["\u00e9\ud83d\ude00","a` + "\t" + `\/b"],"label":1}`, "+é😀.a\t/b"},
+	{"jsonl, events", jsonLines, `{"trace":"t","event":"on","ts":2}` + "\n" + `{"ts":1,"event":"go","trace":"t"}`, "+go.on"},
+	{"jsonl, a list beside a session", Options{Ext: ".jsonl", Machine: mealy}, `{"session":1,"input":["a","b"],"output":["x","y"]}`, "a.b>x.y"},
+	{"events, without labels", csvFile, "case,activity,who\n1,go,Ann\n1,on,Bob\n", "+go.on"},
+	{"events, lifecycle", csvFile, "case,activity,lifecycle:transition\n1,go,START\n1,go,complete\n", "+go+start.go"},
+	{"xes", Options{Ext: ".xes"}, xesLog, "+go.on +"},
+	{"xes, labelled", Options{}, `<?xml version="1.0"?><log><trace><boolean key="label" value="false"/>` +
+		`<event><string key="concept:name" value="go"/></event></trace></log>`, "-go"},
 
 	{"moore signs", Options{Machine: moore}, "idle\nbusy go\n", ">idle go>busy"},
 	{"moore abbadingo", Options{Machine: moore, Ext: ".dat"}, "2 1\n2 1 a\n-1 0\n", "a>2"},
@@ -152,9 +180,7 @@ var badFiles = []struct {
 	{Options{}, "2 2\n1 2 0 1\n0 1 0\n", "--format abbadingo"},
 	{Options{}, "1 2\n1 2 0 1\n", "--format abbadingo"},
 	{Options{}, "1 2 0 1\n0 1 0\n0 0\n1 1 1\n1 2 1 1\n", "--format abbadingo"},
-	{Options{}, "word,label\nab,1\n", "--format csv"},
 	{Options{}, "ab\t1\nb\t0\n", "--format tsv"},
-	{Options{}, `{"word":"a","label":1}`, "--format jsonl"},
 	{Options{}, ">one\nACGT\n", "--format fasta"},
 	{Options{}, "abba\nab\n", "--format lines"},
 	{csvFile, "+ a b\n- a\n", "--format signs"},
@@ -168,7 +194,7 @@ var badFiles = []struct {
 	{csvFile, "word,label\na,1\nb\n", "line 3: the label is missing"},
 	{csvFile, "word,label\n(text),-\na,1\nb,0\n", `line 2: the label "-" could mean`},
 	{csvFile, "word,label\na,b,1\n", "line 2: 3 cells in a table of 2 columns"},
-	{csvFile, "word,label\na,1\n\"b,1\na,0\n", "line 3: extraneous or missing"},
+	{csvFile, "word,label\na,1\n\"b,1\na,0\n", "line 3: a quote is not closed"},
 	{Options{Ext: ".tsv"}, "word\tlabel\n\"a\t1\nb\"\t0\n", "line 2: a cell that starts with"},
 	{csvFile, "x,y\nab,1\n", "--word-column"},
 	{csvFile, "ab,ture\nb,0\n", "--word-column"},
@@ -179,7 +205,7 @@ var badFiles = []struct {
 	{csvFile, "word,label\nab,1\nba,0\nabb,1\na b,0\n", "line 5: few words have a space"},
 	{csvFile, "word,label\n" + strings.Repeat("ab,1\n", heldBytes/2) + "go on,1\n", "the first word with a space"},
 	{csvFile, "case,event,label\n1,go,1\n1,on,0\n", `line 3: trace "1" is labelled "0" here but "1" on line 2`},
-	{csvFile, "case,input,label\n1,ab,1\n2,abb,0\n", "every trace has a single row: use --format events"},
+	{csvFile, "case,input,label\n1,ab,1\n2,abb,0\n", "every trace has a single row"},
 	{Options{Machine: mealy, Ext: ".csv"}, "id,input,output\n1,USER,331\n1,PASS,230\n", "line 3: this id has several rows"},
 	{Options{Ext: ".csv", Columns: Columns{Word: "seq"}}, "id,seq\n1,ACG\n", "give the file with --positive"},
 	{csvFile, "case,event,output\n1,go,x\n", "--machine mealy"},
@@ -189,7 +215,7 @@ var badFiles = []struct {
 	{jsonLines, `[{"word":"a","label":1}]`, "not one list"},
 	{Options{Labels: AllPositive}, "+ a b\n- b\n", "line 2: a negative label in a file of positives"},
 	{Options{}, "+ a/x b/\"y z\"\n+\n", "--machine mealy, or else --machine acceptor"},
-	{train, "1 2\n1 2 a/x b/y\n", "--machine mealy, or else --machine acceptor"},
+	{train, "1 2\n1 2 a/x b/y\n", "--machine mealy if that is an output"},
 	{csvFile, "inputs,outputs\na,1\n", "--machine mealy"},
 	{Options{Machine: mealy}, "+ a/x b\n", `line 1: the step "b" has no output`},
 	{Options{Machine: mealy}, "+ a/\"\" b/\n", "line 1: an empty output"},
@@ -197,6 +223,18 @@ var badFiles = []struct {
 	{Options{Machine: mealy}, "+ a b\n", "line 1: the word has no outputs"},
 	{Options{Machine: mealy, Ext: ".csv"}, "inputs,outputs\na b,x y x\n", "line 2: 3 outputs for 2 symbols"},
 	{Options{Machine: mealy, Ext: ".csv"}, "text,outputs\nab,ok\nb,no\n", `line 3: the outputs "no" have names`},
+	{train, "2 2\n1 2 a/x b/y\n0 1 a/z\n", "--format flexfringe"},
+	{Options{Ext: ".tsv"}, "symbols\tlabel\n\"GET /\" \"PUT /\"\t1\n", "--no-quotes"},
+	{csvFile, "id,order,activity\n1,A,go\n2,A,on\n", "--trace-column"},
+	{csvFile, "case,event,activity\n1,17,go\n", "line 2: the columns \"event\" and \"activity\" differ"},
+	{csvFile, "word,label,label\nab,1,0\n", "--label-column"},
+	{csvFile, "case,event,ok\n1,go,yes\n1,on,yes\n2,on,no\n", `the column "ok" could hold labels`},
+	{csvFile, "case,event,who\n1,go,Ann\n1,on,Ann\nTotal: 2,,\n", `line 4: the row "Total: 2" has no event`},
+	{jsonLines, `{"word":"ab","label":1}` + "\n" + `{"label":1}`, "line 2: no field holds the word"},
+	{jsonLines, `{"word":["\udc80"],"label":1}`, "half of a character"},
+	{jsonLines, `{"case":1,"event":"go"}` + "\n" + `{"case":1,"event":"on","label":0}`, "line 2: the fields are not those of the first"},
+	{Options{Ext: ".xes"}, xesLog[:len(xesLog)-20], "XML syntax error on line"},
+	{Options{Ext: ".xes"}, "<html/>", "it has no trace"},
 	{model(0, "a", "b"), "ab,1\naa,0\n", "--format csv"},
 	{model(0, "0", "1"), "1 0 1\n0 0 0 1\n", "--format signs if so, or else --format lines"},
 }
@@ -339,28 +377,40 @@ func FuzzRead(f *testing.F) {
 	})
 }
 
-func FuzzFlatObjectsAgreeWithPackageJSON(f *testing.F) {
-	for _, seed := range []string{`{"a":["x", 10,true] , "b":[],"c":"y"}`, `{"a":[1,]}`, `{"a":[,]}`, `{"a":1,}`, `{"a":01}`, `{"a":[1 2]}`, `{"a":1.5}`,
-		`{"\u0061":["x \u0026 y","\"","\\","\\\"",  "x \u0026 y"],"b":"\ud83d\ude00"}`, `{"a":"\x"}`, `{"a":"\"}`, `{"a":\"b"}`,
+func FuzzJSONLineAgreesWithPackageJSON(f *testing.F) {
+	for _, seed := range []string{`{"a":["x", 10,true] , "b":[],"c":"y"}`, `{"a":[1,]}`, `{"a":[,]}`, `{"a":1,}`, `{"a":01}`, `{"a":[1 2]}`, `{"a":-1.5e3}`,
+		`{"\u0061":["x \u0026 y","\"","\\","\\\"",  "x"],"b":"\ud83d\ude00"}`, `{"a":"\x"}`, `{"a":"\"}`, `{"a":\"b"}`, `{"a":{"b":[null,{}]}}`, `["a",]`,
 	} {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, line []byte) {
-		var flat, general object
-		// The one pass lets raw control characters and other bytes into a string.
-		lenient := bytes.ContainsFunc(line, func(r rune) bool { return r < ' ' || r == utf8.RuneError })
-		if lenient || !flat.parseFlat(line) {
+		var j jsonLine
+		line = trim(line)
+		err := j.parse(line)
+		if errors.Is(err, errSurrogate) || bytes.ContainsFunc(line, func(r rune) bool { return r < ' ' || r == utf8.RuneError }) {
+			return // here the two differ on purpose
+		}
+		if (err == nil) != json.Valid(line) {
+			t.Fatalf("%s: got %v", line, err)
+		}
+		var want map[string]any
+		if json.Unmarshal(line, &want) != nil {
 			return
 		}
-		byName := func(o *object) string {
-			members := map[string]string{}
-			for _, m := range o.members {
-				members[string(m.name)] = fmt.Sprint(m.value)
-			}
-			return fmt.Sprint(members)
+		got := map[string]value{}
+		for i, name := range j.names {
+			got[string(name)] = j.members[i]
 		}
-		if !general.parseAny(line) || byName(&flat) != byName(&general) {
-			t.Errorf("%s: one pass gives %s, package json %s", line, byName(&flat), byName(&general))
+		for name, member := range want {
+			if s, ok := member.(string); ok && string(got[name].text) != s {
+				t.Errorf("%s: %q is %q", line, name, got[name].text)
+			}
+			list, _ := member.([]any)
+			for i, item := range list {
+				if s, ok := item.(string); ok && got[name].kind == listValue && string(got[name].items[i]) != s {
+					t.Errorf("%s: %q has %q", line, name, got[name].items)
+				}
+			}
 		}
 	})
 }

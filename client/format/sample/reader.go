@@ -27,12 +27,12 @@ type reader struct {
 	emit   func(*dfav1.Examples) error
 
 	packer  dfav1.Packer
-	known   *numbers
+	ascii   [256]uint8 // 1 + the number of each symbol that is one plain character
 	scratch []byte
 	cut     cutter
 	dashes  dashes
 	slashed map[string]bool // the model's symbols that could pass for input/output
-	uncut   *uncutWords     // nil once it is clear that the words are cut as meant
+	ids     []string        // of the first rows
 
 	named          bool // some symbol has several characters
 	namedOutputs   bool // so has some output
@@ -46,7 +46,7 @@ type reader struct {
 }
 
 func newReader(source *text.Source, options Options, emit func(*dfav1.Examples) error) *reader {
-	r := &reader{Options: options, source: source, emit: emit, known: new(numbers), cut: cutter{split: options.Split}, slashed: map[string]bool{}}
+	r := &reader{Options: options, source: source, emit: emit, cut: cutter{split: options.Split}, slashed: map[string]bool{}}
 	if r.Earlier == nil {
 		r.Earlier = new(EarlierFiles)
 	}
@@ -78,8 +78,8 @@ func (r *reader) at(line int, err error) error { return r.source.Errorf(line, "%
 // symbol appends a symbol to the open word.
 func (r *reader) symbol(name []byte) error {
 	r.length++
-	if len(name) == 1 && r.known.ascii[name[0]] != 0 {
-		r.packer.Symbol(uint32(r.known.ascii[name[0]] - 1))
+	if len(name) == 1 && r.ascii[name[0]] != 0 {
+		r.packer.Symbol(uint32(r.ascii[name[0]] - 1))
 		return nil
 	}
 	number, known := r.packer.Lookup(name)
@@ -93,8 +93,8 @@ func (r *reader) symbol(name []byte) error {
 		number = r.packer.Number(string(name))
 		r.symbols++
 	}
-	if len(name) < shortBytes {
-		r.known.remember(name, number)
+	if len(name) == 1 && name[0] > ' ' && name[0] != '"' && number < 0xff {
+		r.ascii[name[0]] = uint8(number + 1)
 	}
 	r.packer.Symbol(number)
 	return nil
@@ -197,13 +197,9 @@ func (r *reader) flush() error {
 }
 
 func (r *reader) take() *dfav1.Examples {
-	batch := r.packer.Take()
-	r.known.reset()
+	r.ascii = [256]uint8{}
 	r.symbols = 0
-	if r.uncut != nil && !r.uncut.add(batch.Packed) {
-		r.uncut = nil
-	}
-	return batch
+	return r.packer.Take()
 }
 
 // flushAll also passes on the words that wait for a decision on how to cut them.

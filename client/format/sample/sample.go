@@ -22,18 +22,22 @@ type Format string
 
 // The formats, by the names that --format takes.
 const (
-	Signs     Format = "signs"     // + a b
-	Abbadingo Format = "abbadingo" // a header, then: label length a b
-	CSV       Format = "csv"       // a row for each word, or for each event
-	TSV       Format = "tsv"
-	JSONL     Format = "jsonl"
-	Events    Format = "events" // CSV with a row for each event
-	Lines     Format = "lines"  // a word on each line, with no label
-	FASTA     Format = "fasta"
+	Signs      Format = "signs"      // + a b
+	Abbadingo  Format = "abbadingo"  // a header, then: label length a b
+	FlexFringe Format = "flexfringe" // Abbadingo, without what follows a colon or a slash in a symbol
+	CSV        Format = "csv"        // a row for each word, or for each event
+	TSV        Format = "tsv"
+	JSONL      Format = "jsonl"
+	Events     Format = "events" // CSV with a row for each event
+	XES        Format = "xes"    // the event logs of process mining
+	Lines      Format = "lines"  // a word on each line, with no label
+	FASTA      Format = "fasta"
 )
 
 // Formats lists every format.
-func Formats() []Format { return []Format{Signs, Abbadingo, CSV, TSV, JSONL, Events, Lines, FASTA} }
+func Formats() []Format {
+	return []Format{Signs, Abbadingo, FlexFringe, CSV, TSV, JSONL, Events, XES, Lines, FASTA}
+}
 
 // FormatOf returns the format that goes with a lower-case extension.
 func FormatOf(ext string) Format {
@@ -42,6 +46,8 @@ func FormatOf(ext string) Format {
 		return Abbadingo
 	case ".jsonl", ".ndjson", ".json":
 		return JSONL
+	case ".xes":
+		return XES
 	}
 	if shared := text.FormatOf(ext); shared != text.Lines {
 		return Format(shared)
@@ -72,7 +78,10 @@ const (
 // left empty are found by their usual names.
 type Columns struct {
 	Word, Label, Output string
-	Trace, Symbol, Time string // of an event table
+	Trace, Symbol       string // of an event table
+	// Time orders the events of a trace. It may list several columns with commas
+	// between them, or be "none" for the order of the rows.
+	Time string
 }
 
 // Options says how to read a file. The zero value suits an acceptor's sample.
@@ -83,6 +92,10 @@ type Options struct {
 	Labels  Labels
 	Split   string // how a word is cut into symbols; if empty, the file decides
 	Columns Columns
+	// TimeFormat is that of an event table's times, as for strptime. If empty, the usual ones are tried.
+	TimeFormat string
+	// NoQuotes makes a double quote in a table a character like any other.
+	NoQuotes bool
 	// Model, if the words are for one, tells by its symbols how to cut them.
 	Model *dfav1.Model
 	// Earlier, if set, is shared by the files of one sample, so that all are cut alike.
@@ -102,8 +115,10 @@ func Read(name string, in io.Reader, options Options, emit func(*dfav1.Examples)
 	if err != nil {
 		return err
 	}
+	source.NoQuotes = options.NoQuotes
 	r := newReader(source, options, emit)
-	format, err := r.chooseFormat()
+	plain := r.sniff()
+	format, err := r.chooseFormat(plain)
 	if err != nil {
 		return err
 	}
@@ -111,7 +126,9 @@ func Read(name string, in io.Reader, options Options, emit func(*dfav1.Examples)
 		source.Idle = r.flushAll
 	}
 	if err := r.read(format); err != nil {
-		err = r.withHint(format, err)
+		if _, inFile := errors.AsType[*text.Error](err); inFile && plain.contradicts(format) {
+			err = fmt.Errorf("%w (the file looks like another format: try --format %s)", err, plain)
+		}
 		if options.Follow { // a live stream cannot give the words before the fault again
 			r.packer.Drop()
 			err = cmp.Or(r.flush(), err)
@@ -134,12 +151,14 @@ func (r *reader) read(format Format) error {
 	switch format {
 	case Signs:
 		return r.readSigns()
-	case Abbadingo:
-		return r.readAbbadingo()
+	case Abbadingo, FlexFringe:
+		return r.readAbbadingo(format == FlexFringe)
 	case CSV, TSV, Events:
 		return r.readTable(format)
 	case JSONL:
-		return r.source.Lines(r.newJSONReader().line)
+		return r.readJSON()
+	case XES:
+		return r.readXES()
 	case Lines:
 		return r.readLines()
 	case FASTA:
@@ -160,19 +179,5 @@ func (r *reader) finish() error {
 	if r.skipped > 0 {
 		r.notef("words without a label are left out: %d, the first on line %d", r.skipped, r.firstSkipped)
 	}
-	if r.uncut != nil && r.uncut.lookLikeText() {
-		return r.source.Errorf(0, "every word is a single symbol, such as %s: "+
-			"use --split chars if each character is one, or else --split spaces", text.Quote(r.uncut.longest))
-	}
 	return nil
-}
-
-// withHint adds to a fault in a file that it seems to have another format.
-func (r *reader) withHint(format Format, err error) error {
-	if _, inFile := errors.AsType[*text.Error](err); inFile {
-		if plain := r.sniff(); plain.contradicts(format) {
-			return fmt.Errorf("%w (the file looks like %s: try --format %s)", err, plain.title(), plain)
-		}
-	}
-	return err
 }

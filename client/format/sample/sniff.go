@@ -3,7 +3,6 @@ package sample
 import (
 	"bytes"
 	"cmp"
-	"encoding/json"
 	"slices"
 	"strings"
 
@@ -14,47 +13,37 @@ import (
 // sniffLines is how many lines are looked at to tell a format.
 const sniffLines = 100
 
-func (f Format) title() string {
-	switch f {
-	case Signs:
-		return "signs (+ a b)"
-	case Abbadingo:
-		return "Abbadingo"
-	case JSONL:
-		return "JSON Lines"
-	case Lines:
-		return "words without labels"
-	case FASTA:
-		return "FASTA"
-	case TSV:
-		return "TSV"
-	default:
-		return "CSV"
-	}
-}
-
 func (f Format) isTable() bool { return f == CSV || f == TSV || f == Events }
 
 // contradicts reports whether a file that looks like f cannot be read as
 // another format. Bare words are what anything unknown looks like.
 func (f Format) contradicts(other Format) bool {
-	return f != "" && f != other && (!f.isTable() || !other.isTable()) && (f != Lines || other == Signs)
+	akin := f == other || f.isTable() && other.isTable() || f == Abbadingo && other == FlexFringe
+	return f != "" && !akin && (f != Lines || other == Signs)
 }
 
 // chooseFormat follows the flag, or else the extension unless the file is
 // plainly something else.
-func (r *reader) chooseFormat() (Format, error) {
+func (r *reader) chooseFormat(plain Format) (Format, error) {
 	if bytes.IndexByte(r.source.Head(), 0) >= 0 {
 		return "", r.source.Errorf(0, "this is not UTF-8 text: save it as text or CSV, in UTF-8")
 	}
-	format, plain := cmp.Or(r.Format, FormatOf(r.Ext)), r.sniff()
+	format := cmp.Or(r.Format, FormatOf(r.Ext))
 	// An extension such as that of Abbadingo's own "train.7" says nothing.
-	if r.Format == "" && format == Signs && r.Ext != "" && r.Ext != ".txt" && plain != Lines {
+	unknownExt := r.Ext != "" && r.Ext != ".txt"
+	namesItself := plain == JSONL || plain == XES || plain.isTable() && r.hasHeader()
+	if r.Format == "" && format == Signs && (unknownExt && plain != Lines || namesItself) {
 		format = cmp.Or(plain, Signs)
 	}
-	unsaid := r.Machine == dfav1.Machine_MACHINE_UNSPECIFIED && r.Model == nil && r.Labels == FromFile
-	if unsaid && (format == Signs || format == Abbadingo) && !plain.isTable() && plain != JSONL && r.looksLikeRuns() {
-		return "", r.source.Errorf(0, "every symbol looks like input/output: use --machine mealy, or else --machine acceptor")
+	if r.Machine == dfav1.Machine_MACHINE_UNSPECIFIED && r.Model == nil && !plain.isTable() && plain != JSONL {
+		steps, others := r.countSteps()
+		if steps > 0 && format == Abbadingo {
+			return "", r.source.Errorf(0, "symbols have a slash: use --format flexfringe to drop what follows it, "+
+				"--machine mealy if that is an output, or else --machine acceptor")
+		}
+		if steps > 0 && others == 0 && format == Signs && r.Labels == FromFile {
+			return "", r.source.Errorf(0, "every symbol looks like input/output: use --machine mealy, or else --machine acceptor")
+		}
 	}
 	if r.Format != "" {
 		return r.Format, nil
@@ -70,7 +59,7 @@ func (r *reader) chooseFormat() (Format, error) {
 			"use --format lines if all words are positive, or --machine moore if each line starts with a class")
 	}
 	if plain.contradicts(format) {
-		return "", r.source.Errorf(0, "this looks like %s, not %s: use --format %s", plain.title(), format.title(), plain)
+		return "", r.source.Errorf(0, "this does not look like the format %s: use --format %s", format, plain)
 	}
 	if format == Signs && plain == "" && r.Labels != FromFile && r.acceptor() && len(r.headLines()) > 0 {
 		return "", r.source.Errorf(0, "it is not clear whether each line starts with a label: "+
@@ -82,7 +71,7 @@ func (r *reader) chooseFormat() (Format, error) {
 // headLines returns the first lines that are neither blank nor comments.
 func (r *reader) headLines() (lines [][]byte) {
 	for line := range bytes.Lines(r.source.Head()) {
-		line = trim(line)
+		line = trim(plainSpaces(line))
 		if !isComment(line) && len(lines) < sniffLines {
 			lines = append(lines, line)
 		}
@@ -101,17 +90,17 @@ func (r *reader) sniff() Format {
 	}
 	first, _ := nextToken(lines[0])
 	switch {
-	case isSign(first) && count(lines, r.startsWithOnlyLabel) == len(lines):
-		return Signs
-	case len(lines) > 1 && count(lines, startsWithSign) == len(lines): // even if the signs are symbols too
+	case count(lines, startsWithSign) == len(lines) && (len(lines) > 1 || r.startsWithOnlyLabel(lines[0])): // even if the signs are symbols too
 		return Signs
 	case looksLikeJSON(lines[0]):
 		return JSONL
+	case bytes.HasPrefix(first, []byte("<?xml")):
+		return XES
 	case lines[0][0] == '>' && len(lines) > 1 && lines[1][0] != '>' && !r.modelHas(">"):
 		return FASTA
 	case r.looksLikeAbbadingo(lines):
 		return Abbadingo
-	case r.looksLikeTable():
+	case r.hasHeader() || r.looksLikeTable():
 		if bytes.ContainsRune(lines[len(lines)-1], '\t') {
 			return TSV
 		}
@@ -160,7 +149,7 @@ func (r *reader) isClass(token []byte) bool {
 }
 
 func looksLikeJSON(line []byte) bool {
-	return bytes.ContainsRune(line, '"') && (line[0] == '{' || line[0] == '[') && json.Valid(line)
+	return bytes.ContainsRune(line, '"') && (line[0] == '{' || line[0] == '[') && new(jsonLine).parse(line) == nil
 }
 
 // looksLikeAbbadingo wants a header above rows that count their symbols, or
@@ -171,7 +160,7 @@ func (r *reader) looksLikeAbbadingo(lines [][]byte) bool {
 		first, rest := nextToken(line)
 		second, word := nextToken(rest)
 		n, ok := parseCount(second)
-		return ok && !isSign(first) && n == countTokens(word)
+		return ok && !isSign(first) && n == len(cutAt(word, SplitSpaces))
 	})
 	header, ok := parseAbbadingoHeader(lines[0])
 	if ok && len(lines) == 1 {
@@ -180,35 +169,40 @@ func (r *reader) looksLikeAbbadingo(lines [][]byte) bool {
 	return ok && 2*counted > len(lines)-1 || counted == len(lines)-1 && counted >= noAccident
 }
 
-// looksLikeRuns wants no negative label, and a slash within each symbol.
-func (r *reader) looksLikeRuns() bool {
-	steps := 0
+// countSteps counts the first symbols that read as input/output, and what speaks
+// against a Mealy machine: other symbols, and negative labels.
+func (r *reader) countSteps() (steps, others int) {
 	for _, line := range r.headLines() {
+		if header, ok := parseAbbadingoHeader(line); ok && header.attributes {
+			break // FlexFringe's, so a slash starts data
+		}
 		for i := 0; len(line) > 0; i++ {
-			var name []byte
-			name, line = nextName(line, true)
-			switch {
-			case len(name) > 0 && len(line) > 1 && line[0] == '/':
-				_, line = nextName(line[1:], false)
+			input, rest := nextName(line, true)
+			if len(input) > 0 && len(rest) > 1 && rest[0] == '/' && !isSpace(rest[1]) {
 				steps++
-			case len(name) == 0 || i > 1 || i == 0 && parseLabel(name) == negative: // a label and a length may come first
-				return false
+				line = rest[1:]
+			} else if i > 0 || parseLabel(input) == negative {
+				others++
 			}
-			line = trimLeft(line)
+			_, line = nextToken(line)
 		}
 	}
-	return steps > 0
+	return steps, others
 }
 
-// looksLikeTable wants a header that names columns, or rows that are cut at
-// commas or semicolons into a word and a label.
-func (r *reader) looksLikeTable() bool {
-	tables := r.source.Tables(',')
-	for _, row := range text.Headers(tables) {
+// hasHeader wants a row that names several columns.
+func (r *reader) hasHeader() bool {
+	for _, row := range text.Headers(r.source.Tables(',')) {
 		if l, ok := r.layoutOf(row, CSV); ok && l.named > 1 {
 			return true
 		}
 	}
+	return false
+}
+
+// looksLikeTable wants rows that are cut into a word and a label.
+func (r *reader) looksLikeTable() bool {
+	tables := r.source.Tables(',')
 	if t := tables[0]; t.Delimiter == '\t' && len(t.Head) > 0 && parseLabel(t.Head[0].Cell(0)) != unlabelled {
 		return false // signs, with a tab after the label
 	}

@@ -12,25 +12,34 @@ import (
 	"github.com/conjecture-lab/conjecture/client/format/text"
 )
 
-// The usual names of columns and of JSON fields, the most telling first. A
-// column named "symbols" is cut at spaces, and one named "text" into characters.
+// The usual names of columns and of JSON fields, the most telling first.
 var (
 	wordNames   = []string{"word", "words", "symbols", "text", "numbers", "string", "sequence", "trace", "inputs", "input", "events", "example"}
 	labelNames  = []string{"label", "accept", "accepted", "class", "sign", "positive", "valid", "verdict", "outcome", "result"}
 	outputNames = []string{"outputs", "output", "response"}
 	traceNames  = []string{"traceid", "caseid", "case:concept:name", "sessionid", "runid", "sequenceid", "trace", "case", "session", "run", "id"}
 	symbolNames = []string{"symbol", "symb", "event", "activity", "concept:name", "action", "input"}
-	timeNames   = []string{"step", "position", "seq", "timestamp", "time:timestamp", "time"}
 )
+
+var splitOfColumn = map[string]string{"symbols": SplitSpaces, "numbers": SplitSpaces, "text": SplitChars}
 
 const absent = -1
 
-// layout says which column holds what. An event table has a trace column.
+// layout says which column, or field of JSON, holds what. An event table has a trace column.
 type layout struct {
 	header              text.Row
 	word, label, output int
-	trace, symbol, time int
-	named               int // columns found by their names
+	trace, symbol       int
+	id                  int     // beside words that could be events, the column that could name their traces
+	named               int     // columns found by their names
+	rivals              []rival // columns that were passed over
+	split               string  // how to cut words, if the name of their column says
+}
+
+// rival is a further column with a usual name, such as "activity" beside "event".
+type rival struct {
+	chosen, other int
+	flag          string
 }
 
 // layoutOf reads a row as the header.
@@ -53,22 +62,57 @@ func (r *reader) layoutOf(header text.Row, format Format) (l layout, ok bool) {
 		return column
 	}
 	c := r.Columns
-	l.header, l.word = header, absent
-	l.trace, l.symbol = find(c.Trace, traceNames), find(c.Symbol, symbolNames)
-	if format == Events || c.Trace != "" || c.Symbol != "" || c.Word == "" && l.namesEvents() {
-		l.time, ok = find(c.Time, timeNames), l.trace != absent && l.symbol != absent
+	l = layout{header: header, word: absent}
+	l.trace = find(c.Trace, traceNames)
+	l.symbol = find(c.Symbol, symbolNames)
+	if format == Events || c.Trace != "" || c.Symbol != "" || c.Word == "" && format != wordLists && l.namesEvents() {
+		ok = l.trace != absent && l.symbol != absent
 	} else {
-		l.trace, l.symbol, l.time, l.named = absent, absent, absent, 0
+		l = layout{header: header, trace: absent, symbol: absent}
 		l.word = find(c.Word, wordNames)
 	}
-	l.label, l.output = find(c.Label, labelNames), find(c.Output, outputNames)
-	if l.trace == absent && header.Width() == 2 {
+	l.label = find(c.Label, labelNames)
+	l.output = find(c.Output, outputNames)
+	if l.trace == absent && header.Width() == 2 && format != wordLists && format != JSONL {
 		l.completePair(r.acceptor() && r.Labels == FromFile)
 	}
 	if r.acceptor() && l.label == absent && l.trace == absent && !text.SameName(header.Cell(l.output), "outputs") {
 		l.label = l.output
 	}
 	return l, complete && l.named > 0 && (ok || l.word != absent && l.word != l.label)
+}
+
+// unused lists the columns that have no role.
+func (l *layout) unused() (columns []int) {
+	for column := range l.header.Width() {
+		if !slices.Contains([]int{l.word, l.label, l.output, l.trace, l.symbol}, column) {
+			columns = append(columns, column)
+		}
+	}
+	return columns
+}
+
+// findRivals notes the columns that could have a role as well as the chosen one.
+// The role's own name has no rival but itself, and "id" is no rival.
+func (l *layout) findRivals(chosen int, usual []string, flag, value string) {
+	name := text.Key(l.header.Cell(chosen))
+	for _, column := range l.unused() {
+		other := text.Key(l.header.Cell(column))
+		if value == "" && name != "" && (other == name || name != usual[0] && other != "id" && slices.Contains(usual, other)) {
+			l.rivals = append(l.rivals, rival{chosen, column, flag})
+		}
+	}
+}
+
+// checkRivals lets a rival pass while it says the same.
+func (l *layout) checkRivals(cell func(column int) string) error {
+	for _, r := range l.rivals {
+		if cell(r.chosen) != cell(r.other) {
+			return fmt.Errorf("the columns %s and %s differ, and either could be meant: choose one by its name or number with %s",
+				text.Quote(l.header.Cell(r.chosen)), text.Quote(l.header.Cell(r.other)), r.flag)
+		}
+	}
+	return nil
 }
 
 // namesEvents tells "trace,event" and "trace,input" from "id,input" and "id,word,action".
@@ -112,7 +156,7 @@ func (r *reader) layoutWithoutHeader(t *text.Table) (l layout, ok bool) {
 	l = layout{
 		header: text.Row{Cells: make([]string, width)},
 		word:   number(c.Word), label: number(c.Label), output: number(c.Output),
-		trace: number(c.Trace), symbol: number(c.Symbol), time: number(c.Time),
+		trace: number(c.Trace), symbol: number(c.Symbol),
 	}
 	if c != (Columns{}) {
 		if width == 2 && l.trace == absent {
@@ -182,82 +226,70 @@ func (r *reader) readTable(format Format) error {
 	if err != nil {
 		return err
 	}
-	if err := r.checkLayout(table, &l); err != nil {
-		return err
+	if err := r.checkLayout(&l, table.Columns()); err != nil {
+		return r.at(0, err)
 	}
 	if l.trace != absent {
-		return r.readEvents(table, l, format)
+		return r.readEvents(l, format, func(each func(text.Row) error) error { return table.Rows(l.header, each) })
 	}
-	if err := r.checkRowsAreWords(table, l); err != nil {
-		return err
-	}
-	r.cut.split = cmp.Or(r.Split, splitOfName(l.header.Cell(l.word)))
+	r.cut.split = cmp.Or(r.Split, l.split)
 	var e entry
 	return table.Rows(l.header, func(row text.Row) error {
-		if err := r.fillEntry(&e, row, l); err != nil {
+		if err := cmp.Or(r.checkWordRow(&l, row.Cell), r.fillEntry(&e, row, &l)); err != nil {
 			return r.at(row.Line, err)
 		}
 		return r.add(&e)
 	})
 }
 
-// checkRowsAreWords refuses "id,input" if the ids repeat, as those of traces do.
-func (r *reader) checkRowsAreWords(t *text.Table, l layout) error {
-	id := l.header.Find(traceNames...)
-	if r.Columns.Word != "" || id == absent || id == l.word || l.header.Find(symbolNames...) != l.word {
-		return nil
-	}
-	seen := map[string]bool{}
-	for _, row := range t.Head {
-		cell := row.Cell(id)
-		if seen[cell] {
-			return r.unclearRows(row.Line, "this id has several rows", l.header.Cell(l.word))
+// checkWordRow also refuses "id,input" if the first ids repeat, as those of traces do.
+func (r *reader) checkWordRow(l *layout, cell func(column int) string) error {
+	if l.id != absent && len(r.ids) < sniffLines && cell(l.id) != "" {
+		if slices.Contains(r.ids, cell(l.id)) {
+			return fmt.Errorf("this id has several rows: use --trace-column %s if a row is one event, or --word-column %s if it is a whole word",
+				l.header.Cell(l.id), l.header.Cell(l.word))
 		}
-		seen[cell] = row.Line > l.header.Line && cell != "" && cell != l.header.Cell(id)
+		r.ids = append(r.ids, cell(l.id))
 	}
-	return nil
-}
-
-func (r *reader) unclearRows(line int, why, column string) error {
-	return r.source.Errorf(line, "%s: use --format events if a row is one event, or --word-column %s if it is a whole word", why, column)
-}
-
-func splitOfName(name string) string {
-	switch text.Key(name) {
-	case "symbols", "numbers":
-		return SplitSpaces
-	case "text":
-		return SplitChars
-	}
-	return ""
+	return l.checkRivals(cell)
 }
 
 // checkLayout drops the columns that are not needed, and asks for those that are.
-func (r *reader) checkLayout(t *text.Table, l *layout) error {
-	unknown := len(l.header.Cells) > 1 && l.header.Width() > count([]int{l.word, l.trace, l.symbol, l.time}, func(c int) bool { return c != absent })
+func (r *reader) checkLayout(l *layout, columns string) error {
 	switch {
 	case r.Labels == Ignored:
 		l.label, l.output = absent, absent
 	case r.acceptor() && l.label == absent && r.Labels == FromFile && l.output != absent:
-		return r.source.Errorf(l.header.Line, "the table has outputs and no labels: use --machine mealy or --machine moore")
-	case r.acceptor() && l.label == absent && r.Labels == FromFile && unknown:
-		return r.source.Errorf(0, "cannot tell which column holds the labels (%s): "+
-			"name it with --label-column, or give the file with --positive if there is none", t.Columns())
+		return errors.New("there are outputs and no labels: use --machine mealy or --machine moore")
+	case r.acceptor() && l.label == absent && r.Labels == FromFile && l.trace == absent && len(l.unused()) > 0:
+		return fmt.Errorf("cannot tell which column holds the labels (%s): "+
+			"name it with --label-column, or give the file with --positive if there is none", columns)
 	case r.acceptor():
 		l.output = absent
 	case l.output != absent && r.Columns.Label == "":
 		l.label = absent
 	case r.moore() && l.label == absent, r.mealy() && l.trace != absent && l.output == absent:
-		return r.source.Errorf(0, "cannot tell which column holds the outputs (%s): name it with --output-column", t.Columns())
+		return fmt.Errorf("cannot tell which column holds the outputs (%s): name it with --output-column", columns)
 	case r.mealy():
 		l.label = absent
 	default:
 		l.output = absent
 	}
+	l.findRivals(l.word, wordNames, "--word-column", r.Columns.Word)
+	l.findRivals(l.label, labelNames, "--label-column", r.Columns.Label)
+	l.findRivals(l.trace, traceNames, "--trace-column", r.Columns.Trace)
+	l.findRivals(l.symbol, symbolNames, "--symbol-column", r.Columns.Symbol)
+	l.id = absent
+	if r.Columns.Word == "" && l.word != absent && l.word == l.header.Find(symbolNames...) {
+		l.id = l.header.Find(traceNames...)
+	}
+	if r.Split == "" {
+		l.split = splitOfColumn[text.Key(l.header.Cell(l.word))]
+	}
 	return nil
 }
 
-func (r *reader) fillEntry(e *entry, row text.Row, l layout) (err error) {
+func (r *reader) fillEntry(e *entry, row text.Row, l *layout) (err error) {
 	if l.word >= len(row.Cells) && l.label == absent {
 		return errors.New("the row ends before its word")
 	}
@@ -283,7 +315,7 @@ func (r *reader) fillEntry(e *entry, row text.Row, l layout) (err error) {
 // split. A Moore machine's "output" is one class. Without spaces, "xyy" is
 // three outputs only beside three characters, and if no other cell shows that
 // outputs have longer names.
-func (r *reader) cutOutputs(cell []byte, column, split string) (err error) {
+func (r *reader) cutOutputs(cell []byte, column, split string) error {
 	switch {
 	case r.moore() && !strings.EqualFold(column, "outputs"):
 		return r.output([]byte(nameInCell(string(cell))))
@@ -298,22 +330,17 @@ func (r *reader) cutOutputs(cell []byte, column, split string) (err error) {
 			split, r.spelledOutputs = SplitChars, true
 		}
 	}
-	if split != SplitSpaces {
-		return eachAt(cell, split, r.bareOutput)
+	if split == SplitSpaces {
+		return each(cutAt(cell, split), r.output)
 	}
-	for cell = trim(cell); err == nil && len(cell) > 0; {
-		var name []byte
-		name, cell = nextToken(cell)
-		err = r.output(name)
-	}
-	return err
+	return each(cutAt(cell, split), r.bareOutput)
 }
 
 // showsNamedOutputs reports whether a cell of outputs beside a word of some
 // length must hold an output of several characters.
 func (r *reader) showsNamedOutputs(cell []byte, length int) bool {
 	if bytes.ContainsAny(cell, ` "`) {
-		return slices.ContainsFunc(cutAt(string(cell), SplitSpaces), isLong)
+		return slices.ContainsFunc(cutAt(cell, SplitSpaces), isLong)
 	}
 	n := utf8.RuneCount(cell)
 	return n > 1 && n != length && (n != length+1 || !r.moore())

@@ -6,10 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"math/bits"
+	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
-	"unicode/utf8"
 
 	"github.com/conjecture-lab/conjecture/client/format/text"
 )
@@ -17,7 +17,18 @@ import (
 // Between spaces, a name that holds a space or another odd character is written
 // as a Go string literal. A double quote that starts no such literal is itself.
 
+var otherSpaces = regexp.MustCompile(`\p{Zs}`)
+
 func isSpace(c byte) bool { return c == ' ' || c == '\t' || c == '\r' || c == '\n' }
+
+// plainSpaces replaces the other spaces of Unicode, such as the no-break space
+// that comes with text from a web page.
+func plainSpaces(s []byte) []byte {
+	if isASCII(s) {
+		return s
+	}
+	return otherSpaces.ReplaceAll(s, []byte(" "))
+}
 
 func trimLeft(s []byte) []byte {
 	for len(s) > 0 && isSpace(s[0]) {
@@ -62,31 +73,18 @@ func nextToken(s []byte) (name, rest []byte) {
 }
 
 func unquote(s []byte) (name, rest []byte, ok bool) {
-	literal, rest := cutLiteral(s)
-	if literal == nil {
-		return nil, nil, false
+	end := 1 + bytes.IndexByte(s[1:], '"')
+	if end > 0 && bytes.IndexByte(s[:end], '\\') < 0 && bytes.IndexByte(s[:end], '\n') < 0 {
+		return s[1:end], s[end+1:], true
 	}
-	if bytes.IndexByte(literal, '\\') < 0 && bytes.IndexByte(literal, '\n') < 0 && utf8.Valid(literal) {
-		return literal[1 : len(literal)-1], rest, true
-	}
-	unquoted, err := strconv.Unquote(string(literal))
-	return []byte(unquoted), rest, err == nil
-}
-
-// cutLiteral cuts a string of Go or JSON, with its quotes, off s. It returns nil
-// if the string does not end.
-func cutLiteral(s []byte) (literal, rest []byte) {
-	for end := 1; ; {
-		n := bytes.IndexByte(s[end:], '"')
-		if n < 0 {
-			return nil, nil
-		}
-		before := s[end : end+n]
-		end += n + 1
-		if backslashes := n - len(bytes.TrimRight(before, `\`)); backslashes%2 == 0 {
-			return s[:end], s[end:]
+	for end = 1; end < len(s) && s[end] != '"'; end++ {
+		if s[end] == '\\' {
+			end++
 		}
 	}
+	end = min(end+1, len(s))
+	unquoted, err := strconv.Unquote(string(s[:end]))
+	return []byte(unquoted), s[end:], err == nil
 }
 
 // quote writes a name so that nextName reads it back, and a terminal shows it.
@@ -107,14 +105,19 @@ func literal(name string) string {
 }
 
 // spaced appends the symbols of a trimmed word that has spaces between them.
-// With attributes, whatever follows a colon in a symbol is dropped.
+// With attributes, whatever follows a colon or a slash in a symbol is dropped.
 func (r *reader) spaced(word []byte, attributes bool) error {
 	if r.knownSpacedCharacters(word) {
 		return nil
 	}
-	for word = r.knownNames(word); len(word) > 0; word = r.knownNames(word) {
+	for {
+		known, rest := r.packer.KnownSymbols(word)
+		r.length += known
+		if len(trimLeft(rest)) == 0 {
+			return nil
+		}
 		var name []byte
-		name, word = nextToken(word)
+		name, word = nextToken(trimLeft(rest))
 		if attributes {
 			name = withoutAttributes(name)
 		}
@@ -122,11 +125,12 @@ func (r *reader) spaced(word []byte, attributes bool) error {
 			return err
 		}
 	}
-	return nil
 }
 
 func withoutAttributes(token []byte) []byte {
-	token, _, _ = bytes.Cut(token, []byte(":"))
+	if i := bytes.IndexAny(token, ":/"); i >= 0 {
+		return token[:i]
+	}
 	return token
 }
 

@@ -32,8 +32,8 @@ type Writer struct {
 // NewWriter returns a writer of one kind of machine's examples.
 func NewWriter(w io.Writer, format Format, machine dfav1.Machine) (*Writer, error) {
 	out := &Writer{w: w, format: format, machine: machine, alphabet: map[string]bool{}}
-	if format == Lines || format == FASTA {
-		return nil, fmt.Errorf("the format %s has no place for labels: choose another with --format", format)
+	if format == Lines || format == FASTA || format == XES || format == FlexFringe {
+		return nil, fmt.Errorf("the format %s is for reading only: choose another with --format", format)
 	}
 	if !format.isTable() {
 		return out, nil
@@ -157,7 +157,7 @@ func (w *Writer) line(first string, word, outputs []string) {
 		}
 	}
 	for i, name := range word {
-		token := quote(name, w.mealy())
+		token := quote(name, w.mealy() || w.format == Abbadingo)
 		if i < doubtful && name == commentMark {
 			token = literal(name)
 		}

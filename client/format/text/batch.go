@@ -38,6 +38,8 @@ type Options struct {
 	Format Format // if empty, Ext decides
 	Ext    string
 	Column string // of a table: its name, or its number from 1
+	// NoQuotes makes a double quote in a table a character like any other.
+	NoQuotes bool
 	// Follow passes on each string before waiting for more input.
 	Follow bool
 	// BatchBytes is the size of a full batch. If 0, it is SmallBatch.
@@ -53,6 +55,7 @@ func Read(name string, in io.Reader, options Options, emit func(*patternv1.Examp
 	if err != nil {
 		return err
 	}
+	source.NoQuotes = options.NoQuotes
 	b := &batcher{emit: emit, index: options.Index, size: cmp.Or(options.BatchBytes, SmallBatch)}
 	if b.index != nil {
 		b.index.Start(name)

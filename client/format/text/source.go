@@ -33,6 +33,8 @@ type Source struct {
 	Name string
 	// Idle, if set, is called before each read that may have to wait.
 	Idle func() error
+	// NoQuotes makes a double quote in a table a character like any other.
+	NoQuotes bool
 
 	r      io.Reader
 	head   []byte

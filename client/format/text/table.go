@@ -1,11 +1,9 @@
 package text
 
 import (
-	"bufio"
 	"bytes"
+	"cmp"
 	"encoding/csv"
-	"errors"
-	"io"
 	"iter"
 	"slices"
 	"strconv"
@@ -117,14 +115,10 @@ func (t *Table) Shape() (width, rows int) {
 	return width, rows
 }
 
-func (t *Table) newReader(r io.Reader) *csv.Reader {
-	reader := csv.NewReader(r)
-	reader.Comma, reader.FieldsPerRecord = t.Delimiter, -1
-	return reader
-}
-
 func (t *Table) readHead() {
-	reader := t.newReader(bytes.NewReader(t.source.Head()))
+	reader := csv.NewReader(bytes.NewReader(t.source.Head()))
+	reader.Comma = t.Delimiter
+	reader.FieldsPerRecord = -1
 	reader.LazyQuotes = true
 	for len(t.Head) < headRows {
 		cells, err := reader.Read()
@@ -136,74 +130,6 @@ func (t *Table) readHead() {
 			t.Head = append(t.Head, row)
 		}
 	}
-}
-
-// Rows passes on each row below the header, or from the first line if the
-// header has no line. It skips blank rows and repeats of the header, and
-// refuses a row that is wider than the header. A row's cells are reused.
-func (t *Table) Rows(header Row, each func(Row) error) error {
-	buffered := bufio.NewReaderSize(t.source, bufferBytes)
-	above := max(header.Line-1, 0) // titles need not be CSV
-	for range above {
-		if _, err := buffered.ReadString('\n'); err != nil {
-			return err
-		}
-	}
-	reader := t.newReader(buffered)
-	reader.ReuseRecord = true
-	reader.TrimLeadingSpace = t.Delimiter != '\t' && t.isSpaced(header)
-	// TSV is often written with no regard for quotes.
-	reader.LazyQuotes = t.Delimiter == '\t'
-	for {
-		cells, err := reader.Read()
-		if err != nil {
-			return t.explain(err, above)
-		}
-		line, _ := reader.FieldPos(0)
-		row := Row{above + line, cells}
-		switch width := row.Width(); {
-		case row.Line == header.Line, width == 0 && len(header.Cells) > 1, header.Line > 0 && repeats(row, header):
-		case width > len(header.Cells):
-			err = t.source.Errorf(row.Line, "%d cells in a table of %d columns: put a cell that holds %q in double quotes",
-				width, len(header.Cells), t.Delimiter)
-		case reader.LazyQuotes && slices.ContainsFunc(cells, swallowedRow):
-			err = t.source.Errorf(row.Line, `a cell that starts with " runs on into the next row: write it in quotes, with each " doubled`)
-		default:
-			err = each(row)
-		}
-		if err != nil {
-			return err
-		}
-	}
-}
-
-// isSpaced reports whether the header, or else the first row, has a space after its first delimiter.
-func (t *Table) isSpaced(header Row) bool {
-	if header.Line == 0 {
-		header = t.Head[0]
-	}
-	return len(header.Cells) > 1 && strings.HasPrefix(header.Cells[1], " ")
-}
-
-func swallowedRow(cell string) bool {
-	return strings.Contains(cell, "\n") && strings.Contains(cell, "\t")
-}
-
-// repeats recognises the header of a second file that was appended to the first.
-// In a table of one column, that could as well be a value.
-func repeats(row, header Row) bool {
-	last := len(header.Cells) - 1
-	return last > 0 && row.Cell(last) == header.Cell(last) && slices.EqualFunc(row.Cells, header.Cells, SameName)
-}
-
-func (t *Table) explain(err error, above int) error {
-	if errors.Is(err, io.EOF) {
-		return nil
-	}
-	if e, ok := errors.AsType[*csv.ParseError](err); ok {
-		return t.source.Errorf(above+e.StartLine, `%w: write such a cell in double quotes, with each " doubled`, e.Err)
-	}
-	return err
 }
 
 // Column passes on the cells of one column, given by its name or its number.
@@ -268,11 +194,15 @@ func Quote[T string | []byte](piece T) string {
 
 // Columns lists the cells of the first full row, for a message.
 func (t *Table) Columns() string {
+	return slices.MaxFunc(t.Head, func(a, b Row) int { return a.Width() - b.Width() }).String()
+}
+
+// String lists the row's first cells, for a message.
+func (r Row) String() string {
 	const shown = 12
-	widest := slices.MaxFunc(t.Head, func(a, b Row) int { return a.Width() - b.Width() })
 	var names []string
-	for column := range min(widest.Width(), shown) {
-		names = append(names, Quote(widest.Cell(column)))
+	for column := range min(r.Width(), shown) {
+		names = append(names, Quote(r.Cell(column)))
 	}
-	return "line " + strconv.Itoa(widest.Line) + " has " + strings.Join(names, ", ")
+	return "line " + strconv.Itoa(r.Line) + " has " + cmp.Or(strings.Join(names, ", "), "none")
 }

@@ -2,12 +2,14 @@ package text
 
 import (
 	"bytes"
+	"errors"
 	"io"
 	"slices"
 	"strings"
 	"testing"
 	"testing/iotest"
 
+	"github.com/conjecture-lab/conjecture/client/format"
 	patternv1 "github.com/conjecture-lab/conjecture/proto/conjecture/pattern/v1"
 )
 
@@ -41,6 +43,7 @@ var goodFiles = []struct {
 	{Options{Column: "b"}, "a, b\n1, x\n2, \"y, z\"\n", []string{"x", "y, z"}},
 	{Options{Column: "2"}, "1,a\n2,b\n", []string{"a", "b"}},
 	{Options{Ext: ".tsv", Column: "b"}, "a\tb\n1\tsay \"hi\", then\n", []string{`say "hi", then`}},
+	{Options{Ext: ".tsv", Column: "b", NoQuotes: true}, "a\tb\n1\t\"GET /\" 200 \"x\"\n", []string{`"GET /" 200 "x"`}},
 	{Options{Ext: ".csv", Format: Lines}, "a,b\n", []string{"a,b"}},
 }
 
@@ -70,6 +73,7 @@ func TestBadFilesNameTheCause(t *testing.T) {
 		{Options{Ext: ".csv"}, "id,text\n1,a\n", `--column (line 1 has "id", "text")`},
 		{Options{Column: "txt"}, "id,text\n1,a\n", `no column is named "txt"`},
 		{Options{Column: "text"}, "id,text\n1,a\n2\n", "line 3: the row ends"},
+		{Options{Ext: ".tsv", Column: "b"}, "a\tb\n1\t\"GET /\" 200 \"x\"\n", "--no-quotes"},
 		{Options{Column: "text"}, "id,text\n1,a,b\n", "line 2: 3 cells"},
 	} {
 		if _, err := readAll(strings.NewReader(c.input), c.options); err == nil || !strings.Contains(err.Error(), c.want) {
@@ -82,6 +86,23 @@ func TestALineThatAnErrorCutsOffIsNoRecord(t *testing.T) {
 	in := io.MultiReader(strings.NewReader("whole\ncut o"), iotest.ErrReader(io.ErrClosedPipe))
 	if got, err := readAll(in, Options{Follow: true}); err == nil || !slices.Equal(got, []string{"whole"}) {
 		t.Errorf("got %q, %v", got, err)
+	}
+}
+
+// endless repeats a line for ever, and counts the bytes that were read.
+type endless struct{ bytes int }
+
+func (e *endless) Read(p []byte) (int, error) {
+	n := copy(p, strings.Repeat("2,more text\n", 100))
+	e.bytes += n
+	return n, nil
+}
+
+func TestAStrayQuoteDoesNotHoldTheRestOfTheFile(t *testing.T) {
+	rest := new(endless)
+	_, err := readAll(io.MultiReader(strings.NewReader("id,text\n1,\"stray\n"), rest), Options{Column: "text"})
+	if !errors.Is(err, format.ErrLimit) || !strings.Contains(err.Error(), "line 2: a quote is not closed") || rest.bytes > 2*maxQuotedBytes {
+		t.Errorf("got %v after %d bytes", err, rest.bytes)
 	}
 }
 

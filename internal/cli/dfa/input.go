@@ -28,7 +28,9 @@ func (f *sampleFlags) addFlags(cmd *cobra.Command) {
 	flags.StringVar(&f.Columns.Output, "output-column", "", "the `NAME` or number of the column of outputs")
 	flags.StringVar(&f.Columns.Trace, "trace-column", "", "in an event table, the `NAME` or number of the column of trace ids")
 	flags.StringVar(&f.Columns.Symbol, "symbol-column", "", "in an event table, the `NAME` or number of the column of symbols")
-	flags.StringVar(&f.Columns.Time, "time-column", "", "in an event table, the `NAME` or number of the column that orders events")
+	flags.StringVar(&f.Columns.Time, "time-column", "", "in an event table, the `NAME` or number of the column that orders events; several with commas, or none")
+	flags.StringVar(&f.TimeFormat, "time-format", "", "in an event table, the `FORMAT` of times, such as '%d/%m/%Y %H:%M'")
+	flags.BoolVar(&f.NoQuotes, "no-quotes", false, "take a double quote in a table for a character like any other")
 }
 
 // forModel has the examples read as those of a model's kind, with its symbols.

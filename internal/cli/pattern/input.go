@@ -18,6 +18,7 @@ type textFlags struct{ text.Options }
 func (f *textFlags) addFlags(cmd *cobra.Command) {
 	app.ChoiceFlag(cmd, &f.Format, "format", "the format of FILE, if not its extension's", text.Lines, text.FASTA, text.CSV, text.TSV)
 	cmd.Flags().StringVar(&f.Column, "column", "", "read the column of a table with this `NAME`, or this number if there is no header")
+	cmd.Flags().BoolVar(&f.NoQuotes, "no-quotes", false, "take a double quote in a table for a character like any other")
 }
 
 // source returns a file of strings, which are all negative examples or none.

@@ -7,7 +7,7 @@ import (
 
 func TestNamesThatDifferInOneByteHaveTheirOwnNumbers(t *testing.T) {
 	var n numbering
-	for size := range 2 * sketchedBytes {
+	for size := range 6 * shortBytes {
 		plain := bytes.Repeat([]byte{0}, size)
 		if _, known := n.lookup(plain); known {
 			t.Fatalf("%q is known too early", plain)

@@ -119,7 +119,8 @@ func (p *Packer) Take() *Examples {
 		packed.OutputAlphabet, packed.OutputLengths, packed.Outputs = p.outputs.names, b.OutputLengths, b.Outputs
 	}
 	// The next batch will be much like this one, so it need not grow step by step.
-	*p = Packer{lastWide: len(b.Symbols), batch: PackedExamples{
+	symbols, outputs := numbering{cache: p.symbols.cache}, numbering{cache: p.outputs.cache}
+	*p = Packer{symbols: symbols, outputs: outputs, lastWide: len(b.Symbols), batch: PackedExamples{
 		Lengths: roomFor(b.Lengths), SymbolBytes: roomFor(b.SymbolBytes), Accept: roomFor(b.Accept),
 		OutputLengths: roomFor(b.OutputLengths), Outputs: roomFor(b.Outputs),
 	}}
