@@ -181,13 +181,21 @@ func (r *reader) word(word []byte, split string, attributes bool) error {
 }
 
 func (r *reader) symbolsOf(word []byte, split string, attributes bool) error {
-	switch {
-	case split == SplitSpaces:
+	if split == SplitSpaces {
 		return r.spaced(trim(word), attributes)
-	case (split == SplitChars || split == "") && r.knownCharacters(word):
+	}
+	if split != SplitChars && split != "" {
+		return each(cutAt(word, split), r.symbol)
+	}
+	if r.knownCharacters(word) {
 		return nil
 	}
-	return each(cutAt(word, split), r.symbol)
+	for character := range bytes.SplitSeq(word, nil) {
+		if err := r.symbol(character); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func each(names [][]byte, add func(name []byte) error) error {

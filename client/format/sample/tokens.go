@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"math/bits"
-	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
@@ -17,17 +16,24 @@ import (
 // Between spaces, a name that holds a space or another odd character is written
 // as a Go string literal. A double quote that starts no such literal is itself.
 
-var otherSpaces = regexp.MustCompile(`\p{Zs}`)
+func isOtherSpace(r rune) bool { return r >= 0xa0 && unicode.IsSpace(r) }
 
 func isSpace(c byte) bool { return c == ' ' || c == '\t' || c == '\r' || c == '\n' }
 
 // plainSpaces replaces the other spaces of Unicode, such as the no-break space
 // that comes with text from a web page.
 func plainSpaces(s []byte) []byte {
-	if isASCII(s) {
+	if isASCII(s) || !bytes.ContainsFunc(s, isOtherSpace) {
 		return s
 	}
-	return otherSpaces.ReplaceAll(s, []byte(" "))
+	plain := make([]byte, 0, len(s))
+	for _, c := range bytes.Split(s, nil) { // bytes.Map would hide what is not UTF-8
+		if bytes.ContainsFunc(c, isOtherSpace) {
+			c = []byte(" ")
+		}
+		plain = append(plain, c...)
+	}
+	return plain
 }
 
 func trimLeft(s []byte) []byte {
