@@ -29,8 +29,8 @@ var (
 	timeName = regexp.MustCompile(`^(step|seq|t|time|date|datetime|@?ts|.*stamp)$`)
 	// With such a name they may be times, or else durations.
 	vagueName = regexp.MustCompile(`time|date|stamp|epoch|edat$|^when$`)
-	// Seconds since 1970 and their fractions, or a date of digits alone.
-	largeNumber = regexp.MustCompile(`^(1\d{9}|(19|20)\d\d[01]\d[0-3]\d)`)
+	// Seconds since 1970 and their fractions, a date of digits alone, or a spreadsheet's days since 1900.
+	largeNumber = regexp.MustCompile(`^(1\d{9}|(19|20)\d\d[01]\d[0-3]\d|4\d{4}\.\d{3})`)
 	// Anything that a person would take for a date or a time of day.
 	timeLike = regexp.MustCompile(`\d:\d\d|\b(19|20)\d\d[-/.年]\d|\d[-/. ](19|20)\d\d\b`)
 )
@@ -62,19 +62,18 @@ type order struct {
 
 func newOrder(l layout, flag, format string) (order, error) {
 	o := order{format: format}
-	names := strings.Split(flag, ",")
 	if flag == "" {
 		for _, column := range l.unused() {
 			o.columns = append(o.columns, &timeColumn{index: column, name: l.header.Cell(column)})
 		}
 	}
-	for i, name := range names {
+	if flag == "" || flag == "none" {
+		return o, nil
+	}
+	for i, name := range strings.Split(flag, ",") {
 		column, numbered := text.ColumnNumber(name)
 		if !numbered {
 			column = l.header.Find(name)
-		}
-		if flag == "" || flag == "none" {
-			break
 		}
 		if column == absent || column >= len(l.header.Cells) {
 			return o, fmt.Errorf("there is no column %s for --time-column (%v)", text.Quote(name), l.header)
@@ -188,13 +187,12 @@ func (r *reading) hasGap(rows []int32) bool {
 	return len(rows) > 1 && slices.ContainsFunc(rows, func(row int32) bool { return r.values[row] == noInstant })
 }
 
-// counts reports whether numbers run without a gap within each trace, or fall through the whole table.
+// counts reports whether numbers run without a gap in each trace, or else fall
+// in each, and too often for chance.
 func counts(values []instant, traces [][]int32) bool {
-	falling := true
-	for i := 1; i < len(values) && falling; i++ {
-		falling = values[i].compare(values[i-1]) < 0
-	}
-	return falling || !slices.ContainsFunc(traces, func(rows []int32) bool {
+	const noAccident = 4
+	falls := countFalls(traces, func(a, b int32) int { return values[a].compare(values[b]) })
+	return falls >= noAccident || !slices.ContainsFunc(traces, func(rows []int32) bool {
 		least, most := values[rows[0]].whole, values[rows[0]].whole
 		for _, row := range rows {
 			least = min(least, values[row].whole)
@@ -218,7 +216,7 @@ func (o *order) sort(traces [][]int32, events []event) (trace int, err error) {
 		}
 		return 0
 	}
-	newestFirst := descends(traces, compare)
+	newestFirst := countFalls(traces, compare) > 0
 	for i, rows := range traces {
 		if newestFirst {
 			slices.Reverse(rows)
@@ -244,15 +242,15 @@ func (o *order) sort(traces [][]int32, events []event) (trace int, err error) {
 	return 0, nil
 }
 
-// descends reports whether some traces run backwards in time, and none forwards.
-func descends(traces [][]int32, compare func(a, b int32) int) (falls bool) {
+// countFalls counts the steps that go backwards, or returns 0 if any goes forwards.
+func countFalls(traces [][]int32, compare func(a, b int32) int) (falls int) {
 	for _, rows := range traces {
 		for j := 1; j < len(rows); j++ {
 			c := compare(rows[j-1], rows[j])
 			if c < 0 {
-				return false
+				return 0
 			}
-			falls = falls || c > 0
+			falls += c
 		}
 	}
 	return falls

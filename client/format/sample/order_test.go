@@ -49,7 +49,7 @@ func TestWhatCouldChangeTheOrderIsUsedOrStops(t *testing.T) {
 		{table("position", "40", "10", "70"), "", "", "+a.b.c"},
 		{table("position", "3", "1", "2"), "", "", "--time-column"},
 		{table("position", "3", "1", "2"), "position", "", "+b.c.a"},
-		{table("number", "90", "70", "10"), "", "", "--time-column"},
+		{table("number", "90", "70", "40", "30", "10"), "", "", "--time-column"},
 		{table("index;time", "0;2021-01-02", "1;2021-01-01"), "", "", "+b.a"},
 		{table("day", "01/02/2021", "02/01/2021"), "", "", "whether days or months come first"},
 		{table("day", "01/02/2021", "02/01/2021"), "", "%d/%m/%Y", "+b.a"},

@@ -84,7 +84,11 @@ func (r *reader) layoutOf(header text.Row, format Format) (l layout, ok bool) {
 
 // unused lists the columns that have no role.
 func (l *layout) unused() (columns []int) {
-	for column := range l.header.Width() {
+	width := l.header.Width()
+	if l.trace != absent { // a column of times needs no name
+		width = len(l.header.Cells)
+	}
+	for column := range width {
 		if !slices.Contains([]int{l.word, l.label, l.output, l.trace, l.symbol}, column) {
 			columns = append(columns, column)
 		}
