@@ -38,7 +38,7 @@ func (e minerEngine) revise(bool) func(context.Context) (*outcome, error) {
 			return nil, err
 		}
 		o := &outcome{
-			patterns: r.Patterns, counts: r.Counts,
+			patterns: r.Patterns, counts: r.Counts, examples: r.Examples,
 			guarantee: &patternv1.Guarantee{Consistent: true, Summary: "covers all examples; chosen to read well, not to be minimal"},
 			adopt:     func() { e.miner.Adopt(r) },
 		}

@@ -70,13 +70,7 @@ func (m model) has(p pattern.Pattern) bool {
 }
 
 // bare returns the model without its variables, so that its language is that of its texts.
-func (m model) bare() model {
-	patterns := make([]pattern.Pattern, len(m.patterns))
-	for i, p := range m.patterns {
-		patterns[i] = p.Bare()
-	}
-	return model{m.unit, patterns}
-}
+func (m model) bare() model { return model{m.unit, pattern.Texts(m.patterns)} }
 
 func patternFromProto(unit pattern.Unit, message *patternv1.Pattern) (pattern.Pattern, error) {
 	p, err := pattern.Parse(unit, message.GetText())

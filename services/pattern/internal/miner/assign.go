@@ -26,10 +26,10 @@ type contest struct {
 func (l *learner) assign(exact bool) *Result {
 	for {
 		c, widened := l.contest(), false
-		if exact && !l.stopped {
+		if exact && !l.meter.Done() {
 			widened, exact = l.widenSplitters(c)
 		}
-		if l.stopped {
+		if l.meter.Done() {
 			return nil
 		}
 		if !widened {
@@ -38,21 +38,63 @@ func (l *learner) assign(exact bool) *Result {
 	}
 }
 
+// contest matches the witnesses. A template whose strict variables keep out a line that nothing else matches loses them.
 func (l *learner) contest() contest {
-	patterns := l.patterns(l.templates)
+	patterns := l.distinctPatterns()
 	c := contest{append(patterns, l.options.Pinned...), index.New(patterns), make([]int, len(l.samples))}
-	var values []pattern.Span
-	for i := 0; i < len(l.samples) && !l.cancelled(); i++ {
-		s := l.samples[i]
-		c.winners[i], values = c.learned.Match(s.witness, values[:0])
-		if s.pin == notPinned {
-			continue
+	var (
+		values []pattern.Span
+		texts  *index.Index
+	)
+	for i, s := range l.samples {
+		if !l.meter.Spend(len(s.witness)) {
+			return c
 		}
-		if pin := len(patterns) + s.pin; c.winners[i] < 0 || pattern.Compare(c.patterns[pin], c.patterns[c.winners[i]]) <= 0 {
-			c.winners[i] = pin
+		c.winners[i], values = c.learned.Match(s.witness, values[:0])
+		switch pin := len(patterns) + s.pin; {
+		case s.pin != notPinned:
+			if c.winners[i] < 0 || pattern.Compare(c.patterns[pin], c.patterns[c.winners[i]]) <= 0 {
+				c.winners[i] = pin
+			}
+		case c.winners[i] < 0:
+			if texts == nil {
+				texts = index.New(pattern.Texts(patterns))
+			}
+			closest, _ := texts.Match(s.witness, nil)
+			l.templates[closest] = l.templates[closest].loosened()
 		}
 	}
+	if texts != nil {
+		return l.contest()
+	}
 	return c
+}
+
+// distinctPatterns renders the templates, after it has made one of those with the same text.
+func (l *learner) distinctPatterns() (patterns []pattern.Pattern) {
+	places := map[string]int{}
+	templates := l.templates[:0]
+	for _, t := range l.templates {
+		p := l.render(t, l.options)
+		place, known := places[p.String()]
+		if !known {
+			places[p.String()] = len(templates)
+			templates = append(templates, t)
+			patterns = append(patterns, p)
+			continue
+		}
+		old := templates[place]
+		templates[place] = old.loosened()
+		if sameIDs(old, t) {
+			templates[place] = nil
+			for i := range t {
+				templates[place] = push(templates[place], unify(old[i], t[i]))
+			}
+		}
+		patterns[place] = l.render(templates[place], l.options)
+	}
+	l.templates = templates
+	return patterns
 }
 
 // counts returns the number of lines that each pattern wins.
@@ -79,7 +121,12 @@ func (l *learner) result(c contest, exact bool) *Result {
 		order = append(order, pin)
 	}
 	slices.SortFunc(order, func(i, j int) int { return pattern.Compare(c.patterns[i], c.patterns[j]) })
+	examples := make([]string, len(c.patterns))
+	for i, s := range slices.Backward(l.samples) {
+		examples[c.winners[i]] = s.line
+	}
 	for _, i := range order {
+		r.Examples = append(r.Examples, examples[i])
 		r.Patterns = append(r.Patterns, c.patterns[i])
 		r.Counts = append(r.Counts, counts[i])
 		r.Pinned = append(r.Pinned, i >= len(l.templates))
@@ -99,14 +146,15 @@ func (l *learner) widenSplitters(c contest) (widened, safe bool) {
 	}
 	for i, t := range l.templates {
 		if hull, differs := l.hull(l.fit(t, l.options)); differs {
-			places, hulls = append(places, i), append(hulls, hull)
+			places = append(places, i)
+			hulls = append(hulls, hull)
 		}
 	}
-	suspects := index.New(l.patterns(hulls))
+	suspects := index.New(pattern.Texts(l.patterns(hulls)))
 	settled := make([]bool, len(hulls))
 	safe = true
 	for i, s := range l.samples {
-		if !hasMark(s.witness) || l.cancelled() {
+		if !hasMark(s.witness) || !l.meter.Spend(len(s.witness)) {
 			continue
 		}
 		for h := range suspects.All(s.witness) {
@@ -116,7 +164,8 @@ func (l *learner) widenSplitters(c contest) (widened, safe bool) {
 			}
 			settled[h] = true
 			if l.allows(hulls[h]) {
-				l.templates[places[h]], widened = hulls[h], true
+				l.templates[places[h]] = hulls[h]
+				widened = true
 			} else {
 				safe = false
 			}
@@ -127,35 +176,35 @@ func (l *learner) widenSplitters(c contest) (widened, safe bool) {
 
 // hull returns a template with gaps for all words that could overlap a slot, and whether there were any.
 func (l *learner) hull(t template) (hull template, differs bool) {
-	risky := func(i int) bool {
-		each, before := l.at(t.symbols, i), l.at(t.symbols, i-1)
-		return each.sort == wordSort && (hasDigit(each.text) || hasHexGroup(before.text, each.text) ||
-			before.sort == gapSort && classes[each.text[0]]&letter != 0 ||
-			l.at(t.symbols, i+1).sort == gapSort && classes[each.text[len(each.text)-1]]&letter != 0)
-	}
-	for i := range t.symbols {
-		differs = differs || risky(i)
-	}
-	if !differs {
-		return t, false
-	}
-	hull.split = t.split
-	for i, s := range t.symbols {
-		if risky(i) {
-			s = gap
+	for i, each := range t {
+		if l.mayOverlapSlot(t, i) {
+			each = anyText
+			differs = true
 		}
-		hull.symbols = push(hull.symbols, s)
+		hull = push(hull, each)
 	}
-	hull, _ = l.hull(hull)
-	return hull, true
+	if differs {
+		hull, _ = l.hull(hull)
+	}
+	return hull, differs
 }
 
-// hasHexGroup reports whether a word, after a token, has letters that could be a group of an address.
-func hasHexGroup(before, word string) bool {
-	for at := 0; at < len(word); at++ {
-		linked := at == 0 && (strings.HasSuffix(before, "-") || before == ":") || at > 0 && (word[at-1] == '-' || word[at-1] == ':')
-		end, seen := skip(word, at, letter)
-		if linked && seen == hexLetter && end > at+1 {
+func (x *lexicon) mayOverlapSlot(t template, i int) bool {
+	word, before := x.at(t, i), x.at(t, i-1)
+	touches := func(neighbour int, edge byte) bool {
+		return x.at(t, neighbour).kind == variableKind && t[neighbour].typ != pattern.Blank && classes[edge]&letter != 0
+	}
+	return word.kind == wordKind && (hasDigit(word.text) || hasHexGroup(before.text, word.text, x.at(t, i+1).text) ||
+		touches(i-1, word.text[0]) || touches(i+1, word.text[len(word.text)-1]))
+}
+
+// hasHexGroup reports whether a word, between two tokens, has letters that could be a group of an address.
+func hasHexGroup(before, word, after string) bool {
+	text := before[max(len(before)-1, 0):] + word + after[:min(len(after), 1)]
+	isLink := func(at int) bool { return uint(at) < uint(len(text)) && (text[at] == '-' || text[at] == ':') }
+	for at := 0; at < len(text); at++ {
+		end, seen := skip(text, at, letter)
+		if seen == hexLetter && (isLink(at-1) || isLink(end)) {
 			return true
 		}
 		at = end

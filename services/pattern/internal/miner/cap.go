@@ -15,7 +15,7 @@ import (
 
 const (
 	pairBudget     = 1 << 15 // the pairs that a round weighs, or one for each template if that is more
-	longestToWeave = 64      // the most symbols of a template that are aligned one by one
+	longestToWeave = 64      // the most tokens of a template that are aligned one by one
 )
 
 // weighed is a template with the number of its lines.
@@ -31,20 +31,21 @@ type pairing struct {
 
 // limitTo joins templates until there are at most so many.
 func (l *learner) limitTo(most int) error {
-	if len(l.templates) <= most {
+	c := l.contest()
+	if len(l.templates) <= most || l.meter.Done() {
 		return nil
 	}
 	if most == 0 {
 		return fault.Invalidf("the pinned patterns fill the cap of %d, and some lines match none of them", l.options.Cap)
 	}
 	list := make([]weighed, len(l.templates))
-	for i, count := range l.counts(l.contest())[:len(list)] {
+	for i, count := range l.counts(c)[:len(list)] {
 		list[i] = weighed{l.templates[i], count}
 	}
-	for len(list) > most && !l.cancelled() {
+	for len(list) > most && l.meter.Spend(longestToWeave) {
 		before := len(list)
 		list = l.joinClosest(list, before-most)
-		if len(list) == before && !l.stopped {
+		if len(list) == before && !l.meter.Done() {
 			return fault.Invalidf("found no patterns of this class within the cap of %d that match every line and no negative example; the fewest were %d",
 				l.options.Cap, before+len(l.options.Pinned))
 		}
@@ -60,10 +61,10 @@ func (l *learner) limitTo(most int) error {
 func (l *learner) pairings(list []weighed) (pairs []pairing) {
 	reach := max(pairBudget/len(list), 1)
 	for i, a := range list {
-		for j := i + 1; j < min(i+1+reach, len(list)) && !l.cancelled(); j++ {
+		for j := i + 1; j < min(i+1+reach, len(list)) && l.meter.Spend(longestToWeave); j++ {
 			b := list[j]
-			kept := l.constantBytes(l.weave(a.symbols, b.symbols))
-			loss := a.lines*uint64(l.constantBytes(a.symbols)-kept) + b.lines*uint64(l.constantBytes(b.symbols)-kept)
+			kept := l.constantBytes(l.weave(a.template, b.template))
+			loss := a.lines*uint64(l.constantBytes(a.template)-kept) + b.lines*uint64(l.constantBytes(b.template)-kept)
 			pairs = append(pairs, pairing{i, j, loss})
 		}
 	}
@@ -78,7 +79,7 @@ func (l *learner) joinClosest(list []weighed, excess int) []weighed {
 	quota := (min(excess, len(list)/2) + 1) / 2
 	taken, gone := make([]bool, len(list)), make([]bool, len(list))
 	for _, p := range l.pairings(list) {
-		if quota == 0 || l.cancelled() {
+		if quota == 0 || !l.meter.Spend(longestToWeave) {
 			break
 		}
 		if taken[p.i] || taken[p.j] {
@@ -86,21 +87,15 @@ func (l *learner) joinClosest(list []weighed, excess int) []weighed {
 		}
 		if t, ok := l.joinPair(list[p.i].template, list[p.j].template); ok {
 			list[p.i] = weighed{t, list[p.i].lines + list[p.j].lines}
-			taken[p.i], taken[p.j], gone[p.j] = true, true, true
+			taken[p.i] = true
+			taken[p.j] = true
+			gone[p.j] = true
 			quota--
 		}
 	}
-	var (
-		distinct templateSet
-		next     []weighed
-	)
+	var next []weighed
 	for i, each := range list {
-		if gone[i] {
-			continue
-		}
-		if place := distinct.add(each.template); place < len(next) {
-			next[place].lines += each.lines
-		} else {
+		if !gone[i] {
 			next = append(next, each)
 		}
 	}
@@ -109,47 +104,64 @@ func (l *learner) joinClosest(list []weighed, excess int) []weighed {
 
 // joinPair returns a template of the wanted class for the lines of two, unless it would match a negative example.
 func (l *learner) joinPair(a, b template) (t template, ok bool) {
-	t = template{l.weave(a.symbols, b.symbols), a.split && b.split}
-	if l.gapFor(t.symbols) == optional {
-		t.symbols = []symbol{l.gapFor(a.symbols, b.symbols)}
+	t = l.weave(a, b)
+	if l.variableFor(t).is(optional) {
+		t = template{unify(l.variableFor(a), l.variableFor(b))}
 	}
-	return t, (!l.options.NonErasing || l.gapFor(t.symbols) == gap) && l.allows(t)
+	return t, !(l.options.NonErasing && l.variableFor(t).is(optional)) && l.allows(t)
 }
 
-func (x *lexicon) constantBytes(symbols []symbol) (n int) {
-	for _, s := range symbols {
-		if !x.tokens[s].isSpace() {
-			n += len(x.tokens[s].text)
+func (x *lexicon) constantBytes(tokens []token) (n int) {
+	for _, t := range tokens {
+		if e := &x.entries[t.id]; e.kind != spaceKind {
+			n += len(e.text)
 		}
 	}
 	return n
 }
 
 // weave returns a generalisation of two templates that keeps a common subsequence of their tokens.
-func (l *learner) weave(a, b []symbol) (out []symbol) {
+func (l *learner) weave(a, b template) (out template) {
 	head, tail := 0, 0
-	for head < min(len(a), len(b)) && a[head] == b[head] {
+	for head < min(len(a), len(b)) && a[head].id == b[head].id {
+		out = push(out, unify(a[head], b[head]))
 		head++
 	}
-	for head+tail < min(len(a), len(b)) && a[len(a)-1-tail] == b[len(b)-1-tail] {
+	for head+tail < min(len(a), len(b)) && a[len(a)-1-tail].id == b[len(b)-1-tail].id {
 		tail++
 	}
-	out = slices.Clone(a[:head])
 	x, y := a[head:len(a)-tail], b[head:len(b)-tail]
-	i, j := 0, 0
+	var done span // of x and y
 	for _, match := range append(l.commonTokens(x, y), span{len(x), len(y)}) {
-		out = push(out, l.cover([][]symbol{x[i:match.start], y[j:match.end]})...)
-		i, j = match.start+1, match.end+1
+		out = push(out, l.cover(x[done.start:match.start], y[done.end:match.end])...)
+		done = span{match.start + 1, match.end + 1}
 		if match.start < len(x) {
 			out = push(out, x[match.start])
 		}
 	}
-	return push(out, a[len(a)-tail:]...)
+	for i := tail; i > 0; i-- {
+		out = push(out, unify(a[len(a)-i], b[len(b)-i]))
+	}
+	return out
+}
+
+// cover returns a variable for two runs of tokens, between the spaces that both begin and end with.
+func (x *lexicon) cover(a, b []token) []token {
+	switch last := len(a) - 1; {
+	case len(a) == 0 && len(b) == 0:
+		return nil
+	case len(a) == 0 || len(b) == 0:
+	case a[0].id == b[0].id && x.at(a, 0).kind == spaceKind:
+		return append([]token{a[0]}, x.cover(a[1:], b[1:])...)
+	case a[last].id == b[len(b)-1].id && x.at(a, last).kind == spaceKind:
+		return append(x.cover(a[:last], b[:len(b)-1]), a[last])
+	}
+	return []token{unify(x.variableFor(a), x.variableFor(b))}
 }
 
 // commonTokens returns the places, in each, of the longest common subsequence by
 // bytes of two templates' words and marks.
-func (l *learner) commonTokens(a, b []symbol) (matches []span) {
+func (l *learner) commonTokens(a, b []token) (matches []span) {
 	a, b = a[:min(len(a), longestToWeave)], b[:min(len(b), longestToWeave)]
 	width := len(b) + 1
 	l.table = slices.Grow(l.table[:0], (len(a)+1)*width)[:(len(a)+1)*width]
@@ -160,7 +172,7 @@ func (l *learner) commonTokens(a, b []symbol) (matches []span) {
 		for j := len(b) - 1; j >= 0; j-- {
 			at := i*width + j
 			best[at] = max(best[at+1], best[at+width])
-			if a[i] == b[j] {
+			if a[i].id == b[j].id {
 				best[at] = max(best[at], best[at+width+1]+worth)
 			}
 		}

@@ -1,271 +1,354 @@
-// A family is templates that are the same but for some places, its holes. There
-// are three ways to find families, each by hashing what the members share:
-//
-//   - alike: the holes are the places that hold a value by their form alone;
-//   - around: there is one hole, of a few tokens, anywhere;
-//   - anchored: the holes are a template's rarest words.
+// The candidates for joining. A family is the messages that are the same outside
+// some holes. Families are found by hashing, in two ways: with a hole at every
+// place that looks like a value, and with one hole anywhere. Each round joins
+// the families that save most, and the rounds end when none saves anything.
 
 package miner
 
 import (
 	"cmp"
+	"math"
 	"slices"
+	"strings"
+
+	"github.com/conjecture-lab/conjecture/services/pattern/internal/miner/english"
 )
 
-// member is a template with its holes, in order.
+const (
+	// mostRounds is far more than real logs need.
+	mostRounds = 12
+	// longestJoined is the most tokens of a message in which one hole is tried anywhere.
+	longestJoined = 512
+)
+
+// member is a message with its family's holes.
 type member struct {
-	template int
-	holes    []span
+	*message
+	holes []span
 }
 
-type family struct {
+func (m member) filling(hole int) []token { return m.tokens[m.holes[hole].start:m.holes[hole].end] }
+
+// between returns the tokens before a hole and after the one before it. The last run follows the last hole.
+func (m member) between(hole int) []token {
+	run := span{0, len(m.tokens)}
+	if hole > 0 {
+		run.start = m.holes[hole-1].end
+	}
+	if hole < len(m.holes) {
+		run.end = m.holes[hole].start
+	}
+	return m.tokens[run.start:run.end]
+}
+
+// candidate is a family that the rule would join.
+type candidate struct {
 	members []member
-	shared  int // the number of symbols outside the holes
+	saving  float64
 }
 
-// sighting proposes a template for the family that has a hash.
-type sighting struct {
-	hash uint64
-	member
-}
-
-func mix(hash uint64, s symbol) uint64 {
-	hash = (hash ^ uint64(s+2)) * 0x9e3779b97f4a7c15
-	return hash ^ hash>>29
-}
-
-const holeSymbol symbol = -1
-
-// hashWithout hashes symbols with a hole in some places.
-func hashWithout(symbols []symbol, holes []span) (hash uint64) {
-	at := 0
-	for _, hole := range holes {
-		for _, s := range symbols[at:hole.start] {
-			hash = mix(hash, s)
+// join joins messages for as long as that shortens the description.
+func (l *learner) join() {
+	for range mostRounds {
+		before := len(l.messages)
+		l.adopt(l.byLikelyHoles)
+		l.adopt(l.bySingleHoles)
+		if len(l.messages) == before {
+			return
 		}
-		hash, at = mix(hash, holeSymbol), hole.end
 	}
-	for _, s := range symbols[at:] {
-		hash = mix(hash, s)
-	}
-	return hash
 }
 
-// families groups sightings, those that share most first.
-func (l *learner) families(sightings []sighting) []family {
-	slices.SortFunc(sightings, func(a, b sighting) int {
-		return cmp.Or(cmp.Compare(a.hash, b.hash), cmp.Compare(a.template, b.template))
-	})
-	var families []family
-	for start, end := 0, 0; start < len(sightings); start = end {
-		for end < len(sightings) && sightings[end].hash == sightings[start].hash {
-			end++
-		}
-		if end-start < 2 {
+// adopt joins the best candidates that have no member in common.
+func (l *learner) adopt(find func() []candidate) {
+	l.countConstants()
+	candidates := find()
+	slices.SortStableFunc(candidates, func(a, b candidate) int { return cmp.Compare(b.saving, a.saving) })
+	var next messageSet
+	gone := map[*message]bool{}
+	for _, c := range candidates {
+		if slices.ContainsFunc(c.members, func(m member) bool { return gone[m.message] }) || !l.meter.Spend(len(c.members)) {
 			continue
 		}
-		first := sightings[start].member
-		f := family{shared: len(l.templates[first.template].symbols)}
-		for _, hole := range first.holes {
-			f.shared -= hole.end - hole.start
+		joined := l.generalise(c.members)
+		if !l.allowsMessage(&joined) {
+			continue
 		}
-		for _, s := range sightings[start:end] {
-			if l.sameOutsideHoles(first, s.member) {
-				f.members = append(f.members, s.member)
-			}
+		next.add(joined)
+		for _, m := range c.members {
+			gone[m.message] = true
 		}
-		families = append(families, f)
+		l.noteValues(c.members)
 	}
-	slices.SortFunc(families, func(a, b family) int {
-		x, y := a.members[0], b.members[0]
-		return cmp.Or(cmp.Compare(b.shared, a.shared), cmp.Compare(len(b.members), len(a.members)), cmp.Compare(x.template, y.template),
-			slices.CompareFunc(x.holes, y.holes, func(p, q span) int { return cmp.Or(p.start-q.start, p.end-q.end) }))
-	})
-	return families
+	if len(gone) == 0 {
+		return
+	}
+	for _, m := range l.messages {
+		if !gone[m] {
+			next.add(*m)
+		}
+	}
+	l.messages = next.list
 }
 
-func (l *learner) sameOutsideHoles(a, b member) bool {
-	if len(a.holes) != len(b.holes) {
-		return false
+// noteValues records the words that joining has made values of, and the keys before them.
+func (l *learner) noteValues(members []member) {
+	for hole, place := range members[0].holes {
+		if allFillAlike(members, hole) {
+			continue
+		}
+		for _, m := range members {
+			filling := m.filling(hole)
+			for _, t := range filling {
+				e := &l.entries[t.id]
+				e.wasValue = e.wasValue || len(filling) == 1 || e.role&english.Unit != 0
+			}
+			if len(filling) == 1 && !filling[0].isVariable() {
+				l.keys[l.wordBefore(members[0].tokens, place.start)] = true
+			}
+		}
 	}
-	x, y := l.templates[a.template].symbols, l.templates[b.template].symbols
-	i, j := 0, 0
-	for n := range a.holes {
-		if !slices.Equal(x[i:a.holes[n].start], y[j:b.holes[n].start]) {
+}
+
+// countConstants notes how many messages have each word as a constant.
+func (l *learner) countConstants() {
+	const fewMessages = 3
+	for i := range l.entries {
+		l.entries[i].messages = 0
+	}
+	for _, m := range l.messages {
+		for _, t := range m.tokens {
+			l.entries[t.id].messages++
+		}
+	}
+	l.isSoleEvent = len(l.messages) <= fewMessages
+}
+
+func allFillAlike(members []member, hole int) bool {
+	return !slices.ContainsFunc(members[1:], func(m member) bool { return !sameIDs(m.filling(hole), members[0].filling(hole)) })
+}
+
+// generalise returns the message that has a variable for each hole in which the members differ.
+func (l *learner) generalise(members []member) (joined message) {
+	common := func(part func(member) []token) {
+		tokens := slices.Clone(part(members[0]))
+		for _, m := range members[1:] {
+			for i, t := range part(m) {
+				tokens[i] = unify(tokens[i], t)
+			}
+		}
+		joined.tokens = push(joined.tokens, tokens...)
+	}
+	for hole := range members[0].holes {
+		common(func(m member) []token { return m.between(hole) })
+		if allFillAlike(members, hole) {
+			common(func(m member) []token { return m.filling(hole) })
+			continue
+		}
+		v, fillings, isBlank := anyText, 0, true
+		for _, f := range fillingsOf(members, hole) {
+			fillings++
+			isBlank = isBlank && (len(f.tokens) == 0 || len(f.tokens) == 1 && strings.Trim(l.at(f.tokens, 0).text, " \t") == "" && f.tokens[0].id != 0)
+			for _, m := range f.members {
+				v.flags |= l.variableFor(m.filling(hole)).flags
+			}
+			if len(f.tokens) == 1 {
+				fillings += int(f.tokens[0].fillings)
+			}
+		}
+		v.fillings = uint8(min(fillings, math.MaxUint8))
+		if isBlank {
+			v = blank
+		}
+		joined.tokens = push(joined.tokens, v)
+	}
+	common(func(m member) []token { return m.between(len(m.holes)) })
+	joined.isName = true
+	for _, m := range members {
+		joined.layouts = union(joined.layouts, m.layouts)
+		joined.isName = joined.isName && m.isName
+	}
+	return joined
+}
+
+// variableFor returns a variable that can stand for some tokens. It is optional if they may be blank.
+func (x *lexicon) variableFor(tokens []token) token {
+	v := anyText
+	if !slices.ContainsFunc(tokens, func(t token) bool { return !t.is(optional) && x.entries[t.id].kind != spaceKind }) {
+		v.flags = optional
+	}
+	return v
+}
+
+// families groups members by a key, in the order of their first members.
+type families[K comparable] struct {
+	places map[K]int
+	list   [][]member
+}
+
+func (f *families[K]) add(key K, m member) {
+	place, known := f.places[key]
+	if !known {
+		if f.places == nil {
+			f.places = map[K]int{}
+		}
+		place = len(f.list)
+		f.places[key] = place
+		f.list = append(f.list, nil)
+	}
+	f.list[place] = append(f.list[place], m)
+}
+
+// byLikelyHoles finds the families that differ in several places at once.
+func (l *learner) byLikelyHoles() (candidates []candidate) {
+	var (
+		found families[string]
+		key   []byte
+	)
+	for _, message := range l.messages {
+		m := member{message, l.likelyHoles(message)}
+		key = key[:0]
+		for hole := range len(m.holes) + 1 {
+			key = append(appendKey(key, m.between(hole)), 0)
+		}
+		if l.meter.Spend(len(m.tokens)) {
+			found.add(string(key), m)
+		}
+	}
+	for _, members := range found.list {
+		candidates = l.divide(candidates, members)
+	}
+	return candidates
+}
+
+// divide appends the parts of a family in which the rule joins every hole. It
+// divides the family at the hole that saves least, until none loses.
+func (l *learner) divide(candidates []candidate, members []member) []candidate {
+	if len(members) < 2 || !l.meter.Spend(len(members)*len(members[0].tokens)) {
+		return candidates
+	}
+	var (
+		varying []int
+		spans   []span
+	)
+	for hole, place := range members[0].holes {
+		if !allFillAlike(members, hole) {
+			varying = append(varying, hole)
+			spans = append(spans, place)
+		}
+	}
+	frame := l.frame(members[0].message, spans)
+	worst, worstHole, total := candidate{saving: math.Inf(1)}, -1, 0.0
+	for _, hole := range varying {
+		kept, saving := l.judge(members, hole, frame)
+		if saving <= 0 || isCapitalised(l.at(kept[0].filling(hole), 0).text) && shareAnEnd(kept, hole) {
+			kept = nil
+			saving = min(saving, 0)
+		}
+		if len(kept) < len(members) && saving < worst.saving {
+			worst = candidate{kept, saving}
+			worstHole = hole
+		}
+		total += saving
+	}
+	if worstHole < 0 {
+		return append(candidates, candidate{members, total})
+	}
+	candidates = l.divide(candidates, worst.members)
+	kept := map[*message]bool{}
+	for _, m := range worst.members {
+		kept[m.message] = true
+	}
+	for _, f := range fillingsOf(members, worstHole) {
+		if !kept[f.members[0].message] {
+			candidates = l.divide(candidates, f.members)
+		}
+	}
+	return candidates
+}
+
+// bySingleHoles finds the families that differ in one place.
+func (l *learner) bySingleHoles() (candidates []candidate) {
+	var (
+		found        families[[2]int32]
+		heads, tails = l.affixes(false), l.affixes(true)
+	)
+	for i, m := range l.messages {
+		if len(m.tokens) > longestJoined || !l.meter.Spend(len(m.tokens)) {
+			continue
+		}
+		for hole := range l.singleHoles(m, len(heads[i])-1, len(tails[i])-1) {
+			found.add([2]int32{heads[i][hole.start], tails[i][len(m.tokens)-hole.end]}, member{m, []span{hole}})
+		}
+	}
+	for _, members := range found.list {
+		if len(members) < 2 || shareAnEnd(members, 0) || !l.meter.Spend(len(members)*longestFilling) {
+			continue
+		}
+		kept, saving := l.judge(members, 0, l.frame(members[0].message, members[0].holes))
+		if saving > 0 && !shareAnEnd(kept, 0) {
+			candidates = append(candidates, candidate{kept, saving})
+		}
+	}
+	return candidates
+}
+
+// affixes numbers the prefixes, or the suffixes, that each message shares with
+// another, by their lengths from 0. Equal ones get the same number.
+func (l *learner) affixes(fromEnd bool) [][]int32 {
+	numbers := make([][]int32, len(l.messages))
+	order := make([]int, len(l.messages))
+	for i := range order {
+		order[i] = i
+		numbers[i] = []int32{0}
+	}
+	// idAt is -1 past a message's end.
+	idAt := func(i, depth int) int32 {
+		tokens := l.messages[i].tokens
+		switch {
+		case depth >= min(len(tokens), longestJoined):
+			return -1
+		case fromEnd:
+			return tokens[len(tokens)-1-depth].id
+		}
+		return tokens[depth].id
+	}
+	next := int32(0)
+	var refine func(group []int, depth int)
+	refine = func(group []int, depth int) {
+		slices.SortFunc(group, func(i, j int) int { return cmp.Compare(idAt(i, depth), idAt(j, depth)) })
+		for len(group) > 0 {
+			id, size := idAt(group[0], depth), 1
+			for size < len(group) && idAt(group[size], depth) == id {
+				size++
+			}
+			if size > 1 && id >= 0 {
+				next++
+				for _, i := range group[:size] {
+					numbers[i] = append(numbers[i], next)
+				}
+				refine(group[:size], depth+1)
+			}
+			group = group[size:]
+		}
+	}
+	refine(order, 0)
+	return numbers
+}
+
+// shareAnEnd reports whether all members fill a hole with the same first or last
+// token. That token belongs to the frame, and the narrower hole is judged without
+// it, unless it is a variable and all that some member has there.
+func shareAnEnd(members []member, hole int) bool {
+	model := members[0].filling(hole)
+	sameFirst, sameLast := len(model) > 0, len(model) > 0
+	for _, m := range members {
+		filling := m.filling(hole)
+		if len(filling) == 0 || isVariable(filling) && !m.isName {
 			return false
 		}
-		i, j = a.holes[n].end, b.holes[n].end
+		sameFirst = sameFirst && filling[0].id == model[0].id
+		sameLast = sameLast && filling[len(filling)-1].id == model[len(model)-1].id
 	}
-	return slices.Equal(x[i:], y[j:])
-}
-
-// filling returns what a member has in one of its holes.
-func (l *learner) filling(m member, hole int) []symbol {
-	return l.templates[m.template].symbols[m.holes[hole].start:m.holes[hole].end]
-}
-
-// alike finds the templates that differ only in quantities, settings and quotations.
-func (l *learner) alike() []family {
-	var sightings []sighting
-	for i, t := range l.templates {
-		if holes := l.valuePlaces(t); len(holes) > 0 {
-			sightings = append(sightings, sighting{hashWithout(t.symbols, holes), member{i, holes}})
-		}
-	}
-	return l.families(sightings)
-}
-
-// longestHole is the most symbols in a hole that is not in brackets: five words and their spaces, or a name of nine letters.
-const longestHole = 9
-
-// around finds the templates that differ in one place, where each has a filling that passes a test.
-func (l *learner) around(fits func(t template, hole span) bool) []family {
-	const mostStarts = 256 // reached only by very long lines that repeat themselves
-	heads, tails := l.sharedEnds()
-	var (
-		sightings []sighting
-		suffixes  []uint64 // the hash of the symbols from each place on
-		ends      []int
-	)
-	for i, t := range l.templates {
-		// Another template must have all that precedes a hole, and one all that follows it.
-		n, leastEnd := len(t.symbols), len(t.symbols)-tails[i]
-		leastStart := max(leastEnd-longestEnclosed, heads[i]-mostStarts, 0)
-		if leastStart > heads[i] || l.cancelled() {
-			continue
-		}
-		suffixes = slices.Grow(suffixes[:0], n+1)[:n+1]
-		suffixes[n] = 1
-		for end := n - 1; end >= leastEnd; end-- {
-			suffixes[end] = mix(suffixes[end+1], t.symbols[end])
-		}
-		prefix := hashWithout(t.symbols[:leastStart], nil)
-		for start := leastStart; start <= heads[i]; start++ {
-			ends = l.holeEnds(ends[:0], t.symbols, start)
-			for _, end := range ends {
-				if hole := (span{start, end}); end >= leastEnd && fits(t, hole) {
-					sightings = append(sightings, sighting{mix(prefix, holeSymbol) + suffixes[end], member{i, []span{hole}}})
-				}
-			}
-			if start < n {
-				prefix = mix(prefix, t.symbols[start])
-			}
-		}
-	}
-	return l.families(sightings)
-}
-
-// holeEnds appends the places at which a hole may end. A long one is what
-// brackets hold, or the brackets themselves with any space before them.
-func (x *lexicon) holeEnds(ends []int, symbols []symbol, start int) []int {
-	for end := start; end <= min(start+longestHole, len(symbols)); end++ {
-		ends = append(ends, end)
-	}
-	long := [...]int{x.closing(symbols, start-1), x.closing(symbols, start) + 1, 0}
-	if x.at(symbols, start).isSpace() {
-		long[2] = x.closing(symbols, start+1) + 1
-	}
-	for _, end := range long {
-		if end > start+longestHole {
-			ends = append(ends, end)
-		}
-	}
-	return ends
-}
-
-// sharedEnds returns how many of each template's first symbols, and how many of its last, some other template has too.
-func (l *learner) sharedEnds() (heads, tails []int) {
-	return l.sharedRuns(func(symbols []symbol, i int) symbol { return symbols[i] }),
-		l.sharedRuns(func(symbols []symbol, i int) symbol { return symbols[len(symbols)-1-i] })
-}
-
-// sharedRuns splits the templates by their symbols, read in some order, until each is alone.
-func (l *learner) sharedRuns(read func(symbols []symbol, i int) symbol) []int {
-	type part struct{ start, end, depth int }
-	lengths := make([]int, len(l.templates))
-	order := make([]uint64, len(l.templates)) // a symbol, then a template
-	for i := range order {
-		order[i] = uint64(i)
-	}
-	for parts := []part{{0, len(order), 0}}; len(parts) > 0; {
-		p := parts[len(parts)-1]
-		parts = parts[:len(parts)-1]
-		group := order[p.start:p.end]
-		for n, each := range group {
-			i := uint32(each)
-			lengths[i], group[n] = p.depth, uint64(i)
-			if symbols := l.templates[i].symbols; p.depth < len(symbols) {
-				group[n] |= uint64(read(symbols, p.depth)+1) << 32
-			}
-		}
-		slices.Sort(group)
-		for start, end := 0, 0; start < len(group); start = end {
-			for end < len(group) && group[end]>>32 == group[start]>>32 {
-				end++
-			}
-			if end-start > 1 && group[start]>>32 != 0 {
-				parts = append(parts, part{p.start + start, p.start + end, p.depth + 1})
-			}
-		}
-	}
-	return lengths
-}
-
-// anchored finds the templates that differ in several places. A word of a
-// family's frame is in every member, so it is in more templates than most values are.
-func (l *learner) anchored() []family {
-	const mostCuts = 6 // the rarest so many frequencies of a template are tried as values
-	frequency, lastSeen := make([]int, len(l.tokens)), make([]int, len(l.tokens))
-	for i, t := range l.templates {
-		for _, s := range t.symbols {
-			if lastSeen[s] != i+1 {
-				frequency[s], lastSeen[s] = frequency[s]+1, i+1
-			}
-		}
-	}
-	var (
-		sightings []sighting
-		levels    []int
-	)
-	for i, t := range l.templates {
-		levels = levels[:0]
-		for _, s := range t.symbols {
-			if l.mayBeValue(t, s) {
-				levels = append(levels, frequency[s])
-			}
-		}
-		slices.Sort(levels)
-		levels = slices.Compact(levels)
-		for _, level := range levels[:min(len(levels), mostCuts)] {
-			holes := l.runs(t, func(s symbol) bool { return frequency[s] <= level && l.mayBeValue(t, s) })
-			if holes == nil || l.cancelled() {
-				break
-			}
-			if words, marks := l.frame(t, holes); len(holes) > 1 && words+marks >= float64(len(holes)) {
-				sightings = append(sightings, sighting{hashWithout(t.symbols, holes), member{i, holes}})
-			}
-		}
-	}
-	return l.families(sightings)
-}
-
-func (l *learner) mayBeValue(t template, s symbol) bool {
-	each := &l.tokens[s]
-	return each.sort == letterSort || each.sort == wordSort && (t.split || each.weight > ordinaryWeight || isCapitalised(each.text))
-}
-
-// runs returns the runs of chosen symbols, with the spaces inside them, or nil if one is too long for a hole.
-func (l *learner) runs(t template, chosen func(symbol) bool) (runs []span) {
-	for i, s := range t.symbols {
-		switch last := len(runs) - 1; {
-		case !chosen(s):
-		case last < 0 || runs[last].end != i && (runs[last].end != i-1 || l.tokens[t.symbols[i-1]].sort != spaceSort):
-			runs = append(runs, span{i, i + 1})
-		case i-runs[last].start >= longestHole:
-			return nil
-		default:
-			runs[last].end = i + 1
-		}
-	}
-	return runs
+	return sameFirst || sameLast
 }

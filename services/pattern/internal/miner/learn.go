@@ -7,52 +7,43 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/conjecture-lab/conjecture/internal/work"
 	"github.com/conjecture-lab/conjecture/services/pattern/internal/index"
 	"github.com/conjecture-lab/conjecture/services/pattern/internal/pattern"
 )
 
-// sample is a summary as learning reads it.
-type sample struct {
-	witness string
-	count   uint64
-	pin     int
-}
-
 // learner is one run of learning.
 type learner struct {
 	*lexicon
-	ctx       context.Context
+	meter     *work.Meter
 	options   *Options
+	weights   *Weights
 	samples   []sample // sorted, so that nothing depends on arrival
 	negatives []string // those that can be kept apart
-	templates []template
-	names     map[usage]bool
-	steps     int
-	stopped   bool
-	table     []int // scratch for commonTokens
-}
 
-// cancelled reports whether the context has ended. It is cheap enough for inner loops.
-func (l *learner) cancelled() bool {
-	l.steps++
-	if l.steps%64 == 0 && !l.stopped {
-		l.stopped = l.ctx.Err() != nil
-	}
-	return l.stopped
+	layouts     messageSet // the first is empty
+	messages    []*message
+	isSoleEvent bool           // there are too few messages to show what tells events apart
+	keys        map[int32]bool // the words after which a variable has been made
+	templates   []template
+	table       []int // scratch for commonTokens
 }
 
 // Learn chooses the patterns. It fails only if ctx ends or the cap cannot be met.
 func (s *Snapshot) Learn(ctx context.Context) (*Result, error) {
-	l := &learner{lexicon: newLexicon(), ctx: ctx, options: &s.options, names: map[usage]bool{}}
-	l.samples = make([]sample, len(s.summaries))
-	for i := range s.summaries {
-		each := &s.summaries[i]
-		l.samples[i] = sample{each.witness(), each.count, each.pin}
-	}
-	slices.SortFunc(l.samples, func(a, b sample) int { return strings.Compare(a.witness, b.witness) })
-	refused := l.sortOut(s.negatives)
+	l := &learner{lexicon: newLexicon(), meter: work.NewMeter(ctx), options: &s.options, weights: cmp.Or(s.options.Weights, &Fitted)}
+	l.keys = map[int32]bool{}
+	l.samples = s.samples()
+	l.layouts.add(message{})
+	l.sortOut(s.negatives)
 	l.lexSamples()
-	l.merge()
+	l.join()
+	l.reuseVariables()
+	for _, m := range l.messages {
+		for _, layout := range m.layouts {
+			l.templates = append(l.templates, l.template(layout, m))
+		}
+	}
 	if limit := s.options.Cap; limit > 0 {
 		if err := l.limitTo(limit - len(s.options.Pinned)); err != nil {
 			return nil, err
@@ -62,9 +53,20 @@ func (s *Snapshot) Learn(ctx context.Context) (*Result, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	r.changes, r.negatives = s.changes, len(s.negatives)
-	r.refuse(refused)
+	r.changes = s.changes
+	r.negatives = len(s.negatives)
+	r.refuse(s.negatives)
 	return r, nil
+}
+
+func (s *Snapshot) samples() []sample {
+	var scratch skeleton
+	samples := make([]sample, len(s.summaries))
+	for i := range s.summaries {
+		samples[i] = s.summaries[i].sample(&scratch)
+	}
+	slices.SortFunc(samples, func(a, b sample) int { return strings.Compare(a.line, b.line) })
+	return samples
 }
 
 // refuse records those of some negative examples that a pattern matches.
@@ -90,27 +92,32 @@ func (r *Result) reason(winner int) string {
 		"it is one of them, or differs only where they differ from each other", longest, r.Patterns[winner])
 }
 
-// sortOut keeps the negatives that some choice of patterns avoids, and returns the others.
-func (l *learner) sortOut(negatives []negative) (refused []negative) {
+// sortOut keeps the negatives that some choice of patterns avoids.
+func (l *learner) sortOut(negatives []negative) {
 	if len(negatives) == 0 {
-		return nil
+		return
 	}
 	lexer := lexer{lexicon: l.lexicon}
 	tightest := slices.Clone(l.options.Pinned)
-	for _, s := range l.samples {
-		if s.pin == notPinned && !l.cancelled() {
-			tightest = append(tightest, l.render(lexer.lexTightly(s.witness), l.options))
+	for i := range l.samples {
+		if s := &l.samples[i]; s.pin == notPinned && l.meter.Spend(len(s.line)) {
+			m := lexer.tightMessage(s)
+			tightest = append(tightest, l.render(l.template(0, &m), l.options))
 		}
 	}
 	unavoidable := index.New(tightest)
 	for _, n := range negatives {
-		if winner, _ := unavoidable.Match(n.line, nil); winner >= 0 {
-			refused = append(refused, n)
-		} else {
+		if winner, _ := unavoidable.Match(n.line, nil); winner < 0 {
 			l.negatives = append(l.negatives, n.line)
 		}
 	}
-	return refused
+}
+
+func (l *lexer) tightMessage(s *sample) message {
+	if s.grain == everything {
+		return message{tokens: []token{{typ: pattern.Text, fillings: 1}}, layouts: []int32{0}}
+	}
+	return message{tokens: l.lex(s, 0, l.tightly), layouts: []int32{0}}
 }
 
 // allows reports whether a template matches no negative example.
@@ -118,49 +125,66 @@ func (l *learner) allows(t template) bool {
 	return len(l.negatives) == 0 || !slices.ContainsFunc(l.negatives, l.render(t, l.options).Matches)
 }
 
-// lexSamples makes the first templates. Where the prior would match a negative example, it is set aside.
-func (l *learner) lexSamples() {
-	lexer := lexer{lexicon: l.lexicon, fileNames: l.mostlyFileNames()}
-	var set templateSet
-	places := make([]int, len(l.samples))
-	for i, s := range l.samples {
-		if s.pin == notPinned && !l.cancelled() {
-			places[i] = set.add(lexer.lex(s.witness))
-		}
-	}
-	l.templates = set.list
-	if len(l.negatives) == 0 || l.stopped {
-		return
-	}
-	barred := make([]bool, len(set.list))
-	loosest := index.New(l.patterns(set.list))
-	for _, line := range l.negatives {
-		for i := range loosest.All(line) {
-			barred[i] = true
-		}
-	}
-	var allowed templateSet
-	for i, s := range l.samples {
-		switch {
-		case s.pin != notPinned:
-		case barred[places[i]]:
-			allowed.add(lexer.lexTightly(s.witness))
-		default:
-			allowed.add(set.list[places[i]])
-		}
-	}
-	l.templates = allowed.list
+func (l *learner) allowsMessage(m *message) bool {
+	return len(l.negatives) == 0 || !slices.ContainsFunc(m.layouts, func(layout int32) bool { return !l.allows(l.template(layout, m)) })
 }
 
-// mostlyFileNames reports whether nine in ten skeletons end with an extension.
-func (l *learner) mostlyFileNames() bool {
-	files := 0
-	for _, s := range l.samples {
-		if hasExtension(s.witness) {
-			files++
+// lexSamples finds the layouts and the first messages. Where these would match a negative example, it keeps to the lines.
+func (l *learner) lexSamples() {
+	var heads []head
+	for i := range l.samples {
+		if s := &l.samples[i]; s.pin == notPinned {
+			heads = append(heads, head{sample: s, ended: s.grain == everything})
 		}
 	}
-	return 10*files >= 9*len(l.samples)
+	findHeaders(heads, l.meter)
+	var (
+		set    messageSet
+		header []token
+	)
+	lexer, places := lexer{lexicon: l.lexicon}, make([]int, len(heads))
+	for i := range heads {
+		if !l.meter.Spend(len(heads[i].line)) {
+			return
+		}
+		var start int
+		header, start = l.header(&heads[i], header[:0])
+		m := lexer.message(heads[i].sample, start)
+		m.layouts = []int32{int32(l.layouts.add(message{tokens: header}))}
+		places[i] = set.add(m)
+	}
+	l.messages = set.list
+	if len(l.negatives) == 0 {
+		return
+	}
+	var allowed messageSet
+	barred := make([]bool, len(set.list))
+	for i, m := range set.list {
+		barred[i] = l.meter.Spend(len(l.negatives)) && !l.allowsMessage(m)
+	}
+	for i, place := range places {
+		if barred[place] {
+			allowed.add(lexer.tightMessage(heads[i].sample))
+		} else {
+			allowed.add(*set.list[place])
+		}
+	}
+	l.messages = allowed.list
+}
+
+// message lexes what follows a header. A whole line is a name if it has nothing that parts words, or no word.
+func (l *lexer) message(s *sample, start int) message {
+	if s.grain == everything {
+		return l.tightMessage(s)
+	}
+	isName := start == 0 && !strings.ContainsAny(s.line, " \t=,;:|")
+	if !isName {
+		tokens := l.lex(s, start, l.word)
+		if start > 0 || l.has(tokens, wordKind) || l.has(tokens, letterKind) || l.has(tokens, spaceKind) {
+			return message{tokens: tokens}
+		}
+	}
+	return message{tokens: l.lex(s, start, l.part), isName: true}
 }
 
 func (l *learner) patterns(templates []template) []pattern.Pattern {

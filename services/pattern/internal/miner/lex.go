@@ -1,414 +1,423 @@
-// Lexing is the prior: it makes a gap of whatever looks like a value, even if
-// only one such value was seen. A message is cut at spaces and delimiters into
-// fields, and a field is a word or a value as a whole. A line that is one name,
-// such as a file's, is cut at every mark instead, so that its parts can stay.
+// The lexer is the first part of the miner. It makes a variable of whatever a
+// table of typed recognisers takes for a value, even if only one such value was
+// seen, and cuts the rest into words, spaces and marks. A line that is one name,
+// such as a file's, is cut at every mark and digit instead, so that its parts stay.
 
 package miner
 
 import (
-	"slices"
+	"regexp"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/conjecture-lab/conjecture/services/pattern/internal/miner/english"
+	"github.com/conjecture-lab/conjecture/services/pattern/internal/pattern"
+	"github.com/conjecture-lab/conjecture/services/pattern/internal/prefix"
 )
 
-// piece is a part of a witness.
-type piece struct {
-	span
-	sort sort
+// recogniser is a row of the lexer's table.
+type recogniser struct {
+	typ pattern.Type
+	end func(text string, at int) int
+	// isValue, if set, judges a match by what stands around it.
+	isValue func(line string, match span) bool
 }
 
+// recognisers are tried at the start of each word. The longest match wins, or the first of equals.
+var recognisers = []recogniser{
+	{pattern.Time, timeEnd, nil},
+	{pattern.Number, pattern.Number.End, nil},
+	{pattern.Address, pattern.Address.End, hasAddressForm},
+	{pattern.Path, pattern.Path.End, isNoClosingTag},
+	{pattern.ID, pattern.ID.End, isNoName},
+	{pattern.Boolean, pattern.Boolean.End, isNoKey},
+	{pattern.Level, pattern.Level.End, followsLevelKey},
+	{pattern.Text, matcher(`null|nil|NULL`), followsMark},
+	{pattern.Text, matcher(`(?:com|org|net|edu|io)(?:\.[\w$]+){2,}`), isNoKey}, // a package, or a class with its package
+	{pattern.Text, matcher(`[A-Za-z]{8,}`), looksRandom},
+	{pattern.Text, matcher(`[\da-f]{2}(?: [\da-f]{2}){3,}`), matchHasDigit}, // a hexadecimal dump
+}
+
+func matcher(expression string) func(string, int) int {
+	compiled := sync.OnceValue(func() *prefix.Recogniser { return prefix.MustCompile(expression) })
+	return func(text string, at int) int { return compiled().End(text, at) }
+}
+
+// realTime is what tells a time from other numbers: a clock or a year, after no number that is not a date.
+var realTime = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(?:\d{4}|\d{6}|\d{8}) |^(?:\D|\d+\S|\d+ \D).*\b(?:19|20)\d\d\b|^(?:19|20)\d\d\D|^(?:\d\d?:\d\d|(?:\D|\d+[^\d ]|\d+ \D).*\d:\d\d)(?:\D|$)`)
+})
+
+// timeEnd returns where the time that starts at an offset ends, or -1.
+func timeEnd(text string, at int) int {
+	end := pattern.Time.End(text, at)
+	if last := strings.LastIndexByte(text[at:max(end, at)], ' '); last > 0 && classAt(text, end)&alnum != 0 {
+		end = pattern.Time.End(text[:at+last], at) // what looked like its zone begins a word
+	}
+	if end < 0 || !realTime().MatchString(text[at:end]) {
+		return -1
+	}
+	return end
+}
+
+func matchHasDigit(line string, match span) bool { return hasDigit(line[match.start:match.end]) }
+
+func isNoClosingTag(line string, match span) bool {
+	return !strings.HasSuffix(line[:match.start], "<") || !only(line[match.start+1:match.end], letter)
+}
+
+// isNoKey is false of a function's name, a key, and the part of a program that reports.
+func isNoKey(line string, match span) bool {
+	return match.end == len(line) || strings.IndexByte("(=:", line[match.end]) < 0
+}
+
+// hasAddressForm is false of Cab::add and of logger.info(.
+func hasAddressForm(line string, match span) bool {
+	text := line[match.start:match.end]
+	return hasDigit(text) || !strings.Contains(text, "::") && !strings.HasPrefix(line[match.end:], "(")
+}
+
+// followsLevelKey is true in level=info and "severity": "WARN".
+func followsLevelKey(line string, match span) bool {
+	before := line[:match.start]
+	key := strings.TrimRight(before[max(len(before)-len(`severity": "`), 0):], `=:" `)
+	key = strings.ToLower(key[strings.LastIndexAny(key, ` "{,`)+1:])
+	return (key == "level" || aliases[key] == "level") && (strings.HasSuffix(before, "=") || strings.HasSuffix(before, `"`))
+}
+
+// followsMark is false in "null pointer" and "the cursor is null".
+func followsMark(line string, match span) bool {
+	before := strings.TrimSuffix(line[:match.start], " ")
+	return before != "" && classAt(before, len(before)-1)&letter == 0
+}
+
+// isNoName is false of a word with one short number that follows a letter, such
+// as utf8 and log4j. That becomes a variable only if the number varies.
+func isNoName(line string, match span) bool {
+	const mostAtEnd, mostInside, shortestHash = 2, 5, 6
+	text := line[match.start:match.end]
+	first, _ := skip(text, 0, letter|joiner)
+	end, _ := skip(text, first, digit)
+	letters, _ := skip(text, end, letter)
+	switch {
+	case classAt(text, first-1)&letter == 0 || hasDigit(text[end:]):
+		return true
+	case only(text, digit|hexLetter):
+		return len(text) >= shortestHash || end-first > mostAtEnd
+	case letters > end+1:
+		return end-first > mostInside || looksRandom(line, match)
+	}
+	return end-first > mostAtEnd
+}
+
+// looksRandom reports whether a word is hexadecimal, or changes case more often than words joined into a name do.
+func looksRandom(line string, match span) bool {
+	word := line[match.start:match.end]
+	upper, lower, humps := letterCases(word)
+	return humps >= 2 && 5*humps >= upper+lower && 2*upper > lower || only(word, hexLetter)
+}
+
+// letterCases counts a word's capitals, its small letters, and the capitals that follow a small letter.
+func letterCases(word string) (upper, lower, humps int) {
+	afterLower := false
+	for _, r := range word {
+		isLower := unicode.IsLower(r)
+		switch {
+		case isLower:
+			lower++
+		case unicode.IsUpper(r):
+			upper++
+			if afterLower {
+				humps++
+			}
+		}
+		afterLower = isLower
+	}
+	return upper, lower, humps
+}
+
+// longestValue bounds what a recogniser reads, which keeps lexing linear.
+const longestValue = 2048
+
+// lexer cuts one sample at a time.
 type lexer struct {
 	*lexicon
-	fileNames bool // the lines are names, even those that have spaces
-	line      string
-	pieces    []piece
-	symbols   []symbol
+	line    string
+	varying []slot // those not passed yet
+	foreign int    // the next character outside ASCII that no value holds
+	tokens  []token
+	colour  bool // a colour code has come since the last token
 }
 
-// lex returns a witness's template, which is valid until the next call.
-func (l *lexer) lex(witness string) template {
-	l.line = witness
-	split := l.fileNames || !strings.ContainsAny(witness, " \t=,;:|")
-	if !split {
-		l.cut(l.field)
-		l.findValuesBeside()
-		l.joinTimes()
-		l.joinQuoted()
-		l.joinPaths()
-		split = !slices.ContainsFunc(l.pieces, func(p piece) bool { return p.sort == wordSort || p.sort == letterSort })
-	}
-	if split {
-		l.cut(l.part)
-		l.joinWhere(func(_, between, _ piece) bool { return l.text(between) == "." })
-	}
-	return l.template(split)
-}
-
-// lexTightly returns the most specific template that covers all lines of a witness.
-func (l *lexer) lexTightly(witness string) template {
-	l.line = witness
-	l.cut(func(start int) int {
-		end, _ := skip(l.line, start, alnum)
-		if end == start {
-			return l.part(start)
+// lex returns the tokens of a sample from an offset on, which are valid until the
+// next call. At each character that is no space, it calls read, which returns where to go on.
+func (l *lexer) lex(s *sample, from int, read func(at int) int) []token {
+	*l = lexer{lexicon: l.lexicon, line: s.line, varying: s.varying, foreign: -1, tokens: l.tokens[:0]}
+	for at := from; at < len(l.line); {
+		end, _ := skip(l.line, at, space)
+		if colour := pattern.ColourEnd(l.line, at); colour >= 0 && !l.varies(span{at, colour}) {
+			l.colour = true
+			end = colour
+		} else if end > at {
+			l.add(span{at, end}, spaceKind)
+		} else {
+			end = read(at)
 		}
-		l.addAround(span{start, end}, markIn(l.line[start:end]))
-		return end
-	})
-	return l.template(false)
-}
-
-func (l *lexer) template(split bool) template {
-	l.symbols = l.symbols[:0]
-	for _, p := range l.pieces {
-		s := gap
-		if p.sort != gapSort {
-			s = l.intern(l.text(p), p.sort)
-		}
-		l.symbols = push(l.symbols, s)
+		at = end
 	}
-	return template{l.symbols, split}
-}
-
-func (l *lexer) text(p piece) string { return l.line[p.start:p.end] }
-
-func (l *lexer) add(start, end int, s sort) {
-	if start < end {
-		l.pieces = append(l.pieces, piece{span{start, end}, s})
+	if n := len(l.tokens); l.colour && n > 0 {
+		l.tokens[n-1].flags |= paddedAfter
+	} else if l.colour {
+		l.tokens = append(l.tokens, blank)
 	}
+	return l.tokens
 }
 
-// addMarks adds each of some ASCII bytes as a mark.
-func (l *lexer) addMarks(start, end int) {
-	for at := start; at < end; at++ {
-		l.add(at, at+1, markSort)
+// varies reports whether a span holds part of a slot that varies. Spans must come in order.
+func (l *lexer) varies(s span) bool {
+	for len(l.varying) > 0 && l.varying[0].end <= s.start {
+		l.varying = l.varying[1:]
 	}
+	return len(l.varying) > 0 && l.varying[0].start < s.end
 }
 
-// addAround adds a word with a gap for the value in it, if that is not empty.
-func (l *lexer) addAround(word, value span) {
-	if value.start == value.end {
-		l.add(word.start, word.end, wordSort)
+// add appends a constant, or a variable if its text varies.
+func (l *lexer) add(s span, k kind) {
+	if s.start == s.end {
 		return
 	}
-	l.add(word.start, word.start+value.start, wordSort)
-	l.add(word.start+value.start, word.start+value.end, gapSort)
-	l.add(word.start+value.end, word.end, wordSort)
+	if l.varies(s) {
+		l.addVariable(s, pattern.Text)
+		return
+	}
+	t := l.constant(l.line[s.start:s.end], k)
+	if k == spaceKind && l.at(l.tokens, len(l.tokens)-1).kind == variableKind {
+		t = l.constant(l.line[s.end-1:s.end], k) // padding belongs to the value that it aligns
+	}
+	if l.colour {
+		t.flags |= paddedBefore
+		l.colour = false
+	}
+	l.tokens = append(l.tokens, t)
 }
 
-// cut divides the line into pieces. At anything but a space, a delimiter or a
-// letter that stands alone, it calls read, which returns where to go on.
-func (l *lexer) cut(read func(start int) (end int)) {
-	l.pieces = l.pieces[:0]
-	for at := 0; at < len(l.line); {
-		s, size := l.sortAt(at)
-		switch s {
-		case wordSort:
-			at = read(at)
-			continue
-		case spaceSort:
-			end, _ := skip(l.line, at, space)
-			size = end - at
-		}
-		l.add(at, at+size, s)
-		at += size
+// addVariable appends a variable. It has the given type, or else a number's or an id's, if matching would cut it there.
+func (l *lexer) addVariable(s span, typ pattern.Type) {
+	if before := l.at(l.tokens, len(l.tokens)-1); before.kind == spaceKind && len(before.text) > 1 {
+		l.tokens[len(l.tokens)-1].id = l.constant(before.text[:1], spaceKind).id
 	}
+	t := anyText
+	for _, each := range [...]pattern.Type{typ, pattern.Number, pattern.ID} {
+		if t.typ == pattern.Text && each.End(l.line[:min(s.end+longestValue, len(l.line))], s.start) == s.end {
+			t.typ = each
+		}
+	}
+	if t.typ == pattern.Number && l.varies(s) && l.varying[0].isCode {
+		t.typ = pattern.ID
+	}
+	l.tokens = push(l.tokens, t)
+	l.colour = false
 }
 
-// sortAt classifies the character at an offset. Whatever can be part of a field counts as a word's.
-func (l *lexer) sortAt(at int) (s sort, size int) {
-	switch class := classes[l.line[at]]; {
-	case class == space:
-		return spaceSort, 1
-	case class&delimiter != 0:
-		if l.line[at] == '\'' && classAt(l.line, at-1)&letter != 0 && classAt(l.line, at+1)&letter != 0 {
-			return wordSort, 1 // an apostrophe
-		}
-		return markSort, 1
-	case class != high:
-		return wordSort, 1
+// kindAt classifies the character at an offset.
+func kindAt(line string, at int) (k kind, size int) {
+	if at >= len(line) {
+		return spaceKind, 0
 	}
-	r, size := utf8.DecodeRuneInString(l.line[at:])
+	if line[at] < utf8.RuneSelf {
+		if classes[line[at]]&alnum != 0 || line[at] == '_' {
+			return wordKind, 1
+		}
+		return markKind, 1
+	}
+	r, size := utf8.DecodeRuneInString(line[at:])
 	switch {
 	case isUnspaced(r):
-		return letterSort, size
+		return letterKind, size
 	case unicode.IsPunct(r) || unicode.IsSpace(r):
-		return markSort, size
+		return markKind, size
 	}
-	return wordSort, size
+	return wordKind, size
 }
 
-// wordEnd returns the end of the run of characters, from an offset on, that can be part of a field and whose first byte passes a test.
-func (l *lexer) wordEnd(at int, wanted func(class uint8) bool) int {
-	for at < len(l.line) && wanted(classes[l.line[at]]) {
-		s, size := l.sortAt(at)
-		if s != wordSort {
-			break
+// wordEnd returns the end of the letters and digits from an offset on, and of those that single marks tie to them.
+func wordEnd(line string, start int) int {
+	for at := start; ; {
+		k, size := kindAt(line, at)
+		if k != wordKind {
+			if at == start || size != 1 || strings.IndexByte("-./@$+'", line[at]) < 0 {
+				return at
+			}
+			if next, _ := kindAt(line, at+1); next != wordKind || line[at] == '\'' && classAt(line, at+1)&letter == 0 {
+				return at
+			}
 		}
 		at += size
 	}
-	return at
 }
 
-// part reads a mark, or a run of letters and digits, of a name.
+// word reads a value, a word or a mark of a sentence.
+func (l *lexer) word(start int) (end int) {
+	end = wordEnd(l.line, start)
+	mayStart := end > start || classAt(l.line, start-1)&alnum == 0 && strings.IndexByte(`-+/\.~:`, l.line[start]) >= 0
+	value, typ := span{}, pattern.Text
+	if mayStart {
+		value, typ = l.value(start)
+	}
+	if value.end < end && l.varies(span{start, end}) {
+		value = span{start, end}
+		typ = pattern.ID
+	}
+	switch {
+	case value.end < max(end, start+1) && end == start:
+		return l.mark(start)
+	case value.end < end:
+		l.add(span{start, end}, wordKind)
+		return end
+	case typ == pattern.ID:
+		value.end -= extensionLength(l.line[start:value.end])
+		if label := start + labelLength(l.line[start:value.end]); label > start && !l.varies(span{start, label}) {
+			l.add(span{start, label - 1}, wordKind)
+			l.add(span{label - 1, label}, markKind)
+			value.start = label
+		}
+	}
+	l.addVariable(value, typ)
+	return value.end
+}
+
+// value returns the longest value that starts at an offset, or an empty span.
+func (l *lexer) value(start int) (longest span, typ pattern.Type) {
+	if l.foreign < start {
+		l.foreign = start
+		for l.foreign < len(l.line) {
+			k, size := kindAt(l.line, l.foreign)
+			if k != wordKind && size > 1 {
+				break
+			}
+			l.foreign += size
+		}
+	}
+	text := l.line[:min(l.foreign, start+longestValue)]
+	longest = span{start, start}
+	for _, r := range recognisers {
+		match := span{start, r.end(text, start)}
+		if match.end > longest.end && classAt(l.line, match.end)&alnum == 0 && (r.isValue == nil || r.isValue(l.line, match)) {
+			longest = match
+			typ = r.typ
+		}
+	}
+	return longest, typ
+}
+
+// labelLength is the length of the word and mark that label a number, as in node-17, CPU#0 and core.1234, or 0.
+func labelLength(text string) int {
+	end, seen := skip(text, 0, letter)
+	if seen&nonHex == 0 || end < 2 || end+1 >= len(text) || text[end] != '-' && text[end] != '#' && (text[end] != '.' || !only(text[end+1:], digit)) {
+		return 0
+	}
+	word, inWord := skip(text, end+1, alnum)
+	if inWord&digit == 0 || strings.ContainsAny(text[word:], "./") {
+		return 0
+	}
+	return end + 1
+}
+
+// mark reads one character that is no part of a word, or a row of dots or the like.
+func (l *lexer) mark(start int) (end int) {
+	k, size := kindAt(l.line, start)
+	end = start + size
+	for strings.IndexByte(".-*#:", l.line[start]) >= 0 && end < len(l.line) && l.line[end] == l.line[start] {
+		end++
+	}
+	if size == 1 {
+		k = markKind
+	}
+	l.add(span{start, end}, k)
+	return end
+}
+
+// part reads a number, a code, a run of letters or a mark of a name.
 func (l *lexer) part(start int) (end int) {
-	end, _ = skip(l.line, start, alnum)
-	if end == start || classAt(l.line, end) == high && !hasDigit(l.line[start:end]) {
-		end = l.wordEnd(start, func(class uint8) bool { return class&(letter|high) != 0 })
-	}
-	if end == start {
-		l.addMarks(start, start+1)
-		return start + 1
-	}
-	word := l.line[start:end]
-	value := markIn(word)
-	switch {
-	case roleOf(word)&calendar != 0 && isCapitalised(word) && hasDigit(l.line[max(start-len(numberMark), 0):min(end+2, len(l.line))]),
-		looksRandom(word), len(word) > 2 && only(word, hexLetter) && followsValue(l.pieces) && l.line[start-1] == '-':
-		value = span{0, len(word)}
-	case value.start == value.end && hasDigit(word) && !isName(word):
-		value, _ = slotAt(word, nextDigit(word, 0))
-	}
-	l.addAround(span{start, end}, value)
-	return end
-}
-
-func followsValue(pieces []piece) bool {
-	return len(pieces) > 1 && pieces[len(pieces)-2].sort == gapSort
-}
-
-// markIn returns the least part of a word that holds its mark, if it has one.
-func markIn(word string) span {
-	if !hasMark(word) {
-		return span{}
-	}
-	return span{nextDigit(word, 0), strings.LastIndexFunc(word, unicode.IsDigit) + 1}
-}
-
-// field reads a field of a message.
-func (l *lexer) field(start int) (end int) {
-	anyByte := func(uint8) bool { return true }
-	end = l.wordEnd(start, anyByte)
-	for s := separatorIn(l.line[start:end]); s.end > 0; s = separatorIn(l.line[start:end]) {
-		l.trimmed(start, start+s.start)
-		l.addMarks(start+s.start, start+s.end)
-		start += s.end
-	}
-	if text := l.line[start:end]; strings.Contains(text, "?") && strings.Contains(text, "/") {
-		for end < len(l.line) && strings.IndexByte("=,;|", l.line[end]) >= 0 && classAt(l.line, end+1) != space {
-			end = l.wordEnd(end+1, anyByte) // a URL's query
+	end, seen := skip(l.line, start, alnum)
+	if seen&digit == 0 {
+		for k, size := kindAt(l.line, end); k == wordKind && l.line[end] != '_' && classes[l.line[end]] != digit; k, size = kindAt(l.line, end) {
+			end += size
 		}
-	} else if link := linkIn(text, l.line[end:]); link >= 0 {
-		l.trimmed(start, start+link)
-		l.addMarks(start+link, start+link+1)
-		start += link + 1
-	}
-	l.trimmed(start, end)
-	return end
-}
-
-// linkIn returns the offset of the mark that ties a field to what follows it, as in 1->2 and a=1&b=2, or -1.
-func linkIn(field, rest string) int {
-	switch {
-	case strings.HasPrefix(rest, ">") && strings.HasSuffix(field, "-"):
-		return len(field) - 1
-	case strings.HasPrefix(rest, "="):
-		return strings.LastIndexByte(field, '&')
-	}
-	return -1
-}
-
-// trimmed reads a field that may begin and end with punctuation.
-func (l *lexer) trimmed(start, end int) {
-	from, to := start, start+len(strings.TrimRight(l.line[start:end], ".:!?*"))
-	if !strings.ContainsFunc(l.line[start:to], isWordRune) {
-		l.addMarks(start, end)
-		return
-	}
-	for strings.IndexByte(":*#@", l.line[from]) >= 0 {
-		from++
-	}
-	l.addMarks(start, from)
-	l.segments(from, to)
-	l.addMarks(to, end)
-}
-
-func isWordRune(r rune) bool { return r >= utf8.RuneSelf || classes[r]&alnum != 0 }
-
-// segments reads the parts of a field between its colons. Values that only colons part are one value.
-func (l *lexer) segments(start, end int) {
-	field := l.line[start:end]
-	address := strings.Count(field, ":") > 1 && hasDigit(field)
-	valueEnd := -1
-	for at := start; at < end; {
-		stop := end
-		if i := strings.IndexByte(l.line[at:end], ':'); i >= 0 && !startsLocation(l.line[at:end], i) {
-			stop = at + i
-		}
-		text := l.line[at:stop]
-		switch kept, isValue := l.valueIn(text, stop); {
-		case text == "":
-		case valueEnd >= 0 && (isValue && kept == 0 || address && only(text, digit|hexLetter)):
-			for l.pieces[len(l.pieces)-1].sort != gapSort {
-				l.pieces = l.pieces[:len(l.pieces)-1]
-			}
-			l.pieces[len(l.pieces)-1].end, valueEnd = stop, stop
-		case isValue || address && only(text, digit|hexLetter):
-			l.add(at, at+max(kept-1, 0), wordSort)
-			l.addMarks(at+max(kept-1, 0), at+kept)
-			l.add(at+kept, stop, gapSort)
-			valueEnd = stop
-		case !strings.ContainsFunc(text, isWordRune):
-			l.addMarks(at, stop)
-			valueEnd = -1
+		word := span{start, end}
+		switch {
+		case end == start:
+			return l.mark(start)
+		case isMonth(l.line[start:end]) && hasDigit(l.line[max(start-2, 0):min(end+2, len(l.line))]), end-start >= 8 && looksRandom(l.line, word):
+			l.addVariable(word, pattern.Text)
 		default:
-			l.add(at, stop, wordSort)
-			valueEnd = -1
+			l.add(word, wordKind)
 		}
-		l.addMarks(stop, min(stop+1, end))
-		at = stop + 1
+		return end
 	}
+	first, _ := skip(l.line, start, letter)
+	number := slotAt(l.line, start, first).span
+	if !l.varies(span{start, end}) && !isNoName(l.line, span{start, end}) {
+		number = span{first, first} // it stays, but apart from its letters
+	}
+	l.add(span{start, number.start}, wordKind)
+	if number.start == number.end {
+		l.add(span{first, end}, wordKind)
+		return end
+	}
+	if n := len(l.tokens); l.at(l.tokens, n-1).text == "." && l.at(l.tokens, n-2).kind == variableKind {
+		l.tokens = l.tokens[:n-1] // a version, or a decimal fraction
+	}
+	l.addVariable(number, pattern.Number)
+	return number.end
 }
 
-// valueIn reports whether a text that ends at an offset is a value, and how many of its bytes are a label before that.
-func (l *lexer) valueIn(text string, end int) (kept int, isValue bool) {
-	called := end < len(l.line) && (l.line[end] == '(' || l.line[end] == '=')
+// tightly reads so that only the slots that vary become variables.
+func (l *lexer) tightly(start int) (end int) {
+	end, _ = skip(l.line, start, alnum)
+	if end == start {
+		return l.mark(start)
+	}
+	if l.varies(span{start, end}) {
+		value := span{max(start, l.varying[0].start), min(end, l.varying[0].end)}
+		l.add(span{start, value.start}, wordKind)
+		l.addVariable(value, pattern.Text)
+		return value.end
+	}
+	l.add(span{start, end}, wordKind)
+	return end
+}
+
+// extensionLength is the length of the dot and the letters that follow a number in a file's name, as in 12.png, or 0.
+func extensionLength(text string) int {
+	const longest = len(".xlsx")
+	dot := strings.LastIndexByte(text, '.')
+	if dot < 0 || len(text)-dot > longest || !only(text[:dot], digit|joiner) || classAt(text, dot+1)&letter == 0 {
+		return 0
+	}
+	return len(text) - dot
+}
+
+// classOf returns the weight that says how much a word looks like a value, before any evidence.
+func classOf(word string, role english.Role) weight {
+	qualifier := strings.LastIndexByte(word, '.') + 1
+	upper, lower, humps := letterCases(word[qualifier:])
 	switch {
-	case hasDigit(text):
-		return labelLength(text), !isName(text) || isLocation(text) && !called
-	case called:
-		return 0, false
+	case hasDigit(word), qualifier > 0 && (humps == 0 || upper > humps):
+		return codeWord
+	case role&(english.Function|english.Verb) != 0:
+		return verbWord
+	case role != 0 && (upper < 2 || lower > 0):
+		return englishWord
+	case role != 0 || humps > 0 || len(word) == 1 || strings.Contains(word, "_"):
+		return identifierWord
 	}
-	start := end - len(text)
-	switch role := roleOf(text); {
-	case role&absence != 0: // not in "null pointer" or "the cursor is null"
-		return 0, start > 0 && (l.line[start-1] != ' ' || classAt(l.line, start-2)&letter == 0)
-	case isLocation(text):
-		return 0, true
-	case isQualifiedClass(text): // unless it is the part that reports, or the exception
-		return 0, start > 0 && !strings.HasPrefix(l.line[end:], ":")
-	default:
-		return 0, role&literal != 0 || only(text, letter) && looksRandom(text)
-	}
-}
-
-// joinWhere joins two values, and the piece between them, wherever a test passes.
-func (l *lexer) joinWhere(test func(left, between, right piece) bool) {
-	out := l.pieces[:0]
-	for _, p := range l.pieces {
-		if n := len(out); n > 1 && p.sort == gapSort && out[n-2].sort == gapSort && test(out[n-2], out[n-1], p) {
-			out[n-2].end, out = p.end, out[:n-1]
-		} else {
-			out = append(out, p)
+	for part := range strings.SplitSeq(word, "-") {
+		if len(part) > 1 && english.RoleOf(strings.TrimSuffix(part, "n't")) == 0 {
+			return nameWord
 		}
 	}
-	l.pieces = out
-}
-
-// joinQuoted makes one value of adjacent ones within double quotes.
-func (l *lexer) joinQuoted() {
-	quotes, counted := 0, 0
-	l.joinWhere(func(_, between, _ piece) bool {
-		quotes += strings.Count(l.line[counted:between.start], `"`)
-		counted = between.start
-		return between.sort == spaceSort && quotes%2 == 1
-	})
-}
-
-// joinPaths makes one value of a path that has spaces or braces in it.
-func (l *lexer) joinPaths() {
-	l.joinWhere(func(left, between, right piece) bool {
-		return l.text(between) == " " && isAbsolute(l.text(left)) && continuesPath(l.text(right))
-	})
-	for i := 1; i+1 < len(l.pieces); i++ {
-		if l.pieces[i].sort != gapSort || l.text(l.pieces[i-1]) != "{" || l.text(l.pieces[i+1]) != "}" {
-			continue
-		}
-		if i > 1 && l.pieces[i-2].sort == gapSort || i+2 < len(l.pieces) && l.pieces[i+2].sort == gapSort {
-			l.pieces[i-1].sort, l.pieces[i+1].sort = gapSort, gapSort
-		}
-	}
-}
-
-// joinTimes makes one value of a date and the time that goes with it.
-func (l *lexer) joinTimes() {
-	out := l.pieces[:0]
-	for i := 0; i < len(l.pieces); i++ {
-		p := l.pieces[i]
-		if last := l.timeEnd(i); last > i {
-			p, i = piece{span{p.start, l.pieces[last].end}, gapSort}, last
-		}
-		out = append(out, p)
-	}
-	l.pieces = out
-}
-
-// timeEnd returns the last piece of the date or time that starts at a piece, or that piece.
-func (l *lexer) timeEnd(first int) (last int) {
-	const mostParts = 8 // Sat , 18 Jun 2005 02:23:10 AM UTC
-	var seen timePart
-	last = first
-	for i, n := first, 0; i < len(l.pieces) && n < mostParts; n++ {
-		part := timePartOf(l.text(l.pieces[i]), l.pieces[i].sort)
-		if !part.mayFollow(seen) {
-			break
-		}
-		seen |= part
-		if seen.isTime() {
-			last = i
-		}
-		next := i + 1
-		for next < len(l.pieces) && next <= i+2 && (l.pieces[next].sort == spaceSort || next == i+1 && l.text(l.pieces[next]) == ",") {
-			next++
-		}
-		if next == i+1 {
-			break
-		}
-		if seen&clockPart != 0 && next == i+2 && l.pieces[i+1].sort == markSort && next < len(l.pieces) && only(l.text(l.pieces[next]), digit) {
-			last, next = next, next+2 // a decimal comma
-		}
-		i = next
-	}
-	return last
-}
-
-// findValuesBeside makes gaps of the fields that only their neighbours show to be
-// values: the groups of a hexadecimal dump, and a slash that is the root path.
-func (l *lexer) findValuesBeside() {
-	const leastGroups = 4
-	for i := 0; i < len(l.pieces); i++ {
-		if l.isRoot(i) {
-			l.pieces[i].sort = gapSort
-		}
-		run := l.pieces[i : l.lastGroup(i)+1] // with the spaces between the groups
-		if len(run) >= 2*leastGroups-1 && slices.ContainsFunc(run, func(p piece) bool { return p.sort == gapSort }) {
-			for n := 0; n < len(run); n += 2 {
-				run[n].sort = gapSort
-			}
-		}
-		i += len(run) - 1
-	}
-}
-
-// lastGroup returns the last of the hexadecimal groups that start at a piece, or
-// that piece. A group is whole bytes, unless it varied and so has lost its width.
-func (l *lexer) lastGroup(first int) (last int) {
-	isGroup := func(i int) bool {
-		text := l.text(l.pieces[i])
-		return only(text, digit|hexLetter) && (len(text)%2 == 0 || hasMark(text))
-	}
-	last = first
-	for last+2 < len(l.pieces) && isGroup(last) && l.pieces[last+1].sort == spaceSort && isGroup(last+2) {
-		last += 2
-	}
-	return last
-}
-
-// isRoot reports whether a piece is a slash between a word and a value. Between two of a sort it means "or" or "of".
-func (l *lexer) isRoot(i int) bool {
-	if i < 2 || i+2 >= len(l.pieces) || l.text(l.pieces[i]) != "/" || l.pieces[i-1].sort != spaceSort || l.pieces[i+1].sort != spaceSort {
-		return false
-	}
-	return l.pieces[i-2].sort == wordSort && roleOf(l.text(l.pieces[i-2]))&unit == 0 && l.pieces[i+2].sort == gapSort
+	return identifierWord
 }

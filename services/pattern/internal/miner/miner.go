@@ -1,21 +1,23 @@
 // Package miner chooses patterns for real text, such as logs, file names and
 // identifiers, without being told how many there are.
 //
-// A Miner keeps no lines. It reduces each to a skeleton (skeleton.go) and keeps
-// one summary per skeleton (summary.go), which does not depend on the order of
-// the lines. Learning reads the summaries alone:
+// A Miner reduces each line to a skeleton (skeleton.go) and keeps one summary for
+// each skeleton (summary.go), which does not depend on the order of the lines.
+// Learning reads the summaries alone, and has three parts:
 //
-//  1. lex.go makes each a template, with a gap for whatever looks like a value;
-//  2. merge.go joins the families of templates (family.go) whose differences
-//     look like values too (evidence.go);
-//  3. cap.go joins more, if the number of patterns is capped;
-//  4. assign.go counts the lines that each pattern wins.
+//  1. lex.go makes a variable of whatever looks like a value;
+//  2. layout.go learns which leading fields are a header;
+//  3. join.go joins the messages (family.go) that are shorter to describe as one.
+//
+// Then cap.go joins more, if the number of patterns is capped, and assign.go
+// counts the lines that each pattern wins.
 //
 // Intake costs a pass over the line and a hash lookup. Learning costs
 // O(n log n) in the number of skeletons, whatever the number of lines.
 package miner
 
 import (
+	"iter"
 	"slices"
 	"strings"
 
@@ -37,6 +39,8 @@ type Options struct {
 	Cap int
 	// Pinned patterns are in every result. The lines that they match are only counted.
 	Pinned []pattern.Pattern
+	// Weights replace the Fitted ones, for the program that fits them.
+	Weights *Weights
 }
 
 // Miner is the state of learning from one stream of lines.
@@ -68,14 +72,17 @@ func New(options Options) (*Miner, error) {
 
 // Add takes in a line, and reports whether it is the first to refute the
 // conjecture. It keeps no reference to the line.
-func (m *Miner) Add(line string) (refutes bool) {
+func (m *Miner) Add(line string) (refutes bool) { return m.AddCounted(line, 1) }
+
+// AddCounted takes in so many copies of a line.
+func (m *Miner) AddCounted(line string, count uint64) (refutes bool) {
 	pin := notPinned
 	if len(m.options.Pinned) > 0 {
 		pin = m.winner(m.pinned, line)
 	}
 	// A line that leaves its summary as it was is covered if the summary was.
 	coarsenings := m.summaries.coarsenings
-	changed := m.summaries.add(line, pin, 1)
+	changed := m.summaries.add(line, pin, count)
 	if changed == nil || m.stale || coarsenings == m.summaries.coarsenings && m.covers(changed) {
 		return false
 	}
@@ -96,7 +103,7 @@ func (m *Miner) AddNegative(position uint64, line string) (refutes bool) {
 
 // covers reports whether the conjecture matches all lines of a summary.
 func (m *Miner) covers(s *summary) bool {
-	return m.conjecture != nil && (s.pin != notPinned || m.winner(m.conjecture, s.witness()) >= 0)
+	return m.conjecture != nil && (s.pin != notPinned || m.winner(m.conjecture, s.sample(&m.summaries.scratch).witness) >= 0)
 }
 
 // accepts reports whether the conjecture matches a line.
@@ -114,6 +121,24 @@ func (m *Miner) Stale() bool { return m.stale }
 
 // Bytes estimates the memory held.
 func (m *Miner) Bytes() int64 { return m.summaries.bytes + m.bytes }
+
+// Summary yields lines with counts that stand for all positive lines so far, in
+// sorted order. A Miner that is given them has the same summaries, unless
+// MaxSkeletons was passed, or a pinned pattern tells the values of a slot apart.
+func (m *Miner) Summary() iter.Seq2[string, uint64] {
+	snapshot := m.Snapshot()
+	return func(yield func(string, uint64) bool) {
+		for _, s := range snapshot.samples() {
+			variants := uint64(min(len(s.varying), 1))
+			if s.count == 1 {
+				variants = 0
+			}
+			if !yield(s.line, s.count-variants) || variants > 0 && !yield(s.variant(), variants) {
+				return
+			}
+		}
+	}
+}
 
 // Snapshot is what a Miner knew at one time. It shares nothing mutable with it.
 type Snapshot struct {
@@ -143,6 +168,7 @@ func (m *Miner) Snapshot() *Snapshot {
 type Result struct {
 	Patterns []pattern.Pattern // most specific first
 	Counts   []uint64          // of the lines that each pattern wins
+	Examples []string          // one of those lines, if it wins any
 	Pinned   []bool
 	Refused  []Refusal // by position
 	// Exact says that matching the lines would give these very counts. It holds

@@ -1,233 +1,231 @@
+// A template is the tokens of a whole line: a layout, then a message. This file
+// makes it a pattern of the wanted unit and class, with named variables.
+
 package miner
 
 import (
-	"cmp"
-	"encoding/binary"
 	"slices"
+	"strconv"
+	"strings"
 
+	"github.com/conjecture-lab/conjecture/services/pattern/internal/miner/english"
 	"github.com/conjecture-lab/conjecture/services/pattern/internal/pattern"
 )
 
-// symbol is a gap, or the number of a token in a lexicon.
-type symbol int32
+// template has a variable wherever padding may stand, and so no token has a flag for it.
+type template []token
 
-const (
-	gap      symbol = iota // for a value
-	optional               // for a value or for nothing
-)
-
-func (s symbol) isGap() bool { return s <= optional }
-
-// sort is what a token is made of.
-type sort uint8
-
-const (
-	gapSort sort = iota
-	wordSort
-	letterSort // one letter of a script without spaces
-	spaceSort
-	markSort // one punctuation mark
-)
-
-type token struct {
-	text    string
-	sort    sort
-	role    role
-	weight  float64 // of a word
-	closer  symbol  // of a bracket or quote; otherwise a gap
-	isQuote bool
-}
-
-func (t *token) isSpace() bool { return t.sort == spaceSort }
-
-// lexicon numbers tokens. Numbers depend on the order of arrival, so they never break ties.
-type lexicon struct {
-	tokens  []token
-	numbers map[string]symbol
-	single  [128]symbol // for tokens of one ASCII byte
-}
-
-func newLexicon() *lexicon {
-	return &lexicon{tokens: make([]token, optional+1), numbers: map[string]symbol{}}
-}
-
-func (x *lexicon) intern(text string, s sort) symbol {
-	short := len(text) == 1 && int(text[0]) < len(x.single)
-	if short && x.single[text[0]] != gap {
-		return x.single[text[0]]
-	}
-	number, known := x.numbers[text]
-	if !known {
-		t := token{text: text, sort: s}
-		if s == wordSort {
-			t.role, t.weight = roleOf(text), wordWeight(text)
+// template puts a message behind a header. If the message has too few constants
+// to be told by, its variables are strict, so that it is no catch-all.
+func (l *learner) template(layout int32, m *message) (t template) {
+	header := l.layouts.list[layout].tokens
+	isBare := l.frame(m, nil) < 1
+	for i, each := range slices.Concat(header, m.tokens) {
+		padding := each.flags
+		each.flags &^= paddedBefore | paddedAfter
+		if i >= len(header) && isBare && each.isVariable() && each.fillings == 0 && !each.is(optional) {
+			each.flags |= strict
+			each.typ = max(each.typ, pattern.Word)
 		}
-		number = symbol(len(x.tokens))
-		x.tokens, x.numbers[text] = append(x.tokens, t), number
-		if s == markSort {
-			x.pair(number)
+		if padding&paddedBefore != 0 {
+			t = push(t, blank)
+		}
+		t = push(t, each)
+		if padding&paddedAfter != 0 {
+			t = push(t, blank)
 		}
 	}
-	if short {
-		x.single[text[0]] = number
-	}
-	return number
+	return t
 }
 
-// pair records what a new mark opens, if anything.
-func (x *lexicon) pair(mark symbol) {
-	text := x.tokens[mark].text
-	if closer := cmp.Or(brackets[text], quotes[text]); closer != "" {
-		number := x.intern(closer, markSort)
-		x.tokens[mark].closer, x.tokens[mark].isQuote = number, quotes[text] != ""
-	}
-}
-
-// at returns the token at a place among symbols. Outside them, it is an empty space.
-func (x *lexicon) at(symbols []symbol, i int) *token {
-	if i < 0 || i >= len(symbols) {
-		return &outside
-	}
-	return &x.tokens[symbols[i]]
-}
-
-var outside = token{sort: spaceSort}
-
-// template is a pattern as a sequence of tokens and gaps. No two gaps are adjacent.
-type template struct {
-	symbols []symbol
-	// split says that the tokens are the parts of a name, such as a path, rather than the words of a message.
-	split bool
-}
-
-// push appends symbols, and makes one gap of adjacent ones.
-func push(symbols []symbol, more ...symbol) []symbol {
-	for _, s := range more {
-		if last := len(symbols) - 1; last >= 0 && s.isGap() && symbols[last].isGap() {
-			symbols[last] = min(symbols[last], s)
-		} else {
-			symbols = append(symbols, s)
+// loosened returns the template without strict variables, whose language is that of its text.
+func (t template) loosened() (out template) {
+	for _, each := range t {
+		each.flags &^= strict
+		if each.typ == pattern.Blank || each.typ == pattern.Word {
+			each.typ = pattern.Text
 		}
+		out = push(out, each)
 	}
-	return symbols
+	return out
 }
 
-// templateSet is a list of distinct templates.
-type templateSet struct {
-	list   []template
-	places map[string]int
-	key    []byte
-}
-
-// add copies a template into the list, unless it is there already, and returns its place.
-func (set *templateSet) add(t template) int {
-	set.key = appendKey(set.key[:0], t.symbols)
-	if place, known := set.places[string(set.key)]; known {
-		set.list[place].split = set.list[place].split && t.split
-		return place
-	}
-	if set.places == nil {
-		set.places = map[string]int{}
-	}
-	set.places[string(set.key)] = len(set.list)
-	set.list = append(set.list, template{slices.Clone(t.symbols), t.split})
-	return len(set.list) - 1
-}
-
-func appendKey(key []byte, symbols []symbol) []byte {
-	for _, s := range symbols {
-		key = binary.AppendUvarint(key, uint64(s))
-	}
-	return key
-}
-
-// fit widens a template's gaps as far as the wanted unit and class need.
+// fit widens a template's variables as far as the wanted unit and class need.
 func (x *lexicon) fit(t template, o *Options) template {
 	if o.NonErasing {
-		t.symbols = x.withoutOptional(t.symbols)
+		t = x.withoutOptional(t)
 	}
-	t.symbols = x.withoutDigitEdges(t.symbols)
+	t = x.clearOfMarks(t)
 	if o.Unit == pattern.Token {
-		t.symbols = x.wholeFields(t.symbols)
+		t = x.wholeFields(t)
 	}
 	return t
 }
 
 // render makes a template a pattern of the wanted unit and class that matches at least as much.
 func (x *lexicon) render(t template, o *Options) pattern.Pattern {
+	t = x.fit(t, o)
 	b := pattern.Builder{Unit: o.Unit}
-	var text []byte // since the last gap
-	for _, s := range x.fit(t, o).symbols {
-		text = append(text, x.tokens[s].text...)
-		if !s.isGap() {
+	var (
+		text      []byte // since the last variable
+		variables []pattern.Variable
+		gap       = -1
+	)
+	for i, each := range t {
+		text = append(text, x.entries[each.id].text...)
+		if !each.isVariable() {
 			continue
+		}
+		if gap < 0 || len(text) > 0 {
+			gap++
 		}
 		b.Constant(string(text))
 		text = text[:0]
-		if s == optional || o.Erasing {
+		if each.is(optional) || o.Erasing {
 			b.Gap(0)
 		} else {
 			b.Gap(1)
 		}
+		variables = append(variables, pattern.Variable{Gap: gap, Name: x.nameOf(t, i), Type: each.typ, Strict: each.is(strict)})
 	}
 	b.Constant(string(text))
-	return b.Pattern()
+	p := b.Pattern()
+	if o.Unit == pattern.Token {
+		return p // its gaps take in their neighbours, and each other
+	}
+	// A pattern that is too large to have variables does without.
+	p, _ = p.WithVariables(withDistinctNames(variables))
+	return p
 }
 
-// withoutDigitEdges makes each gap take in the tokens that touch it with a
-// digit, since such a digit could match part of a witness's mark.
-func (x *lexicon) withoutDigitEdges(symbols []symbol) []symbol {
-	out := make([]symbol, 0, len(symbols))
-	for _, s := range symbols {
-		if x.at(out, len(out)-1).sort == gapSort && classAt(x.tokens[s].text, 0) == digit {
-			s = gap
+// aliases are the keys that structured logs have for the fields of a header.
+var aliases = map[string]string{"ts": "time", "timestamp": "time", "t": "time", "lvl": "level", "severity": "level"}
+
+// nameOf names a variable by its role, its key, the noun or the unit beside it, or else its type.
+func (x *lexicon) nameOf(t template, i int) string {
+	if t[i].typ == pattern.Blank || t[i].role != noRole {
+		return roleNames[t[i].role]
+	}
+	beside := func(step int) *entry {
+		at := i + step
+		for n := 0; n < 2 && x.at(t, at).kind >= spaceKind && !strings.ContainsAny(x.at(t, at).text, ",;:)]"); n++ {
+			at += step
 		}
-		for s.isGap() {
+		return x.at(t, at)
+	}
+	isNoun := func(e *entry) bool { return e.kind == wordKind && e.role&(english.Function|english.Verb) == 0 }
+	key, _ := x.keyOf(t, i)
+	before, after := beside(-1), beside(+1)
+	word := [...]string{
+		pattern.Number: "number", pattern.Time: "date", pattern.Address: "address", pattern.Path: "path", pattern.ID: "id", pattern.Blank: "",
+	}[t[i].typ]
+	switch {
+	case key.kind == wordKind:
+		word = key.text
+	case t[i].typ == pattern.Number && isNoun(after) && (after.role&english.Unit != 0 || !isNoun(before)):
+		word = after.text
+	case isNoun(before) && (t[i].typ == pattern.Number || t[i].typ == pattern.ID || word == ""):
+		word = before.text
+	case word == "" && before.role&english.Preposition != 0:
+		word = before.text + "_value"
+	}
+	name := identifier(word)
+	if alias, found := aliases[name]; found && key.kind == wordKind {
+		return alias
+	}
+	return name
+}
+
+// identifier spells a word in small ASCII letters, digits and underscores.
+func identifier(word string) string {
+	const longest = 32
+	var out []byte
+	for i := range min(len(word), longest) {
+		isHump := classAt(word, i)&letter != 0 && word[i] < 'a' && i > 0 && word[i-1] >= 'a'
+		switch {
+		case classes[word[i]] == high:
+			return "value"
+		case isHump:
+			out = append(out, '_', word[i])
+		case classes[word[i]]&alnum != 0:
+			out = append(out, word[i])
+		default:
+			out = append(out, '_')
+		}
+	}
+	if name := strings.Trim(string(out), "_"); classAt(name, 0)&letter != 0 {
+		return strings.ToLower(name)
+	}
+	return "value"
+}
+
+// withDistinctNames numbers the names that come again, from 2.
+func withDistinctNames(variables []pattern.Variable) []pattern.Variable {
+	taken, uses := map[string]bool{}, map[string]int{}
+	for i, v := range variables {
+		for v.Name != "" && taken[variables[i].Name] {
+			uses[v.Name]++
+			variables[i].Name = v.Name + "_" + strconv.Itoa(uses[v.Name]+1)
+		}
+		taken[variables[i].Name] = true
+	}
+	return variables
+}
+
+// clearOfMarks makes each variable take in the tokens beside it that could match part of a witness's mark.
+func (x *lexicon) clearOfMarks(t template) template {
+	out := make(template, 0, len(t))
+	for i, each := range t {
+		text := x.entries[each.id].text
+		isInsideMark := text == "j" && x.at(t, i+1).kind == variableKind
+		if x.at(out, len(out)-1).kind == variableKind && (classAt(text, 0) == digit || isInsideMark) {
+			each = anyText
+		}
+		for each.isVariable() {
 			before := x.at(out, len(out)-1).text
 			if classAt(before, len(before)-1) != digit {
 				break
 			}
-			out, s = out[:len(out)-1], gap
+			out = out[:len(out)-1]
+			each = anyText
 		}
-		out = push(out, s)
+		out = push(out, each)
 	}
 	return out
 }
 
-// withoutOptional makes each optional gap take in the nearest token that is not a space.
-func (x *lexicon) withoutOptional(symbols []symbol) []symbol {
-	var out []symbol
-	for i := 0; i < len(symbols); i++ {
-		if symbols[i] != optional {
-			out = push(out, symbols[i])
+// withoutOptional makes each optional variable take in the nearest token that is not a space.
+func (x *lexicon) withoutOptional(t template) (out template) {
+	for i := 0; i < len(t); i++ {
+		if !t[i].is(optional) {
+			out = push(out, t[i])
 			continue
 		}
 		before := len(out)
-		for before > 0 && x.tokens[out[before-1]].sort == spaceSort {
+		for before > 0 && x.at(out, before-1).kind == spaceKind {
 			before--
 		}
 		if before > 0 {
-			out = push(out[:before-1], gap)
+			out = push(out[:before-1], anyText)
 			continue
 		}
-		for i < len(symbols) && (symbols[i] == optional || x.tokens[symbols[i]].sort == spaceSort) {
+		for i < len(t) && (t[i].is(optional) || x.at(t, i).kind == spaceKind) {
 			i++
 		}
-		out = push(out, gap)
+		out = push(out, anyText)
 	}
 	return out
 }
 
-// wholeFields widens each gap to the spaces around it.
-func (x *lexicon) wholeFields(symbols []symbol) []symbol {
-	var out []symbol
-	for start := 0; start < len(symbols); {
+// wholeFields widens each variable to the spaces around it.
+func (x *lexicon) wholeFields(t template) (out template) {
+	for start := 0; start < len(t); {
 		end := start + 1
-		for x.at(symbols, start).sort != spaceSort && x.at(symbols, end).sort != spaceSort {
+		for x.at(t, start).kind != spaceKind && x.at(t, end).kind != spaceKind {
 			end++
 		}
-		if field := symbols[start:end]; len(field) > 1 && slices.ContainsFunc(field, symbol.isGap) {
-			out = append(out, gap)
+		if field := t[start:end]; len(field) > 1 && x.has(field, variableKind) {
+			out = append(out, x.variableFor(field))
 		} else {
 			out = append(out, field...)
 		}

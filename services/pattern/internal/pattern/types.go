@@ -58,10 +58,10 @@ var expressions = [...]string{
 		`|FINE(?:R|ST)?|LOG|DETAIL|HINT|STATEMENT|TRC|DBG|INF|WRN|FTL|[VDIWEF]`,
 	Address: `(?:(?:[\w.+-]+@)?` + host + `|\d+\.\d+\.\d+\.\d+)(?::\d+)?` +
 		`|(?:` + hexDigit + `*:){2,}` + hexDigit + `+(?:\.\d+)*`,
-	Path: `[a-z][\w+]*://[^\s\x1b"'<>]*[^\s\x1b"'<>.,;:!?)\]}\\]` +
-		`|(?:[A-Za-z]:\\|\\\\|[~.]*/|[\w.-]+[/\\][\w.-]+[/\\]|[\w-]+\.[\w.-]+/)(?:` + inPath + ` [A-Z]\w*[/\\])*` + inPath + endsPath,
+	Path: `[a-z][\w+.]*://[^\s\x1b"'<>]*[^\s\x1b"'<>.,;:!?)\]}\\]` +
+		`|(?:[A-Za-z]:\\|\\\\|[~.]*/|[\w.-]+[/\\][\w.-]+[/\\]|[\w-]+\.[\w.-]+/)(?:` + inPath + ` [A-Z][a-z]\w*[/\\])*` + inPath + endsPath,
 	ID:      `-?` + idPart + `(?::` + idPart + `)*`,
-	Boolean: `[Tt]rue|[Ff]alse`,
+	Boolean: `[Tt]rue|[Ff]alse|TRUE|FALSE`,
 	Blank:   ``,
 }
 

@@ -193,6 +193,15 @@ func (p Pattern) Bare() Pattern {
 	return p
 }
 
+// Texts returns the Bare form of each of some patterns.
+func Texts(patterns []Pattern) []Pattern {
+	texts := make([]Pattern, len(patterns))
+	for i, p := range patterns {
+		texts[i] = p.Bare()
+	}
+	return texts
+}
+
 // GapRE2 is the regular expression of a gap in a pattern over characters, for
 // use with the flag s. Each field's own expression, which needs parentheses, is
 // passed through capture. With a group for each, a regular expression that

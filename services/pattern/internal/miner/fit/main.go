@@ -1,0 +1,137 @@
+//go:build ignore
+
+// Fit finds the weights of the miner's rule for joining, from labelled logs.
+//
+//	go run services/pattern/internal/miner/fit/main.go [-leave-out] SYSTEM...
+//
+// A system is a labelled log, NAME.csv, or a gettext catalogue, NAME.mo or
+// NAME.mo:en. From round numbers, the search moves one weight at a time by half a
+// bit, for as long as the mean of GA, PA and FTA gains more than a move costs.
+// With -leave-out it fits without each system in turn, and scores on that one.
+package main
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"log"
+
+	"github.com/conjecture-lab/conjecture/internal/logscore"
+	"github.com/conjecture-lab/conjecture/services/pattern/internal/index"
+	"github.com/conjecture-lab/conjecture/services/pattern/internal/miner"
+)
+
+const (
+	step = 0.5
+	// moveCost keeps a weight from moving for the sake of a few lines.
+	moveCost = 0.001
+)
+
+// scorer remembers the scores of each system under the weights that were tried.
+type scorer struct {
+	systems []*logscore.System
+	known   map[miner.Weights][]logscore.Scores
+}
+
+func main() {
+	leaveOut := flag.Bool("leave-out", false, "score each system under the weights that the others give")
+	flag.Parse()
+	systems, err := logscore.Open(flag.Args(), true)
+	if err != nil || len(systems) < 2 {
+		log.Fatal("give two or more systems: ", err)
+	}
+	s := scorer{systems, map[miner.Weights][]logscore.Scores{}}
+	all := s.fit(-1)
+	fmt.Println("weights", all)
+	var raw, others []logscore.Scores
+	for i, system := range systems {
+		weights := all
+		if *leaveOut {
+			weights = s.fit(i)
+		}
+		scores := s.scores(weights)[i]
+		fmt.Printf("%-16s %v\n", system.Name, scores)
+		if system.Raw {
+			raw = append(raw, scores)
+		} else {
+			others = append(others, scores)
+		}
+	}
+	fmt.Printf("%-16s %v\n%-16s %v\n", "mean of logs", logscore.Mean(raw), "of catalogues", logscore.Mean(others))
+}
+
+// fit returns the best weights that it finds for all systems but one.
+func (s *scorer) fit(leftOut int) miner.Weights {
+	best := miner.Start
+	for moved := true; moved; {
+		moved = false
+		for i := range best {
+			for _, change := range []float64{step, -step} {
+				tried := best
+				tried[i] += change
+				if s.merit(tried, leftOut) > s.merit(best, leftOut)+moveCost {
+					best = tried
+					moved = true
+				}
+			}
+		}
+	}
+	return best
+}
+
+func (s *scorer) merit(weights miner.Weights, leftOut int) (mean float64) {
+	for i, scores := range s.scores(weights) {
+		if i != leftOut {
+			mean += (scores["GA"] + scores["PA"] + scores["FTA"]) / 3 / float64(len(s.systems))
+		}
+	}
+	return mean
+}
+
+func (s *scorer) scores(weights miner.Weights) []logscore.Scores {
+	if s.known[weights] == nil {
+		for _, system := range s.systems {
+			scores, err := system.Score(learner(&weights))
+			if err != nil {
+				log.Fatal(err)
+			}
+			s.known[weights] = append(s.known[weights], scores)
+		}
+	}
+	return s.known[weights]
+}
+
+func learner(weights *miner.Weights) logscore.Learner {
+	return func(learned, matched []string) ([]logscore.Match, error) {
+		m, err := miner.New(miner.Options{Weights: weights})
+		if err != nil {
+			return nil, err
+		}
+		for _, line := range learned {
+			m.Add(line)
+		}
+		result, err := m.Snapshot().Learn(context.Background())
+		if err != nil {
+			return nil, err
+		}
+		patterns := index.New(result.Patterns)
+		matches := make([]logscore.Match, len(matched))
+		for i, line := range matched {
+			winner, spans := patterns.Match(line, nil)
+			if winner < 0 {
+				continue
+			}
+			p := result.Patterns[winner]
+			text := p.String()
+			matches[i] = logscore.Match{Pattern: &text, Fields: map[string]string{}}
+			for _, value := range spans[:p.Gaps()] {
+				matches[i].Values = append(matches[i].Values, line[value.Start:value.End])
+			}
+			fields := p.Fields()
+			for n, value := range spans[len(spans)-len(fields):] {
+				matches[i].Fields[fields[n].Name] = line[value.Start:value.End]
+			}
+		}
+		return matches, nil
+	}
+}

@@ -1,0 +1,322 @@
+// The third part of the miner is one rule for joining messages: join them if
+// that shortens the description of the log. Messages that differ only in one hole
+// can each be spelled out, or be one frame with a variable, and values for it.
+// With n distinct fillings x of the hole, the second way saves
+//
+//	sum over x of (value(x) + context + frame + pool * log2 n) - frame - variable
+//
+// bits. Here value(x) is how much cheaper x is as a value than as a constant,
+// context is the same for its neighbours, and frame is what it costs to repeat the
+// rest of the message. The term in n is there because each value makes the next one
+// less of a surprise. A filling whose own term is negative stays a constant, and
+// if one filling is a variable already, the last two terms have been paid.
+
+package miner
+
+import (
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/conjecture-lab/conjecture/services/pattern/internal/miner/english"
+)
+
+// weight names a term of the rule.
+type weight uint8
+
+// The first ones are the prior for a word, by its class. Their order is that of Weights.
+const (
+	verbWord       weight = iota // stopped, with
+	englishWord                  // open
+	identifierWord               // onReceive, IDLE
+	nameWord                     // alice, Lima
+	codeWord                     // eth0, notes.txt, and any value that the lexer has found
+	wasValue                     // the log has the word as a value elsewhere
+	isConstant                   // times log2 of the number of other messages that have it as a constant
+	furtherWord                  // for each word of a filling after the first
+	setting                      // the hole follows an equals sign, or is in quotes
+	labelled                     // it follows a colon or a word such as "user", or is in brackets
+	grammatical                  // it is a key, a function, a noun after its article, or a verb
+	frameWord                    // times log2 of the number of words in the frame
+	pool
+	variable
+	weights
+)
+
+// Weights are the terms of the rule for joining, in bits.
+type Weights [weights]float64
+
+// never is the saving of what must not be joined.
+var never = math.Inf(-1)
+
+const (
+	// firmFrame is the number of words past which a longer frame is no more evidence.
+	firmFrame = 8
+	// longestFilling is the most tokens of a filling that is neither enclosed nor a list.
+	longestFilling = 9
+)
+
+// filling is one text that a family has in a hole.
+type filling struct {
+	members []member
+	tokens  []token
+	bits    float64
+}
+
+// judge returns the members that a variable in one hole should stand for, and the bits that this saves.
+func (l *learner) judge(members []member, hole int, frame float64) (kept []member, saving float64) {
+	if frame < 1 {
+		return nil, never // the pattern would match nearly anything
+	}
+	w, first := l.weights, members[0]
+	context, isSetting := l.context(first.message, first.holes[hole])
+	frameBits := w[frameWord] * math.Log2(min(frame, firmFrame))
+	fillings, n, paid := fillingsOf(members, hole), 0, false
+	for i := range fillings {
+		f := &fillings[i]
+		f.bits = l.value(f, fillings, hole)
+		if m := f.members[0]; isSetting && l.isWholeSetting(m.tokens, m.holes[hole]) || first.isName && f.bits > never {
+			f.bits = max(f.bits, w[identifierWord])
+		}
+		if isVariable(f.tokens) {
+			n += int(f.tokens[0].fillings)
+		}
+		paid = paid || isVariable(f.tokens) || l.isMissing(f.members[0], hole)
+		if f.bits > 0 || len(f.tokens) == 1 {
+			n++
+		}
+	}
+	joined := 0
+	for _, f := range fillings {
+		bits := f.bits + context + frameBits
+		if f.bits > 0 || len(f.tokens) == 1 {
+			bits += w[pool] * math.Log2(float64(n))
+		}
+		if bits > 0 || isVariable(f.tokens) {
+			kept = append(kept, f.members...)
+			saving += max(bits, 0)
+			joined++
+		}
+	}
+	if joined < 2 {
+		return nil, never
+	}
+	if !paid {
+		saving -= frameBits + w[variable]
+	}
+	return kept, saving
+}
+
+func fillingsOf(members []member, hole int) (fillings []filling) {
+	places := map[string]int{}
+	var key []byte
+	for _, m := range members {
+		key = appendKey(key[:0], m.filling(hole))
+		place, known := places[string(key)]
+		if !known {
+			place = len(fillings)
+			places[string(key)] = place
+			fillings = append(fillings, filling{tokens: m.filling(hole)})
+		}
+		fillings[place].members = append(fillings[place].members, m)
+	}
+	return fillings
+}
+
+// value is how many bits cheaper a filling is as a value than as a constant.
+func (l *learner) value(f *filling, all []filling, hole int) float64 {
+	w, m := l.weights, f.members[0]
+	place := m.holes[hole]
+	first, last := l.at(f.tokens, 0), l.at(f.tokens, len(f.tokens)-1)
+	enclosed := l.closing(m.tokens, place.start-1) == place.end
+	switch {
+	case len(f.tokens) == 0:
+		return w[identifierWord]
+	case l.quantityEnd(m.tokens, place.start) >= place.end, l.isPlural(f, all, m.tokens[:place.start]):
+		return w[codeWord]
+	case l.isAside(m.tokens, place) || l.repeatsEnd(m.tokens, place.start) >= place.end:
+		return w[variable] // it pays for a variable, if some member lacks it
+	case l.isMissing(m, hole):
+		return w[nameWord]
+	case !enclosed && (first.kind >= spaceKind || last.kind >= spaceKind):
+		return never
+	}
+	words, sum := 0.0, 0.0
+	for i := range f.tokens {
+		bits := w[nameWord]
+		switch e := l.at(f.tokens, i); {
+		case e.kind == wordKind:
+			bits = w[e.class] - w[isConstant]*math.Log2(float64(max(e.messages-len(f.members), 0)+1))
+			if e.wasValue && e.class != verbWord {
+				bits = w[e.class] + w[wasValue]
+			}
+		case e.kind == variableKind && !enclosed && l.has(f.tokens, spaceKind):
+			return never
+		case e.kind == markKind && !enclosed && !strings.Contains("-._/@#+$:", e.text):
+			return never
+		case e.kind != letterKind || words > 0:
+			continue
+		}
+		words++
+		sum += bits
+	}
+	if words > 1 && isCapitalised(first.text) && isCapitalised(last.text) && !strings.HasSuffix(last.text, "ed") {
+		return max(w[first.class], w[last.class]) // a proper name: New Delhi, Frankfurt am Main
+	}
+	if words == 0 {
+		return w[codeWord]
+	}
+	return sum/words - w[furtherWord]*(words-1)
+}
+
+// reuseVariables applies the rule to single messages. Where a variable has been made after
+// a key, the next one costs nothing, so a word there that looks like a value becomes one.
+// So does a unit that has been part of a value.
+func (l *learner) reuseVariables() {
+	var next messageSet
+	for _, m := range l.messages {
+		wider := message{layouts: m.layouts, isName: m.isName}
+		for i, t := range m.tokens {
+			e := l.at(m.tokens, i)
+			if e.wasValue && e.role&english.Unit != 0 && l.quantityEnd(m.tokens, i-2) > i {
+				wider.tokens = wider.tokens[:len(wider.tokens)-1] // the space before the unit
+				t = anyText
+			} else if e.kind == wordKind && l.followsKey(m, i) {
+				t = anyText
+			}
+			wider.tokens = push(wider.tokens, t)
+		}
+		if l.frame(&wider, nil) >= 1 && l.allowsMessage(&wider) {
+			m = &wider
+		}
+		next.add(*m)
+	}
+	l.messages = next.list
+}
+
+// followsKey reports whether a word looks like a value, and follows one after which a variable has been made.
+func (l *learner) followsKey(m *message, i int) bool {
+	key := l.wordBefore(m.tokens, i)
+	if key == 0 || !l.keys[key] || l.at(m.tokens, i+1).kind == variableKind {
+		return false
+	}
+	e, next := l.at(m.tokens, i), l.at(m.tokens, i+2)
+	context, isSetting := l.context(m, span{i, i + 1})
+	endsPhrase := l.at(m.tokens, i+1).text != " " || next.kind != wordKind || next.role&english.Function != 0
+	return isSetting || endsPhrase && context >= 0 && (e.wasValue && e.role&english.Naming == 0 || context > 0 && e.class == nameWord)
+}
+
+// wordBefore returns the id of the word that only spaces and a mark or two part from a place, or 0.
+func (x *lexicon) wordBefore(tokens []token, start int) int32 {
+	const longestLink = len(`": "`)
+	for at := start - 1; at >= max(start-1-longestLink, 0) && !tokens[at].isVariable(); at-- {
+		if x.at(tokens, at).kind == wordKind {
+			return tokens[at].id
+		}
+	}
+	return 0
+}
+
+// isMissing reports whether a hole has the dash that stands for a missing value in a row.
+func (x *lexicon) isMissing(m member, hole int) bool {
+	at := m.holes[hole].start
+	return m.holes[hole].end == at+1 && x.at(m.tokens, at).text == "-" && x.at(m.tokens, at-1).kind == spaceKind && x.at(m.tokens, at+1).kind == spaceKind
+}
+
+// isPlural reports whether a filling follows a number, and is the singular or the plural of another.
+func (l *learner) isPlural(f *filling, all []filling, before []token) bool {
+	if len(all) != 2 || len(f.tokens) != 1 || len(all[0].tokens) != len(all[1].tokens) || l.at(before, len(before)-2).kind != variableKind {
+		return false
+	}
+	a, b := l.at(all[0].tokens, 0).text, l.at(all[1].tokens, 0).text
+	return a+"s" == b || b+"s" == a
+}
+
+// context is how many bits the neighbours of a hole make a value cheaper there.
+// In a setting, they alone tell.
+func (l *learner) context(m *message, hole span) (bits float64, isSetting bool) {
+	w, at := l.weights, hole.start-1
+	enclosed := l.closing(m.tokens, at) == hole.end
+	quoted := enclosed && m.tokens[at].id == m.tokens[hole.end].id
+	if l.at(m.tokens, at).kind == spaceKind {
+		at--
+	}
+	before, after, next := l.at(m.tokens, at), l.at(m.tokens, hole.end), l.at(m.tokens, hole.end+1)
+	key, link := l.keyOf(m.tokens, hole.start)
+	switch {
+	case m.isName:
+		return 0, false
+	case key.role&english.Reporting != 0 && link != ":", quoted && next.text == ":" && after.text == `"`:
+		return 2 * w[grammatical], false
+	case !enclosed && hole.start < hole.end && (after.text == "=" || after.text == "(" || after.text == ":" && link == ""):
+		return w[grammatical], false
+	case link == "=" || link == `":`, quoted && before.text != `"`:
+		return w[setting], true
+	case link == ":" && at == hole.start-1:
+		return w[setting], at > 1
+	case link == ":" || enclosed || after.text == "-" && next.kind == variableKind || before.role&english.Naming != 0:
+		return w[labelled], false
+	case before.role&english.Article != 0,
+		before.text == "to" && next.kind == wordKind && next.role&english.Preposition == 0 && !isCapitalised(l.at(m.tokens, hole.start).text),
+		hole.end == len(m.tokens) && hole.start > 2 && before.class == nameWord && before.kind == wordKind && !isCapitalised(l.at(m.tokens, hole.start).text): // in other languages, the verb may come last
+		return w[grammatical], false
+	}
+	return 0, false
+}
+
+// keyOf returns the word that an equals sign or a colon links to a place, and that link: =, : or ": as in JSON.
+func (x *lexicon) keyOf(tokens []token, start int) (key *entry, link string) {
+	at := start - 1
+	pass := func(texts ...string) bool {
+		found := slices.Contains(texts, x.at(tokens, at).text)
+		if found {
+			at--
+		}
+		return found
+	}
+	if x.at(tokens, at).closer != 0 {
+		at--
+	}
+	spaced := pass(" ")
+	link = x.at(tokens, at).text
+	if !pass("=", ":") {
+		return &outside, ""
+	}
+	if link == "=" {
+		pass(":")
+	}
+	if !pass(" ") && spaced && link == "=" {
+		return &outside, "" // the value of that key is empty
+	}
+	if pass(`"`) {
+		link = `"` + link
+	}
+	if x.at(tokens, at).kind != wordKind {
+		return &outside, ""
+	}
+	return x.at(tokens, at), link
+}
+
+// frame counts the words of a message outside some holes. A letter of a script
+// without spaces is half a word, and so is a mark in a name or in a row of values.
+func (x *lexicon) frame(m *message, holes []span) float64 {
+	var words, marks float64
+	for i := 0; i < len(m.tokens) && words < firmFrame; i++ {
+		for len(holes) > 0 && holes[0].end <= i {
+			holes = holes[1:]
+		}
+		switch e := x.at(m.tokens, i); {
+		case len(holes) > 0 && holes[0].start <= i:
+		case e.kind == wordKind:
+			words++
+		case e.kind == letterKind:
+			words += 0.5
+		case e.kind == markKind && (m.isName || strings.Contains(",;|", e.text)):
+			marks += 0.5
+		}
+	}
+	if m.isName || words == 0 {
+		return words + marks
+	}
+	return words
+}
