@@ -106,7 +106,7 @@ func (p *partition) merge(w tree, into int32) (negative int32) {
 			}
 		}
 	}
-	if negative != automaton.None {
+	if negative != automaton.None || p.stopped() { // an unfinished trial proves nothing
 		p.undo()
 		return negative
 	}
@@ -227,19 +227,27 @@ func (p *partition) undo() {
 
 func (t *trial) reset() { t.edges, t.arrivals, t.done = t.edges[:0], t.arrivals[:0], 0 }
 
-// automaton exports the quotient once every prefix has been taken up.
+// automaton exports the quotient. Blocks come first, least first, and each
+// prefix that has not been taken up is a state of its own.
 func (p *partition) automaton(alphabet []string) *automaton.Automaton {
 	d := automaton.Draft{Alphabet: alphabet, Labels: make([]automaton.Label, max(len(p.blocks), 1))}
-	for b, q := range p.blocks {
-		if p.nodes[p.states[q].tails].example != automaton.None {
-			d.Labels[b] = automaton.Accept
+	states := make([]automaton.State, len(p.prefixes))
+	for i, w := range p.prefixes {
+		if w.state != automaton.None && p.states[w.state].block != automaton.None {
+			states[i] = p.states[w.state].block
+		} else {
+			states[i] = automaton.State(len(d.Labels))
+			d.Labels = append(d.Labels, automaton.Reject)
 		}
-		for _, e := range p.states[q].edges {
-			d.Transitions = append(d.Transitions, automaton.Transition{From: automaton.State(b), Symbol: e.symbol, To: p.states[e.to].block})
+		if p.nodes[p.positives.root+tree(i)].example != automaton.None {
+			d.Labels[states[i]] = automaton.Accept
 		}
-	}
-	if len(p.blocks) > 0 {
-		d.Initial = p.states[p.prefix(p.positives.root).state].block
+		if w.parent == empty {
+			d.Initial = states[i]
+			continue
+		}
+		symbol := w.key.Word[len(w.key.Word)-1]
+		d.Transitions = append(d.Transitions, automaton.Transition{From: states[w.parent-p.positives.root], Symbol: symbol, To: states[i]})
 	}
 	return d.Build()
 }

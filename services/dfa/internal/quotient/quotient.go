@@ -33,6 +33,8 @@ type Options struct {
 	Seed       uint64 // for Random
 	TraceLimit int    // how many steps to record
 	MaxBytes   int64  // the memory to stay within, or 0 for any
+	// Meter, if set, bounds the merging. It must stop when the context does.
+	Meter *work.Meter
 }
 
 // Result is what Learn found.
@@ -42,6 +44,8 @@ type Result struct {
 	// negative that the merge would accept; the second is None.
 	Trace    []merge.Step
 	TraceCut bool // there were more steps than the limit
+	// Unfinished says that the meter ran out. The automaton still agrees with the sample.
+	Unfinished bool
 }
 
 // prefix is a prefix of a positive.
@@ -67,14 +71,22 @@ func Learn(ctx context.Context, examples *sample.Snapshot, options Options) (Res
 	l.fits = l.checkMemory
 	bound := options.Order.Bind(examples.Alphabet())
 	l.plant(examples, bound)
-	for _, w := range l.sortPrefixes(bound) {
+	sorted := l.sortPrefixes(bound)
+	if l.err != nil {
+		return Result{}, l.err
+	}
+	l.meter = cmp.Or(options.Meter, l.meter)
+	for _, w := range sorted {
 		if l.stopped() {
 			break
 		}
 		l.takeUp(w)
 	}
 	if l.err != nil {
-		return Result{}, l.err
+		if ctx.Err() != nil || !l.meter.Done() {
+			return Result{}, l.err
+		}
+		l.Result = Result{Unfinished: true}
 	}
 	l.Automaton = l.automaton(examples.Alphabet())
 	return l.Result, nil

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/conjecture-lab/conjecture/internal/work"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/automaton"
 	. "github.com/conjecture-lab/conjecture/services/dfa/internal/automaton/automatontest"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/merge"
@@ -146,6 +147,25 @@ func TestRandomBlocksAreAdmissibleAndBlockersBlock(t *testing.T) {
 	}
 	if notLeast == 0 {
 		t.Error("the random block was always the least")
+	}
+}
+
+func TestAnUnfinishedQuotientAgreesWithTheSample(t *testing.T) {
+	unfinished := 0
+	for seed := range rounds(1000) {
+		examples, o := randomCase(seed)
+		result := mustLearn(t, examples, Options{Order: o, Meter: work.NewMeter(t.Context()).Part(int64(seed % 200))})
+		if result.Unfinished {
+			unfinished++
+		}
+		for example := range examples.All() {
+			if result.Automaton.Run(example.Word) != example.Label {
+				t.Fatalf("seed %d: %s is wrong on %v", seed, Format(result.Automaton), example.Word)
+			}
+		}
+	}
+	if unfinished == 0 {
+		t.Error("no run was cut short")
 	}
 }
 
