@@ -20,8 +20,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/conjecture-lab/conjecture/internal/work"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/automaton"
-	"github.com/conjecture-lab/conjecture/services/dfa/internal/merge"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/sample"
 )
 
@@ -33,6 +33,8 @@ const (
 	rarestStep = 512
 	// clearDifference is the log Bayes factor of one pair that rules a merge out.
 	clearDifference = -8
+	// compareSteps is the work of comparing one pair.
+	compareSteps = 16
 )
 
 // mergeParams says how readily nodes are merged, in log odds.
@@ -58,106 +60,97 @@ func Alergia(ctx context.Context, examples *sample.Snapshot) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	a := t.alergia(ctx, paramSets[0])
-	if a == nil {
-		return Result{}, ctx.Err()
-	}
-	return Result{Automaton: t.withFrequencies(a)}, nil
+	meter := work.NewMeter(ctx)
+	return t.result(meter, t.alergia(meter, paramSets[0]), 0)
 }
 
-// counts add up the weights of words.
-type counts struct {
-	passage
-	taken int64 // of the transition that the node names
-}
-
+// merger is a tree in the course of being merged: see fold.go.
 type merger struct {
-	*merge.Hypothesis
+	*tree
 	mergeParams
-	prior  prior
-	counts []counts // by node
+	meter *work.Meter
+	reds  []*node
+	blues []blue
+	ids   int // of blue nodes, given so far
 	// laterReds lists by symbol, and last for stopping, the red nodes from
 	// alwaysTried on that are known to take that step.
-	laterReds [][]merge.Red
+	laterReds [][]*node
 
 	// Of the present comparison.
 	total      float64 // its log Bayes factors, with no limit on the credit
-	ahead      []merge.Meeting
+	ahead      []pair
 	leastTaken int64
 }
 
+type pair struct{ into, from *node }
+
 // alergia returns a trim automaton that counts the weights of words, or nil if
-// the context ends.
-func (t *tree) alergia(ctx context.Context, params mergeParams) *automaton.Automaton {
-	m := &merger{Hypothesis: t.hypothesis.Clone(), mergeParams: params, prior: t.prior, counts: make([]counts, len(t.nodes))}
-	m.laterReds = make([][]merge.Red, len(t.alphabet)+1)
-	for i, n := range t.nodes {
-		m.counts[i] = counts{n.passage, n.visits}
-	}
-	for round := m.busiestBlues(); len(round) > 0; round = m.busiestBlues() {
-		for _, b := range round {
-			if ctx.Err() != nil {
+// the meter stops.
+func (t *tree) alergia(meter *work.Meter, params mergeParams) *automaton.Automaton {
+	m := &merger{tree: t, mergeParams: params, meter: meter, laterReds: make([][]*node, len(t.alphabet)+1)}
+	m.promote(t.root())
+	for len(m.blues) > 0 {
+		for _, b := range m.takeBusiestBlues() {
+			m.decide(b.node)
+			if meter.Done() {
 				return nil
 			}
-			m.decide(b)
 		}
 	}
 	return m.automaton()
 }
 
-// busiestBlues returns the blue nodes with over half the visits of the busiest,
-// in falling order. Deciding them together saves a search for each.
-func (m *merger) busiestBlues() (round []merge.Blue) {
-	visits := func(b merge.Blue) int64 { return m.counts[b.Node].visits }
+// takeBusiestBlues removes the blue nodes with over half the visits of the busiest,
+// and returns them in falling order. Deciding them together saves a search for each.
+func (m *merger) takeBusiestBlues() (round []blue) {
 	var most int64
-	for _, b := range m.Blues() {
-		most = max(most, visits(b))
+	for _, b := range m.blues {
+		most = max(most, b.visits)
 	}
-	for _, b := range m.Blues() {
-		if visits(b) > most/2 {
+	others := m.blues[:0]
+	for _, b := range m.blues {
+		if b.visits > most/2 {
 			round = append(round, b)
+		} else {
+			others = append(others, b)
 		}
 	}
-	slices.SortFunc(round, func(a, b merge.Blue) int {
-		return cmp.Or(cmp.Compare(visits(b), visits(a)), cmp.Compare(a.ID, b.ID))
+	m.blues = others
+	slices.SortFunc(round, func(a, b blue) int {
+		return cmp.Or(cmp.Compare(b.visits, a.visits), cmp.Compare(a.id, b.id))
 	})
 	return round
 }
 
 // decide merges a blue node into the red one that is most like it, among those
 // that the odds favour, or promotes it.
-func (m *merger) decide(b merge.Blue) {
-	best, bestTotal := merge.Red(automaton.None), math.Inf(-1)
-	m.leastTaken = m.counts[b.Node].visits / rarestStep
-	threshold := m.threshold + m.caution*math.Log(float64(m.counts[b.Node].visits))
-	try := func(r merge.Red) {
-		m.total, m.ahead = 0, m.ahead[:0]
-		if m.compare(m.Node(r), b.Node, horizon) > threshold && m.total > bestTotal {
-			best, bestTotal = r, m.total
+func (m *merger) decide(b *node) {
+	var best *node
+	bestTotal := math.Inf(-1)
+	m.leastTaken = b.visits / rarestStep
+	threshold := m.threshold + m.caution*math.Log(float64(b.visits))
+	try := func(reds []*node) {
+		for _, r := range reds {
+			m.total = 0
+			m.ahead = m.ahead[:0]
+			if m.compare(r, b, horizon) > threshold && m.total > bestTotal {
+				best, bestTotal = r, m.total
+			}
 		}
 	}
-	for r := range merge.Red(min(m.Reds(), alwaysTried)) {
-		try(r)
+	try(m.reds[:min(len(m.reds), alwaysTried)])
+	try(m.laterReds[m.usualStep(b)])
+	if best == nil {
+		m.promote(b)
+	} else {
+		m.merge(best, b)
 	}
-	for _, r := range m.laterReds[m.usualStep(b.Node)] {
-		try(r)
-	}
-	m.apply(b, best)
 }
 
-// apply makes a decision, and keeps laterReds up to date.
-func (m *merger) apply(b merge.Blue, into merge.Red) {
-	others := len(m.Blues()) - 1
-	if into != automaton.None {
-		m.MergeBy(into, b, m.add)
-	} else if r := m.Promote(b); r >= alwaysTried && m.counts[b.Node].stops > 0 {
-		m.laterReds[m.stop()] = append(m.laterReds[m.stop()], r)
-	}
-	m.Commit()
-	for _, added := range m.Blues()[others:] {
-		if added.Parent >= alwaysTried {
-			m.laterReds[added.Symbol] = append(m.laterReds[added.Symbol], added.Parent)
-		}
+// noteStep keeps laterReds up to date.
+func (m *merger) noteStep(red *node, step automaton.Symbol) {
+	if red.red >= alwaysTried {
+		m.laterReds[step] = append(m.laterReds[step], red)
 	}
 }
 
@@ -165,36 +158,26 @@ func (m *merger) apply(b merge.Blue, into merge.Red) {
 func (m *merger) stop() automaton.Symbol { return automaton.Symbol(len(m.laterReds) - 1) }
 
 // usualStep returns what most words do next at a node.
-func (m *merger) usualStep(n merge.Node) automaton.Symbol {
-	usual, most := m.stop(), m.counts[n].stops
-	for child := range m.Children(n) {
-		if taken := m.counts[child.Edge].taken; taken > most {
-			usual, most = child.Symbol, taken
+func (m *merger) usualStep(n *node) automaton.Symbol {
+	usual, most := m.stop(), n.stops
+	for child := range m.children(n) {
+		if child.taken > most {
+			usual, most = child.symbol, child.taken
 		}
 	}
 	return usual
 }
 
-func (m *merger) add(met merge.Meeting) bool {
-	from := m.counts[met.From]
-	m.counts[met.Into].visits += from.visits
-	m.counts[met.Into].stops += from.stops
-	if met.Edge != 0 {
-		m.counts[met.Edge].taken += from.taken
-	}
-	return true
-}
-
 // compare returns the log odds that two nodes are one state.
-func (m *merger) compare(into, from merge.Node, depth int) float64 {
+func (m *merger) compare(into, from *node, depth int) float64 {
 	first := len(m.ahead)
 	odds := m.compareStep(into, from)
-	if odds < clearDifference {
+	if odds < clearDifference || !m.meter.Spend(compareSteps) {
 		return math.Inf(-1)
 	}
 	m.total += odds
 	for i, end := first, len(m.ahead); i < end && depth > 0 && !math.IsInf(odds, -1); i++ {
-		odds += min(m.creditAhead, m.compare(m.ahead[i].Into, m.ahead[i].From, depth-1))
+		odds += min(m.creditAhead, m.compare(m.ahead[i].into, m.ahead[i].from, depth-1))
 	}
 	m.ahead = m.ahead[:first]
 	return odds
@@ -202,37 +185,21 @@ func (m *merger) compare(into, from merge.Node, depth int) float64 {
 
 // compareStep returns the log Bayes factor of two nodes' next step alone, and
 // lists the pairs of successors that lie ahead.
-func (m *merger) compareStep(into, from merge.Node) float64 {
-	a, b := m.counts[into], m.counts[from]
-	factor := m.prior.stopsAlike(a.passage, b.passage)
+func (m *merger) compareStep(into, from *node) float64 {
+	a, b := into.passage, from.passage
+	factor := m.prior.stopsAlike(a, b)
 	if a.stops > 0 && b.stops > 0 && factor.belowOne() {
 		factor = product{factor: 1} // how often words stop depends on where the sample was cut off
 	}
 	factor.rise(symbolWeight, symbolWeight+float64(a.steps()), b.steps())
-	for child := range m.Children(from) {
-		if other, taken := m.Child(into, child.Symbol), m.counts[child.Edge].taken; other.Node != 0 && taken > 0 {
-			weight := m.prior.Symbols[child.Symbol]
-			factor.rise(weight+float64(m.counts[other.Edge].taken), weight, taken)
-			if taken >= m.leastTaken {
-				m.ahead = append(m.ahead, merge.Meeting{Into: other.Node, From: child.Node})
+	for child := range m.children(from) {
+		if other := m.child(into, child.symbol); other != nil {
+			weight := m.prior.Symbols[child.symbol]
+			factor.rise(weight+float64(other.taken), weight, child.taken)
+			if child.taken >= m.leastTaken {
+				m.ahead = append(m.ahead, pair{other.target(), child})
 			}
 		}
 	}
 	return factor.log()
-}
-
-// automaton returns the part of the hypothesis that positives use.
-func (m *merger) automaton() *automaton.Automaton {
-	a, nodes, edges := m.Export()
-	d := a.Draft()
-	d.StopCounts = make([]uint64, len(nodes))
-	for q, n := range nodes {
-		d.StopCounts[q] = uint64(m.counts[n].stops)
-		d.Labels[q] = automaton.Label(min(m.counts[n].stops, 1))
-	}
-	for i, edge := range edges {
-		d.Transitions[i].Count = uint64(m.counts[edge].taken)
-	}
-	d.Transitions = slices.DeleteFunc(d.Transitions, func(t automaton.Transition) bool { return t.Count == 0 })
-	return d.Build()
 }

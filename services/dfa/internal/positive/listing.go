@@ -9,8 +9,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/conjecture-lab/conjecture/internal/work"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/automaton"
-	"github.com/conjecture-lab/conjecture/services/dfa/internal/merge"
 )
 
 // A sample that needs more states, or has longer words, is not taken for a list.
@@ -20,60 +20,63 @@ const mostListedStates, mostListedLength = 64, 1000
 // list goes on from both alike, as far as it reaches. It does not read the longest
 // words, among which the list may end. The result counts the weights of words, and
 // is nil if the sample turns out to be no list.
-func (t *tree) listed() *automaton.Automaton {
+func (t *tree) listed(meter *work.Meter) *automaton.Automaton {
 	if t.weighted || len(t.lengths) > mostListedLength {
 		return nil
 	}
-	nearest, complete := t.nearestStops(), len(t.lengths)-2 // the length up to which no word is missing
+	complete := int32(len(t.lengths) - 2) // the length up to which no word is missing
 	d := automaton.Draft{Alphabet: t.alphabet}
-	reds, depths := []merge.Node{merge.Root}, []int{0}
+	reds := []*node{t.root()}
 	for q := 0; q < len(reds); q++ {
-		d.Labels = append(d.Labels, automaton.Label(min(t.nodes[reds[q]].stops, 1)))
-		for child := range t.hypothesis.Children(reds[q]) {
-			reach := complete - (depths[q] + 1)
-			to := slices.IndexFunc(reds, func(red merge.Node) bool { return t.goOnAlike(red, child.Node, reach, nearest) })
+		d.Labels = append(d.Labels, automaton.Label(min(reds[q].stops, 1)))
+		for child := range t.children(reds[q]) {
+			reach := complete - child.words.depth
+			to := slices.IndexFunc(reds, func(red *node) bool { return t.goOnAlike(red, child, reach) })
 			if to < 0 {
-				to, reds, depths = len(reds), append(reds, child.Node), append(depths, depths[q]+1)
+				to = len(reds)
+				reds = append(reds, child)
 			}
-			if len(reds) > mostListedStates {
+			if len(reds) > mostListedStates || meter.Done() {
 				return nil
 			}
-			d.Transitions = append(d.Transitions, automaton.Transition{From: automaton.State(q), Symbol: child.Symbol, To: automaton.State(to)})
+			d.Transitions = append(d.Transitions, automaton.Transition{From: automaton.State(q), Symbol: child.symbol, To: automaton.State(to)})
 		}
 	}
-	return t.count(d.Build().Trim(), func(n node) uint64 { return uint64(n.stops) })
+	return t.count(meter, d.Build().Trim(), byWeight)
 }
 
-// nearestStops returns, by node, the fewest symbols that lead on to a positive word.
-func (t *tree) nearestStops() []int32 {
-	nearest := slices.Repeat([]int32{math.MaxInt32 - 1}, len(t.nodes))
-	for i := merge.Node(len(t.nodes) - 1); i >= merge.Root; i-- {
-		if t.nodes[i].stops > 0 {
-			nearest[i] = 0
-		}
-		parent := t.nodes[i].parent
-		nearest[parent] = min(nearest[parent], nearest[i]+1)
+// nearestStop returns the fewest symbols that lead from a node, which may be nil, to a positive word.
+func (t *tree) nearestStop(n *node) int32 {
+	if n == nil {
+		return math.MaxInt32
 	}
-	nearest[0] = math.MaxInt32 // no node
-	return nearest
+	if n.nearest == 0 {
+		s := n.words
+		shortest := t.words[s.from].length
+		for i := s.from + 1; i < s.to; i = t.words[i].branchEnd {
+			shortest = min(shortest, t.words[i].shortest)
+		}
+		n.nearest = shortest - s.depth + 1
+	}
+	return n.nearest - 1
 }
 
 // goOnAlike reports whether the same words of at most some length lead from two
-// nodes, of which either may be none, to positive words.
-func (t *tree) goOnAlike(u, v merge.Node, length int, nearest []int32) bool {
-	if int(min(nearest[u], nearest[v])) > length {
+// nodes, of which the first may be nil, to positive words.
+func (t *tree) goOnAlike(u, v *node, length int32) bool {
+	if min(t.nearestStop(u), t.nearestStop(v)) > length {
 		return true
 	}
-	if nearest[u] != nearest[v] {
+	if t.nearestStop(u) != t.nearestStop(v) {
 		return false
 	}
-	for child := range t.hypothesis.Children(u) {
-		if t.hypothesis.Child(v, child.Symbol).Node == 0 && int(nearest[child.Node]) < length {
+	for child := range t.children(u) {
+		if t.child(v, child.symbol) == nil && t.nearestStop(child) < length {
 			return false
 		}
 	}
-	for child := range t.hypothesis.Children(v) {
-		if !t.goOnAlike(t.hypothesis.Child(u, child.Symbol).Node, child.Node, length-1, nearest) {
+	for child := range t.children(v) {
+		if !t.goOnAlike(t.child(u, child.symbol), child, length-1) {
 			return false
 		}
 	}

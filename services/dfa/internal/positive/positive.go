@@ -16,6 +16,7 @@ import (
 	"slices"
 
 	"github.com/conjecture-lab/conjecture/internal/parallel"
+	"github.com/conjecture-lab/conjecture/internal/work"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/automaton"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/sample"
 )
@@ -45,30 +46,28 @@ func Learn(ctx context.Context, examples *sample.Snapshot) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
+	meter := work.NewMeter(ctx)
 	if t.holdsAllShortWords() {
-		return Result{t.withFrequencies(t.newWindows().automaton()), 1}, nil
+		return t.result(meter, t.testable(meter, 1, 1).Automaton, 1)
 	}
-	learners := t.learners(ctx)
+	learners := t.learners()
 	candidates := make([]candidate, len(learners))
-	parallel.For(parallel.Workers(), len(learners), func(_, i int) { candidates[i] = learners[i]() })
-	if err := ctx.Err(); err != nil {
-		return Result{}, err
-	}
+	parallel.For(parallel.Workers(), len(learners), func(_, i int) { candidates[i] = learners[i](work.NewMeter(ctx)) })
 	best := likeliest(candidates...)
-	return Result{t.withFrequencies(best.Automaton), best.K}, nil
+	return t.result(meter, best.Automaton, best.K)
 }
 
 // learners returns the ways to a candidate that suit the sample, simplest first.
-func (t *tree) learners(ctx context.Context) (learners []func() candidate) {
+func (t *tree) learners() (learners []func(*work.Meter) candidate) {
 	widest, ways := largeK, paramSets[:1]
-	if len(t.nodes) <= fewNodes {
+	if t.small() {
 		widest, ways = MaxK, paramSets
 	}
-	learners = append(learners, func() candidate { return t.testable(ctx, 1, widest) })
+	learners = append(learners, func(meter *work.Meter) candidate { return t.testable(meter, 1, widest) })
 	for _, params := range ways {
-		learners = append(learners, func() candidate { return t.rate(t.alergia(ctx, params), 0) })
+		learners = append(learners, func(meter *work.Meter) candidate { return t.rate(t.alergia(meter, params), 0) })
 	}
-	return append(learners, func() candidate { return t.rate(t.listed(), 0) })
+	return append(learners, func(meter *work.Meter) candidate { return t.rate(t.listed(meter), 0) })
 }
 
 // candidate is a language, as its minimal automaton with the words'

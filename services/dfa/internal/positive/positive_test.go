@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -268,5 +269,24 @@ func TestRefusals(t *testing.T) {
 		if _, err := learn(cancelled, examples); !errors.Is(err, context.Canceled) {
 			t.Errorf("%s, cancelled: %v", name, err)
 		}
+	}
+}
+
+func TestLongRandomWordsTakeLittleMemory(t *testing.T) {
+	const count, length = 2000, 500
+	rng := automatontest.Rand(1)
+	words := make([]word, count)
+	for i := range words {
+		for range length {
+			words[i] = append(words[i], rng.Int32N(4))
+		}
+	}
+	examples := positives(automatontest.Alphabet(4), words)
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	must(Learn(t.Context(), examples))
+	runtime.ReadMemStats(&after)
+	if perSymbol := (after.TotalAlloc - before.TotalAlloc) / (count * length); perSymbol > 12 {
+		t.Errorf("learning allocated %d bytes for each symbol", perSymbol)
 	}
 }

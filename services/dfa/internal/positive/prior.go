@@ -7,7 +7,6 @@ import (
 	"math"
 
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/automaton"
-	"github.com/conjecture-lab/conjecture/services/dfa/internal/merge"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/score"
 )
 
@@ -26,24 +25,30 @@ type prior struct{ score.WalkModel }
 
 func newPrior(t *tree) prior {
 	p := prior{score.WalkModel{Stop: stopWeight, Symbols: make([]float64, len(t.alphabet))}}
-	var steps, edges float64
-	for _, n := range t.nodes[merge.Root+1:] {
-		if n.visits > 0 {
-			p.Symbols[n.symbol]++
-			steps, edges = steps+float64(n.visits), edges+1
-		}
+	for _, symbol := range t.symbols {
+		p.Symbols[symbol]++
+	}
+	edges := float64(len(t.symbols))
+	var steps float64
+	for i := range t.len() {
+		steps += float64(t.weight(i)) * float64(t.words[i].length)
 	}
 	for s, count := range p.Symbols {
 		p.Symbols[s] = symbolWeight * (count + 1) / (edges + float64(len(p.Symbols)))
 	}
 	// Half of the states accept, so they stop twice as often as the average one.
-	words := float64(max(t.nodes[merge.Root].visits, 1))
+	words := float64(max(t.words[t.len()].weightBefore, 1))
 	p.GoOn = stopWeight * max(1, (steps-words)/(2*words))
 	return p
 }
 
 // passage counts the visits to a state, and those of them that stop there.
 type passage struct{ visits, stops int64 }
+
+func (p *passage) add(other passage) {
+	p.visits += other.visits
+	p.stops += other.stops
+}
 
 func (p passage) steps() int64 { return p.visits - p.stops }
 
@@ -83,7 +88,7 @@ func (t *tree) logPosterior(a *automaton.Automaton) float64 {
 		likelihood = max(likelihood, logListing(a, t.lengths))
 	}
 	wiring := math.Ln2 * score.Wiring(a.States(), len(a.Edges))
-	if len(t.nodes) > fewNodes {
+	if !t.small() {
 		wiring *= largeWiringShare
 	}
 	return likelihood - wiring

@@ -11,8 +11,8 @@ import (
 	"context"
 
 	"github.com/conjecture-lab/conjecture/internal/fault"
+	"github.com/conjecture-lab/conjecture/internal/work"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/automaton"
-	"github.com/conjecture-lab/conjecture/services/dfa/internal/merge"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/sample"
 )
 
@@ -31,75 +31,71 @@ func KTestable(ctx context.Context, examples *sample.Snapshot, k int) (Result, e
 	if err != nil {
 		return Result{}, err
 	}
-	found := t.testable(ctx, max(k, 1), cmp.Or(k, MaxK))
-	if err := ctx.Err(); err != nil {
-		return Result{}, err
-	}
-	return Result{t.withFrequencies(found.Automaton), found.K}, nil
+	meter := work.NewMeter(ctx)
+	found := t.testable(meter, max(k, 1), cmp.Or(k, MaxK))
+	return t.result(meter, found.Automaton, found.K)
 }
 
 // testable returns the likeliest language for a range of k. It widens the window
 // until two in a row have brought no gain, since a forbidden window need not show
-// in the next shorter one. Its result is void if the context has ended.
-func (t *tree) testable(ctx context.Context, least, most int) candidate {
+// in the next shorter one. Its result is void if the meter has stopped.
+func (t *tree) testable(meter *work.Meter, least, most int) candidate {
 	const patience = 2
-	w := t.newWindows()
-	for w.k < least && ctx.Err() == nil {
-		w.widen()
-	}
-	best := t.rate(w.automaton(), w.k)
-	for w.k < min(best.K+patience, most) && ctx.Err() == nil {
-		w.widen()
-		best = likeliest(best, t.rate(w.automaton(), w.k))
+	best := t.rate(nil, least)
+	var windows automaton.Draft
+	for k := 1; k <= min(max(best.K, least)+patience, most); k++ {
+		windows = t.widen(meter, windows, k)
+		if meter.Done() {
+			break
+		}
+		if k == least {
+			best = t.rate(windows.Build(), k)
+		} else if k > least {
+			best = likeliest(best, t.rate(windows.Build(), k))
+		}
 	}
 	return best
 }
 
-// windows is the k-testable automaton of a tree, counting the weights of words.
-type windows struct {
-	tree  *tree
-	k     int
-	draft automaton.Draft
-	state []automaton.State // by node
-	next  []automaton.State // by node: its state for k+1, which is its transition plus one
-}
-
-func (t *tree) newWindows() *windows {
-	w := &windows{tree: t, k: 1, state: make([]automaton.State, len(t.nodes)), next: make([]automaton.State, len(t.nodes))}
-	w.collect(1)
-	return w
-}
-
-func (w *windows) widen() {
-	w.k++
-	w.state, w.next = w.next, w.state
-	w.collect(len(w.draft.Transitions) + 1)
-}
-
-func (w *windows) automaton() *automaton.Automaton { return w.draft.Build() }
-
-// collect finds the transitions between the nodes' states.
-func (w *windows) collect(states int) {
-	d := automaton.Draft{Alphabet: w.tree.alphabet, Labels: make([]automaton.Label, states), StopCounts: make([]uint64, states)}
-	known := make(map[uint64]int32, states)
-	for i := merge.Root; int(i) < len(w.tree.nodes); i++ {
-		n := w.tree.nodes[i]
-		if n.repeats > 0 {
-			d.Labels[w.state[i]] = automaton.Accept
-			d.StopCounts[w.state[i]] += uint64(n.stops)
-		}
-		if i == merge.Root || n.visits == 0 {
-			continue
-		}
-		key := uint64(w.state[n.parent])<<32 | uint64(n.symbol)
-		index, ok := known[key]
-		if !ok {
-			index = int32(len(d.Transitions))
-			known[key] = index
-			d.Transitions = append(d.Transitions, automaton.Transition{From: w.state[n.parent], Symbol: n.symbol, To: w.state[i]})
-		}
-		d.Transitions[index].Count += uint64(n.visits)
-		w.next[i] = index + 1
+// widen returns the k-testable automaton, counting the weights of words, given
+// that for k-1. State q+1 stands for transition q of that one.
+func (t *tree) widen(meter *work.Meter, narrow automaton.Draft, k int) automaton.Draft {
+	type window struct {
+		from   automaton.State
+		symbol automaton.Symbol
 	}
-	w.draft = d
+	narrowEdges := make(map[window]int32, len(narrow.Transitions))
+	for i, e := range narrow.Transitions {
+		narrowEdges[window{e.From, e.Symbol}] = int32(i)
+	}
+	target := func(w window) automaton.State {
+		if k == 1 {
+			return 0
+		}
+		if w.from > 0 {
+			w.from = narrow.Transitions[w.from-1].To
+		}
+		return narrowEdges[w] + 1
+	}
+
+	states := len(narrow.Transitions) + 1
+	d := automaton.Draft{Alphabet: t.alphabet, Labels: make([]automaton.Label, states), StopCounts: make([]uint64, states)}
+	edges := make(map[window]int32, states)
+	step := func(q automaton.State, symbol automaton.Symbol) (int32, automaton.State) {
+		w := window{q, symbol}
+		edge, known := edges[w]
+		if !known {
+			edge = int32(len(d.Transitions))
+			edges[w] = edge
+			d.Transitions = append(d.Transitions, automaton.Transition{From: q, Symbol: symbol, To: target(w)})
+		}
+		return edge, d.Transitions[edge].To
+	}
+	take := func(edge int32, n int64) { d.Transitions[edge].Count += uint64(n) }
+	stop := func(q automaton.State, n int64) {
+		d.Labels[q] = automaton.Accept
+		d.StopCounts[q] += uint64(n)
+	}
+	t.run(meter, byWeight, step, take, stop)
+	return d
 }

@@ -2,11 +2,13 @@ package positive
 
 import (
 	"context"
+	"math"
 	"slices"
 
+	"github.com/conjecture-lab/conjecture/internal/budget"
 	"github.com/conjecture-lab/conjecture/internal/fault"
+	"github.com/conjecture-lab/conjecture/internal/work"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/automaton"
-	"github.com/conjecture-lab/conjecture/services/dfa/internal/merge"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/sample"
 )
 
@@ -19,53 +21,112 @@ const (
 	tellTaleWords  = 100
 )
 
-// tree is the engine's prefix tree, with what positive examples do in it. It is
+// What learning takes at most, as measured on random words and on walks. Learners
+// unfold a few nodes for each word.
+const (
+	bytesPerPrefix = 6
+	bytesPerWord   = 800
+)
+
+// tree is the prefix tree of the positive examples, as their sorted list. It is
 // never changed, so learners can share it.
 type tree struct {
-	hypothesis *merge.Hypothesis
-	alphabet   []string
-	prior      prior
-	nodes      []node   // by merge.Node
-	lengths    []length // by length
-	weighted   bool     // some word weighs more than 1
+	alphabet []string
+	prior    prior
+	words    []entry            // and one more, which ends the last
+	symbols  []automaton.Symbol // of each word, those that the word before does not share: one for each prefix
+	lengths  []length           // by length
+	weighted bool               // some word weighs more than 1
 }
 
-type node struct {
-	parent  merge.Node
-	symbol  automaton.Symbol
-	passage        // of the positives, by weight
-	repeats uint64 // how often the prefix itself is a positive
+// entry is a distinct positive word.
+type entry struct {
+	start, length int32
+	shared        int32 // symbols in common with the word before
+	// The words up to branchEnd share more with this one. The shortest of them all has so many symbols.
+	branchEnd, shortest int32
+	// The words before it have this weight, and occur so often.
+	weightBefore, countBefore int64
 }
 
 func newTree(ctx context.Context, examples *sample.Snapshot) (*tree, error) {
 	if examples.Kind() != automaton.Acceptor {
 		return nil, fault.Invalidf("k-testable and alergia learn acceptors, not machines with outputs")
 	}
-	h, err := merge.New(ctx, examples, merge.Options{Edges: true})
-	if err != nil {
+	if err := examples.Sort(ctx); err != nil {
 		return nil, err
 	}
-	t := &tree{hypothesis: h, alphabet: examples.Alphabet(), nodes: make([]node, h.Nodes())}
-	for example, path := range h.Paths() {
-		for i := example.Shared; i < len(example.Word); i++ {
-			t.nodes[path[i+1]] = node{parent: path[i], symbol: example.Word[i]}
-		}
+	prefixes := examples.Prefixes()
+	if prefixes > math.MaxInt32 {
+		return nil, fault.Limitf("the sample has %d distinct prefixes, and the limit is %d", prefixes, math.MaxInt32)
+	}
+	if err := budget.Need(ctx, int64(prefixes)*bytesPerPrefix+int64(examples.Len())*bytesPerWord); err != nil {
+		return nil, err
+	}
+	t := &tree{alphabet: examples.Alphabet(), words: make([]entry, 0, examples.Len()+1), symbols: make([]automaton.Symbol, 0, prefixes)}
+	meter := work.NewMeter(ctx)
+	var count int64
+	shared := 0 // with the last positive
+	for example := range examples.All() {
+		shared = min(shared, example.Shared)
 		if example.Label == automaton.Accept {
-			t.nodes[path[len(path)-1]].repeats = example.Count
-			t.lengths = append(t.lengths, make([]length, max(0, len(path)-len(t.lengths)))...)
-			l := &t.lengths[len(example.Word)]
-			l.words, l.mostRepeats = l.words+1, max(l.mostRepeats, example.Count)
+			t.addWord(example, shared, count)
+			count += int64(example.Count)
+			shared = len(example.Word)
+		}
+		if !meter.Spend(len(example.Word)) {
+			return nil, meter.Err()
 		}
 	}
+	t.words = append(t.words, entry{start: int32(len(t.symbols)), countBefore: count})
+	t.findBranches()
 	t.weigh()
 	t.prior = newPrior(t)
 	return t, ctx.Err()
 }
 
+func (t *tree) addWord(example *sample.Example, shared int, countBefore int64) {
+	size := len(example.Word)
+	t.words = append(t.words, entry{start: int32(len(t.symbols)), length: int32(size), shared: int32(shared), countBefore: countBefore})
+	t.symbols = append(t.symbols, example.Word[shared:]...)
+	t.lengths = append(t.lengths, make([]length, max(0, size+1-len(t.lengths)))...)
+	l := &t.lengths[size]
+	l.words++
+	l.mostRepeats = max(l.mostRepeats, int64(example.Count))
+}
+
+func (t *tree) findBranches() {
+	for i := t.len() - 1; i >= 0; i-- {
+		w := &t.words[i]
+		w.branchEnd = i + 1
+		w.shortest = w.length
+		for t.words[w.branchEnd].shared > w.shared {
+			w.shortest = min(w.shortest, t.words[w.branchEnd].shortest)
+			w.branchEnd = t.words[w.branchEnd].branchEnd
+		}
+	}
+}
+
+// len counts the distinct words.
+func (t *tree) len() int32 { return int32(len(t.words) - 1) }
+
+// small reports whether the tree has few prefixes: see fewNodes.
+func (t *tree) small() bool { return len(t.symbols)+2 <= fewNodes }
+
+// rest returns a word's symbols after a depth, which is no less than it shares.
+func (t *tree) rest(word, depth int32) []automaton.Symbol {
+	w := &t.words[word]
+	return t.symbols[w.start+depth-w.shared : t.words[word+1].start]
+}
+
+func (t *tree) weight(word int32) int64 {
+	return t.words[word+1].weightBefore - t.words[word].weightBefore
+}
+
 // length describes the distinct positives of one length.
 type length struct {
 	words       int
-	mostRepeats uint64
+	mostRepeats int64
 }
 
 // weigh gives each word its weight as evidence, and adds the weights up.
@@ -75,41 +136,37 @@ type length struct {
 // repeats of long words. So a word weighs more than 1 only if it is more frequent
 // than any in the longer half of the sample.
 func (t *tree) weigh() {
-	distinct, longer, unit := 0, 0, uint64(1)
+	distinct, longer, unit := 0, 0, int64(1)
 	for _, l := range t.lengths {
 		distinct += l.words
 	}
 	for i := len(t.lengths) - 1; 2*longer < distinct; i-- {
-		longer, unit = longer+t.lengths[i].words, max(unit, t.lengths[i].mostRepeats)
+		longer += t.lengths[i].words
+		unit = max(unit, t.lengths[i].mostRepeats)
 	}
-	for i := merge.Node(len(t.nodes) - 1); i >= merge.Root; i-- {
-		n := &t.nodes[i]
-		if n.repeats > 0 {
-			n.stops = int64((n.repeats-1)/unit + 1)
-			n.visits += n.stops
-			t.weighted = t.weighted || n.stops > 1
-		}
-		t.nodes[n.parent].visits += n.visits
+	for i := range t.len() {
+		repeats := t.words[i+1].countBefore - t.words[i].countBefore
+		weight := (repeats-1)/unit + 1
+		t.words[i+1].weightBefore = t.words[i].weightBefore + weight
+		t.weighted = t.weighted || weight > 1
 	}
 }
 
 // holdsAllShortWords reports whether the sample has the tell-tale of the
 // language of all words.
 func (t *tree) holdsAllShortWords() bool {
-	level, words := []merge.Node{merge.Root}, 0
+	level, words := []*node{t.root()}, 0
 	for length := 0; len(level) > 0; length++ {
-		if slices.ContainsFunc(level, func(n merge.Node) bool { return t.nodes[n].repeats == 0 }) {
+		if slices.ContainsFunc(level, func(n *node) bool { return n.stops == 0 }) {
 			return false
 		}
 		words += len(level)
 		if length >= tellTaleLength && words >= tellTaleWords {
 			return true
 		}
-		var next []merge.Node
+		var next []*node
 		for _, n := range level {
-			for child := range t.hypothesis.Children(n) {
-				next = append(next, child.Node)
-			}
+			next = slices.AppendSeq(next, t.children(n))
 		}
 		if len(next) < len(level)*len(t.alphabet) {
 			return false
@@ -117,44 +174,4 @@ func (t *tree) holdsAllShortWords() bool {
 		level = next
 	}
 	return false
-}
-
-// withFrequencies returns an automaton that accepts every positive, with counts
-// of what they do in it, repeats included.
-func (t *tree) withFrequencies(a *automaton.Automaton) *automaton.Automaton {
-	return t.count(a, func(n node) uint64 { return n.repeats })
-}
-
-// count returns an automaton with the frequencies of the positives, each taken so
-// many times, or nil if it rejects one.
-func (t *tree) count(a *automaton.Automaton, times func(node) uint64) *automaton.Automaton {
-	counted := *a
-	counted.EdgeCounts, counted.StopCounts = make([]uint64, len(a.Edges)), make([]uint64, a.States())
-	type visit struct {
-		edge  int32
-		state automaton.State
-		count uint64
-	}
-	visits := make([]visit, len(t.nodes))
-	for i := merge.Root + 1; int(i) < len(t.nodes); i++ {
-		if n := t.nodes[i]; n.visits > 0 {
-			edge := a.Find(visits[n.parent].state, n.symbol)
-			if edge == automaton.None {
-				return nil
-			}
-			visits[i] = visit{edge: edge, state: a.Edges[edge].To}
-		}
-	}
-	for i := merge.Node(len(t.nodes) - 1); i >= merge.Root; i-- {
-		n, v := t.nodes[i], visits[i]
-		if n.stops > 0 && a.Labels[v.state] != automaton.Accept {
-			return nil
-		}
-		counted.StopCounts[v.state] += times(n)
-		if i != merge.Root && n.visits > 0 {
-			counted.EdgeCounts[v.edge] += v.count + times(n)
-			visits[n.parent].count += v.count + times(n)
-		}
-	}
-	return &counted
 }
