@@ -28,6 +28,10 @@ const (
 	// largeK is the widest window tried on a larger tree. Merging finds what a wider
 	// one forbids, and otherwise it fits the frequencies while forbidding nothing.
 	largeK = 2
+	// Learn gives up merging after so much work. On random words merging can go on
+	// promoting nodes, at a cost that grows with the square of their number.
+	leastMergeSteps     = 200_000_000
+	mergeStepsPerPrefix = 100
 )
 
 // Result is an acceptor with frequencies, and how it was found.
@@ -64,8 +68,9 @@ func (t *tree) learners() (learners []func(*work.Meter) candidate) {
 		widest, ways = MaxK, paramSets
 	}
 	learners = append(learners, func(meter *work.Meter) candidate { return t.testable(meter, 1, widest) })
+	mergeSteps := leastMergeSteps + mergeStepsPerPrefix*int64(len(t.symbols))
 	for _, params := range ways {
-		learners = append(learners, func(meter *work.Meter) candidate { return t.rate(t.alergia(meter, params), 0) })
+		learners = append(learners, func(meter *work.Meter) candidate { return t.rate(t.alergia(meter.Part(mergeSteps), params), 0) })
 	}
 	return append(learners, func(meter *work.Meter) candidate { return t.rate(t.listed(meter), 0) })
 }

@@ -284,7 +284,7 @@ func TestLongRandomWordsTakeLittleMemory(t *testing.T) {
 	examples := positives(automatontest.Alphabet(4), words)
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
-	must(Learn(t.Context(), examples))
+	must(KTestable(t.Context(), examples, 0))
 	runtime.ReadMemStats(&after)
 	if perSymbol := (after.TotalAlloc - before.TotalAlloc) / (count * length); perSymbol > 12 {
 		t.Errorf("learning allocated %d bytes for each symbol", perSymbol)
