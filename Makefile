@@ -3,6 +3,7 @@ PYTHON ?= python3
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 DIST ?= dist
+STUBS ?= examples/python/generated
 
 COMMANDS := ./cmd/conjecture ./services/dfa/cmd/conjecture-dfa ./services/pattern/cmd/conjecture-pattern
 # gRPC's unused debug pages would keep the linker from dropping dead code: 5 MiB of each process.
@@ -10,7 +11,7 @@ TAGS := grpcnotrace
 # The schemas as last generated. No change may break a client of them.
 SCHEMAS := proto/schemas.binpb
 
-.PHONY: build install test race lint generate dist python node clean
+.PHONY: build install test race lint generate dist wheel python node clean
 
 build: ## the three commands, in bin/
 	CGO_ENABLED=0 go build -tags $(TAGS) -o bin/ $(COMMANDS)
@@ -18,15 +19,15 @@ build: ## the three commands, in bin/
 install:
 	CGO_ENABLED=0 go install -tags $(TAGS) $(COMMANDS)
 
-test:
-	go test ./...
+test: ## of every module in go.work
+	go test work
 
 race:
 	go test -race -short ./...
 
 lint: ## needs golangci-lint
-	go vet -tags faults,system ./...
-	golangci-lint run --build-tags faults,system
+	go vet -tags faults,system work
+	golangci-lint run --build-tags faults,system ./... ./bench/... ./examples/... ./tools/...
 	$(BUF) lint
 	$(BUF) format --diff --exit-code
 	$(BUF) breaking --against $(SCHEMAS)
@@ -39,13 +40,19 @@ generate: ## after a change to a .proto file
 dist: ## an archive for each of PLATFORMS, in DIST
 	go run ./tools/dist -tags $(TAGS) -version '$(VERSION)' -platforms '$(PLATFORMS)' -output '$(DIST)' $(COMMANDS)
 
-python: ## the Python example's generated code; needs grpcio-tools
-	mkdir -p examples/python/generated
-	$(PYTHON) -m grpc_tools.protoc -I proto $(addsuffix _out=examples/python/generated,--python --pyi --grpc_python) \
+wheel: ## the Python package for each of PLATFORMS, in DIST; needs build, hatchling and grpcio-tools
+	for platform in $(PLATFORMS); do \
+		CONJECTURE_PLATFORM=$$platform CONJECTURE_VERSION='$(VERSION)' \
+			$(PYTHON) -m build --wheel --no-isolation --outdir '$(DIST)' || exit 1; \
+	done
+
+python: ## the bare Python stubs, in STUBS; needs grpcio-tools
+	mkdir -p $(STUBS)
+	$(PYTHON) -m grpc_tools.protoc -I proto $(addsuffix _out=$(STUBS),--python --pyi --grpc_python) \
 		$(wildcard proto/conjecture/*/v1/*.proto)
 
 node: ## the Node example, with its generated types; needs npm
 	cd examples/node && npm ci --ignore-scripts --no-audit --no-fund && npm run build
 
 clean:
-	rm -rf bin dist examples/python/generated examples/node/generated examples/node/build
+	rm -rf bin dist examples/python/generated client/python/conjecture/*/v1 examples/node/generated examples/node/build
