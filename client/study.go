@@ -184,8 +184,14 @@ func (s *Stream[E, C]) SetSourceFile(name string, file *commonv1.SourceFile) {
 
 // DeleteStudy deletes a study for good.
 func (c *Client) DeleteStudy(ctx context.Context, name string) error {
-	_, err := c.studies().DeleteStudy(ctx, &commonv1.DeleteStudyRequest{Name: name})
+	_, err := c.EraseStudy(ctx, name)
 	return err
+}
+
+// EraseStudy is DeleteStudy with a warning, if the store's file may still hold some of the study's text.
+func (c *Client) EraseStudy(ctx context.Context, name string) (warning string, err error) {
+	response, err := c.studies().DeleteStudy(ctx, &commonv1.DeleteStudyRequest{Name: name})
+	return response.GetWarning(), err
 }
 
 func newStudyState(study *commonv1.Study, snapshot *commonv1.Snapshot) (state StudyState, err error) {

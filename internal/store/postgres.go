@@ -2,7 +2,10 @@ package store
 
 import (
 	"context"
+	"database/sql"
+	"database/sql/driver"
 	"errors"
+	"regexp"
 	"strings"
 	"time"
 
@@ -19,27 +22,58 @@ const (
 	postgresDialTimeout = 10 * time.Second
 )
 
-func openPostgres(ctx context.Context, url string) (*database, error) {
-	config, err := pgx.ParseConfig(url)
-	if err != nil {
-		// pgx's message quotes the URL, and cannot always find the password in a malformed one.
-		return nil, fault.Invalidf("the store's postgres:// URL is malformed, or names a file that cannot be read")
+var (
+	// keywordForm is PostgreSQL's other way to name a database: host=db user=lab.
+	keywordForm = regexp.MustCompile(`(?i)(^|[\s;])(host|hostaddr|port|dbname|database|user|password|passfile|service|sslmode)\s*=`)
+	// otherDialect is Host=db;Password=secret, all of which would pass for one value.
+	otherDialect = regexp.MustCompile(`(?i)[;,](password|pwd)\s*=`)
+)
+
+// parsePostgres reads a URL or keywords. Its errors quote neither, since a
+// password cannot be found in what is malformed.
+func parsePostgres(location string) (*pgx.ConnConfig, error) {
+	if rest, isURL := strings.CutPrefix(strings.Replace(location, "postgresql://", "postgres://", 1), "postgres://"); isURL {
+		// Part of such a password would pass for the host or the database, which errors name.
+		address, _, _ := strings.Cut(rest, "?")
+		if at := strings.LastIndex(address, "@"); at >= 0 && strings.ContainsAny(address[:at], "@/") {
+			return nil, fault.Invalidf("in the store's URL, write an @ of the user or password as %%40, and a / as %%2F")
+		}
+	}
+	config, err := pgx.ParseConfig(location)
+	if err != nil || otherDialect.MatchString(location) {
+		return nil, fault.Invalidf("the store's postgres:// URL or keywords are malformed, or name a file that cannot be read")
 	}
 	if config.ConnectTimeout == 0 {
 		config.ConnectTimeout = postgresDialTimeout
 	}
-	pool := stdlib.OpenDB(*config, stdlib.OptionAfterConnect(commitDurably))
+	// A pooler may run each transaction on another connection, which has not prepared the statement.
+	if config.DefaultQueryExecMode == pgx.QueryExecModeCacheStatement {
+		config.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe
+	}
+	return config, nil
+}
+
+func openPostgres(ctx context.Context, location string) (*database, error) {
+	config, err := parsePostgres(location)
+	if err != nil {
+		return nil, err
+	}
+	pool := stdlib.OpenDB(*config)
 	pool.SetMaxOpenConns(postgresConnections)
 	pool.SetMaxIdleConns(postgresConnections)
 	db := &database{
 		reads:   pool,
 		writes:  pool,
-		durable: pool,
+		durable: synchronousCommitter{pool},
 		types:   strings.NewReplacer("{bytes}", "BYTEA", "{name}", `TEXT COLLATE "C"`),
 		// A query of the catalogue sees a table that was created while this transaction waited for its lock.
-		hasSchema:  `SELECT COUNT(*) > 0 FROM pg_tables WHERE tablename = 'conjecture_schema' AND schemaname = ANY (current_schemas(FALSE))`,
-		lockSchema: `SELECT pg_advisory_xact_lock(hashtext('conjecture_schema'))`,
-		classify:   classifyPostgres,
+		hasSchema: `SELECT COUNT(*) > 0 FROM pg_tables WHERE tablename = 'conjecture_schema' AND schemaname = ANY (current_schemas(FALSE))`,
+		lockSchema: []string{
+			`SET TRANSACTION ISOLATION LEVEL READ COMMITTED`,
+			commitSynchronously,
+			`SELECT pg_advisory_xact_lock(hashtext('conjecture_schema'))`,
+		},
+		classify: classifyPostgres,
 	}
 	if err := db.migrate(ctx); err != nil {
 		_ = db.close()
@@ -48,11 +82,39 @@ func openPostgres(ctx context.Context, url string) (*database, error) {
 	return db, nil
 }
 
-// commitDurably overrides a database that is set to confirm commits before they
-// are on disk. Any stronger setting stands.
-func commitDurably(ctx context.Context, conn *pgx.Conn) error {
-	_, err := conn.Exec(ctx, `SELECT set_config('synchronous_commit', 'on', FALSE) WHERE current_setting('synchronous_commit') = 'off'`)
-	return err
+// commitSynchronously overrides, for one transaction, a database that is set to
+// confirm commits before they are on disk. Any stronger setting stands.
+const commitSynchronously = `SELECT set_config('synchronous_commit', COALESCE(NULLIF(current_setting('synchronous_commit'), 'off'), 'on'), TRUE)`
+
+// synchronousCommitter runs each statement in a transaction that depends on no
+// setting of the connection, which a reload or a pooler could change. The whole
+// transaction is one round trip, so a frozen replica leaves none open.
+type synchronousCommitter struct{ pool *sql.DB }
+
+func (c synchronousCommitter) ExecContext(ctx context.Context, statement string, args ...any) (sql.Result, error) {
+	conn, err := c.pool.Conn(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer conn.Close()
+	var changed int64
+	var batch pgx.Batch
+	batch.Queue(`BEGIN ISOLATION LEVEL READ COMMITTED`)
+	batch.Queue(commitSynchronously)
+	batch.Queue(statement, args...).Exec(func(tag pgconn.CommandTag) error {
+		changed = tag.RowsAffected()
+		return nil
+	})
+	batch.Queue(`COMMIT`)
+	err = conn.Raw(func(driverConn any) error {
+		conn := driverConn.(*stdlib.Conn).Conn()
+		err := conn.SendBatch(ctx, &batch).Close()
+		if err != nil {
+			_ = conn.Close(ctx) // which rolls back
+		}
+		return err
+	})
+	return driver.RowsAffected(changed), err
 }
 
 // classifyPostgres reads an error's SQLSTATE. Whatever a restart or a failover

@@ -45,9 +45,9 @@ type database struct {
 	reads, writes *sql.DB
 	durable       executor // runs single statements on writes
 	types         *strings.Replacer
-	hasSchema     string // selects whether conjecture_schema exists
-	lockSchema    string // keeps other transactions from migrating, if beginning one does not
-	shrink        string // returns free space to the file system, if that takes a statement
+	hasSchema     string   // selects whether conjecture_schema exists
+	lockSchema    []string // keep other transactions from migrating, if beginning one does not
+	file          string   // the path of a SQLite database
 	// classify returns the kind of a driver's error.
 	classify func(error) fault.Kind
 }
@@ -57,13 +57,18 @@ type executor interface {
 }
 
 func openDatabase(ctx context.Context, location string) (*database, error) {
-	switch scheme, _, isURL := strings.Cut(location, "://"); {
-	case !isURL:
-		return openSQLite(ctx, location)
-	case scheme == "postgres" || scheme == "postgresql":
+	switch {
+	case isPostgres(location):
 		return openPostgres(ctx, location)
+	case strings.Contains(location, "://"), strings.HasPrefix(location, "postgres:"), strings.HasPrefix(location, "postgresql:"):
+		return nil, fault.Invalidf("a store is the path of a file, a postgres:// URL, or PostgreSQL's keywords, as in host=db user=lab")
 	}
-	return nil, fault.Invalidf("a store is the path of a file or a postgres:// URL")
+	return openSQLite(ctx, location)
+}
+
+func isPostgres(location string) bool {
+	scheme, _, isURL := strings.Cut(location, "://")
+	return isURL && (scheme == "postgres" || scheme == "postgresql") || keywordForm.MatchString(scheme)
 }
 
 func (db *database) close() error { return errors.Join(db.reads.Close(), db.writes.Close()) }
@@ -125,8 +130,8 @@ func (db *database) migrate(ctx context.Context) error {
 		return err
 	}
 	defer func() { _ = tx.Rollback() }() // does nothing after a commit
-	if db.lockSchema != "" {
-		if _, err := tx.ExecContext(ctx, db.lockSchema); err != nil {
+	for _, statement := range db.lockSchema {
+		if _, err := tx.ExecContext(ctx, statement); err != nil {
 			return err
 		}
 	}

@@ -35,13 +35,22 @@ var sqliteOptions = url.Values{
 	},
 }
 
+// sqlitePath returns the file of a location.
+func sqlitePath(location string) (string, error) {
+	if location != "" {
+		return location, nil
+	}
+	folder, err := client.DataDir()
+	if err != nil {
+		return "", fault.New(fault.Precondition, "STORE_UNUSABLE", "no folder for studies (give --store): %w", err)
+	}
+	return filepath.Join(folder, "studies.db"), nil
+}
+
 func openSQLite(ctx context.Context, path string) (_ *database, err error) {
-	if path == "" {
-		folder, err := client.DataDir()
-		if err != nil {
-			return nil, fault.New(fault.Precondition, "STORE_UNUSABLE", "no folder for studies (give --store): %w", err)
-		}
-		path = filepath.Join(folder, "studies.db")
+	path, err = sqlitePath(path)
+	if err != nil {
+		return nil, err
 	}
 	path, err = createPrivate(path)
 	if err != nil {
@@ -51,7 +60,7 @@ func openSQLite(ctx context.Context, path string) (_ *database, err error) {
 	db := &database{
 		types:     strings.NewReplacer("{bytes}", "BLOB", "{name}", "TEXT"),
 		hasSchema: `SELECT COUNT(*) > 0 FROM sqlite_schema WHERE name = 'conjecture_schema'`,
-		shrink:    `PRAGMA incremental_vacuum; PRAGMA wal_checkpoint(TRUNCATE)`,
+		file:      path,
 		classify:  classifySQLite,
 	}
 	db.reads, err = sql.Open("sqlite", name.String())
@@ -80,6 +89,7 @@ func openSQLite(ctx context.Context, path string) (_ *database, err error) {
 		}
 		return nil, err
 	}
+	keepReserve(path)
 	return db, nil
 }
 

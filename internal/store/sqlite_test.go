@@ -3,6 +3,7 @@ package store
 import (
 	"bytes"
 	"database/sql"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -58,7 +59,7 @@ func TestDeletingReturnsTheSpace(t *testing.T) {
 	path := newPath(t)
 	s := open(t, path)
 	check(t, claim(t, s, "a", Claimant{}).AppendBatch(t.Context(), make([]byte, 4<<20), 1, 0))
-	check(t, s.Delete(t.Context(), "a"))
+	check(t, remove(t.Context(), s, "a"))
 	for _, name := range []string{path, path + "-wal"} {
 		if info, err := os.Stat(name); err != nil || info.Size() > 1<<20 {
 			t.Errorf("%s: %d bytes, %v", name, info.Size(), err)
@@ -78,10 +79,75 @@ func TestAFullDiskKeepsWhatWasWritten(t *testing.T) {
 	}
 }
 
+// These are the steps that a deletion takes on a full disk.
+func TestADeletionInStepsLeavesTheOtherStudies(t *testing.T) {
+	ctx, path := t.Context(), newPath(t)
+	s := open(t, path)
+	doomed, other := claim(t, s, "doomed", Claimant{}), claim(t, s, "other", Claimant{})
+	for range 3 * deletionStep {
+		check(t, doomed.AppendBatch(ctx, make([]byte, 20<<10), 1, 0))
+		check(t, other.AppendBatch(ctx, []byte("kept"), 1, 0))
+	}
+	check(t, s.deleteEntries(ctx, "doomed"))
+	check(t, s.db.shrinkInSteps(ctx))
+	if info, err := os.Stat(path); err != nil || info.Size() > 200<<10 || get(t, s, "doomed").Examples != 0 {
+		t.Errorf("%d bytes are left: %v", info.Size(), err)
+	}
+	if doomed.AppendBatch(ctx, nil, 1, 0) == nil {
+		t.Error("the writer was not fenced")
+	}
+	if got := batches(t, s, get(t, s, "other"), 0); len(got) != 3*deletionStep {
+		t.Errorf("the other study has %d batches", len(got))
+	}
+}
+
+func TestDeletingErasesTheText(t *testing.T) {
+	for seed := range uint64(8) {
+		ctx, path, random := t.Context(), newPath(t), rand.New(rand.NewPCG(seed, 1))
+		s := open(t, path)
+		_, err := s.exec(ctx, `PRAGMA synchronous = OFF`)
+		check(t, err)
+		names := []string{"secret", "public", "others"}
+		var writers []*Writer
+		for _, name := range names {
+			writers = append(writers, claim(t, s, name, Claimant{}))
+		}
+		for range 600 {
+			i := random.IntN(len(names))
+			data := bytes.Repeat([]byte(names[i]), 1+random.IntN(1<<random.IntN(12)))
+			if random.IntN(2) == 0 {
+				check(t, writers[i].AppendBatch(ctx, data, 1, 0))
+			} else {
+				check(t, writers[i].AppendConjecture(ctx, data, false))
+			}
+		}
+		for _, name := range names[:2] {
+			check(t, remove(ctx, s, name))
+			for _, file := range []string{path, path + "-wal"} {
+				if data, _ := os.ReadFile(file); bytes.Contains(data, []byte(name)) {
+					t.Errorf("seed %d: %s still holds %q, %d times", seed, filepath.Base(file), name, bytes.Count(data, []byte(name)))
+				}
+			}
+		}
+	}
+}
+
 func TestErrorsKeepPasswordsSecret(t *testing.T) {
-	for _, url := range []string{"postgres://u:sec ret@127.0.0.1:x/db", "mysql://u:sec ret@127.0.0.1/db"} {
-		if _, err := Open(t.Context(), url); err == nil || strings.Contains(err.Error(), "ret") {
-			t.Errorf("%s: got %v", url, err)
+	t.Chdir(t.TempDir())
+	for _, location := range []string{
+		"postgres://u:sec ret@127.0.0.1:x/db",
+		"mysql://u:sec ret@127.0.0.1/db",
+		"postgres://u:sec@ret@127.0.0.1:1/db",
+		"postgresql://u:12/ret@127.0.0.1:1/db",
+		"postgres:/u:secret@127.0.0.1:1/db",
+		"host=127.0.0.1 port=x password=secret",
+		"host=127.0.0.1 port=1 password=sec ret",
+		"Host=127.0.0.1;Password=secret",
+	} {
+		_, err := Open(t.Context(), location)
+		wantKind(t, err, fault.Invalid)
+		if made, _ := os.ReadDir("."); len(made) > 0 || strings.Contains(err.Error(), "ret") {
+			t.Errorf("%s: made %v, and got %v", location, made, err)
 		}
 	}
 }

@@ -30,10 +30,9 @@ var errSilent = errors.New("the database does not answer")
 
 // Store is safe for concurrent use, by any number of processes.
 type Store struct {
-	location  string
-	mu        sync.Mutex
-	db        *database
-	shrinking sync.Mutex
+	location string
+	mu       sync.Mutex
+	db       *database
 }
 
 // Study is a study as of its last entry.
@@ -56,7 +55,7 @@ type Totals struct {
 	Flushed   bool // the last conjecture is the batch result of the study as it stands
 }
 
-// Open opens the SQLite file at a path, or the database at a postgres:// URL,
+// Open opens the SQLite file at a path, or the database that a postgres:// URL or keywords name,
 // and creates or migrates its schema. The empty location is a file in
 // the user's data folder.
 func Open(ctx context.Context, location string) (*Store, error) {
@@ -86,7 +85,11 @@ func (s *Store) Close() error {
 	if s.db == nil {
 		return nil
 	}
-	return s.db.close()
+	err := s.db.close()
+	if s.db.file != "" {
+		keepReserve(s.db.file) // closing has removed the write-ahead log, which may have taken its room
+	}
+	return err
 }
 
 // Create adds a study, unless one has that name.
@@ -143,26 +146,6 @@ func (s *Store) studies(ctx context.Context, condition string, args ...any) (stu
 			return err
 		})
 	return studies, err
-}
-
-// Delete removes a study and its log. Its writer fails at its next write.
-func (s *Store) Delete(ctx context.Context, name string) error {
-	if err := checkName(name); err != nil {
-		return err
-	}
-	deleted, err := s.execPatiently(ctx, `DELETE FROM conjecture_studies WHERE name = $1`, name)
-	if err != nil {
-		return err
-	}
-	if !deleted {
-		return notFound(name)
-	}
-	if s.db.shrink != "" && s.shrinking.TryLock() {
-		defer s.shrinking.Unlock()
-		// The study is gone either way, and a later deletion shrinks the file too.
-		_, _ = s.db.writes.ExecContext(ctx, s.db.shrink)
-	}
-	return nil
 }
 
 // exec runs a statement, and reports whether it changed a row.

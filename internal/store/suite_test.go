@@ -1,6 +1,8 @@
 package store
 
 import (
+	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -203,8 +205,8 @@ func testDelete(t *testing.T, location string) {
 	ctx, s := t.Context(), open(t, location)
 	old := claim(t, s, "a", Claimant{})
 	check(t, old.AppendBatch(ctx, []byte("old"), 1, 0))
-	check(t, s.Delete(ctx, "a"))
-	wantKind(t, s.Delete(ctx, "a"), fault.NotFound)
+	check(t, remove(ctx, s, "a"))
+	wantKind(t, remove(ctx, s, "a"), fault.NotFound)
 	if w := claim(t, s, "a", Claimant{}); w.Study.Examples != 0 {
 		t.Errorf("a new study of the same name has %d examples", w.Study.Examples)
 	}
@@ -278,4 +280,10 @@ func testConcurrentOpen(t *testing.T, location string) {
 		})
 	}
 	group.Wait()
+}
+
+// remove deletes a study, and takes text that remains for a failure.
+func remove(ctx context.Context, s *Store, name string) error {
+	remains, err := s.Delete(ctx, name)
+	return cmp.Or(err, remains)
 }

@@ -111,7 +111,11 @@ func (s *service) RetractExamples(ctx context.Context, request *commonv1.Retract
 }
 
 func (s *service) DeleteStudy(ctx context.Context, request *commonv1.DeleteStudyRequest) (*commonv1.DeleteStudyResponse, error) {
-	return &commonv1.DeleteStudyResponse{}, s.store.Delete(ctx, request.GetName())
+	remains, err := s.store.Delete(ctx, request.GetName())
+	if remains != nil {
+		return &commonv1.DeleteStudyResponse{Warning: "some of its text may stay in the store's file until the next deletion: " + remains.Error()}, nil
+	}
+	return &commonv1.DeleteStudyResponse{}, err
 }
 
 func (s *service) snapshot(ctx context.Context, study *store.Study, revision uint64) (*commonv1.Snapshot, error) {

@@ -213,8 +213,12 @@ func deleteCommand(a *app.App) *cobra.Command {
 		Example: `  conjecture study export login -o login.jsonl && conjecture study delete login`,
 		Args:    app.Takes("NAME"),
 		RunE: withClient(a, func(ctx context.Context, c *client.Client, args []string) error {
-			if err := c.DeleteStudy(ctx, args[0]); err != nil {
+			warning, err := c.EraseStudy(ctx, args[0])
+			if err != nil {
 				return err
+			}
+			if warning != "" {
+				a.Notef("conjecture: the study is deleted, but %s", safe.Line(warning))
 			}
 			if a.JSON {
 				return a.PrintJSON(map[string]string{"deleted": args[0]})

@@ -52,6 +52,10 @@ func Start(t testing.TB) *Server {
 	if out, err := s.command("initdb", "--no-sync", "--auth=trust", "--username=test", "--encoding=UTF8", "--no-locale").CombinedOutput(); err != nil {
 		t.Fatalf("initdb: %v\n%s", err, out)
 	}
+	// Unlike an option of the command, this setting can be changed by a reload.
+	if err := os.WriteFile(filepath.Join(s.data, "postgresql.auto.conf"), []byte("synchronous_commit = off\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
 	s.Resume()
 	return s
 }
@@ -100,7 +104,7 @@ func (s *Server) command(program string, args ...string) *exec.Cmd {
 // written outlasts a crash of its processes without fsync, which slows recovery.
 func (s *Server) Resume() {
 	s.process = s.command("postgres", "-p", strconv.Itoa(s.port), "-c", "listen_addresses=127.0.0.1",
-		"-c", "unix_socket_directories=", "-c", "synchronous_commit=off", "-c", "fsync=off", "-c", "shared_buffers=32MB")
+		"-c", "unix_socket_directories=", "-c", "fsync=off", "-c", "shared_buffers=32MB")
 	if err := s.process.Start(); err != nil {
 		s.t.Fatal(err)
 	}

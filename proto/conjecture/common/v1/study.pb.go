@@ -889,7 +889,10 @@ func (x *DeleteStudyRequest) GetName() string {
 }
 
 type DeleteStudyResponse struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// For people: why a SQLite file may still hold some of the study's text, as when
+	// the disk has no room to rewrite it. The next deletion erases that too.
+	Warning       string `protobuf:"bytes,1,opt,name=warning,proto3" json:"warning,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -922,6 +925,13 @@ func (x *DeleteStudyResponse) ProtoReflect() protoreflect.Message {
 // Deprecated: Use DeleteStudyResponse.ProtoReflect.Descriptor instead.
 func (*DeleteStudyResponse) Descriptor() ([]byte, []int) {
 	return file_conjecture_common_v1_study_proto_rawDescGZIP(), []int{13}
+}
+
+func (x *DeleteStudyResponse) GetWarning() string {
+	if x != nil {
+		return x.Warning
+	}
+	return ""
 }
 
 var File_conjecture_common_v1_study_proto protoreflect.FileDescriptor
@@ -988,8 +998,9 @@ const file_conjecture_common_v1_study_proto_rawDesc = "" +
 	"\x17RetractExamplesResponse\x121\n" +
 	"\x05study\x18\x01 \x01(\v2\x1b.conjecture.common.v1.StudyR\x05study\"(\n" +
 	"\x12DeleteStudyRequest\x12\x12\n" +
-	"\x04name\x18\x01 \x01(\tR\x04name\"\x15\n" +
-	"\x13DeleteStudyResponse*|\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\"/\n" +
+	"\x13DeleteStudyResponse\x12\x18\n" +
+	"\awarning\x18\x01 \x01(\tR\awarning*|\n" +
 	"\bStanding\x12\x18\n" +
 	"\x14STANDING_UNSPECIFIED\x10\x00\x12\x11\n" +
 	"\rSTANDING_KEPT\x10\x01\x12\x14\n" +
