@@ -79,9 +79,13 @@ func (c *Corpus) LabelBits() float64 {
 	return Information(counts)
 }
 
-// ExceptionBits is the cost of naming a word whose label a model has wrong.
+// ErrorWeight multiplies the bits of the labels that a nearly right model has wrong.
+// Labels are taken to be true, so even a few errors are a sign of a missing rule.
+const ErrorWeight = 3
+
+// ExceptionBits is the cost of a word whose label a model has wrong.
 func (c *Corpus) ExceptionBits() float64 {
-	return 2 + math.Log2(float64(len(c.Words)*(c.Outputs-1)))
+	return ErrorWeight * math.Log2(float64(len(c.Words)*(c.Outputs-1)))
 }
 
 // ByLength sorts indices of words by the words' lengths, and keeps ties in order.

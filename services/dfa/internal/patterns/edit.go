@@ -45,10 +45,13 @@ func (c *climber) neighbours(p pattern, allowed edits) []pattern {
 	n.replacements(sets, all, allowed)
 	n.gaps(allowed)
 	if allowed.tiers {
-		n.tiers(all, c.code.known)
+		n.tiers(p, all, c.code.known)
 	}
 	if allowed.counts {
 		n.counts()
+	}
+	if allowed.counts && allowed.gaps {
+		n.unroll(all, c.code.known)
 	}
 	c.scratch = n.patterns
 	c.work += 150 * int64(len(n.patterns))
@@ -93,7 +96,8 @@ func (n *neighbourhood) deletions() {
 	}
 }
 
-// replacements give an element another set, or a wider or narrower one.
+// replacements give an element another set, or a wider or narrower one. Elements
+// with equal sets are also changed together.
 func (n *neighbourhood) replacements(sets []corpus.Set, all corpus.Set, allowed edits) {
 	p := n.from
 	for i, e := range p.elements {
@@ -104,8 +108,15 @@ func (n *neighbourhood) replacements(sets []corpus.Set, all corpus.Set, allowed 
 				put(e.set.Xor(set))
 			}
 		}
-		if allowed.sets {
-			put(all.Without(p.skip).Xor(e.set))
+		if !allowed.sets {
+			continue
+		}
+		put(all.Without(p.skip).Xor(e.set))
+		same := func(other element) bool { return other.set == e.set }
+		if slices.IndexFunc(p.elements, same) == i && slices.ContainsFunc(p.elements[i+1:], same) {
+			for _, set := range sets {
+				n.add(p.substitute(e.set, e.set.Xor(set)))
+			}
 		}
 	}
 }
@@ -130,8 +141,7 @@ func (n *neighbourhood) gaps(allowed edits) {
 
 // tiers change what is skipped. A subsequence is often the first sign of a factor
 // on a tier, so each change is also tried with the inner gaps closed.
-func (n *neighbourhood) tiers(all corpus.Set, known []corpus.Set) {
-	p := n.from
+func (n *neighbourhood) tiers(p pattern, all corpus.Set, known []corpus.Set) {
 	closed := p.replace(0, 0)
 	unused := all
 	for i, e := range p.elements {
@@ -166,6 +176,16 @@ func (n *neighbourhood) counts() {
 		for p.times = 0; p.times < p.modulus; p.times++ {
 			n.add(p)
 		}
+	}
+}
+
+// unroll writes a count out as a subsequence, or as a factor on some tier.
+func (n *neighbourhood) unroll(all corpus.Set, known []corpus.Set) {
+	p := n.from
+	if p.modulus == 0 && p.times > 1 && p.times*len(p.elements) <= maxElements {
+		p.elements = slices.Repeat(p.elements, p.times)
+		p.times = 1
+		n.tiers(p, all, known)
 	}
 }
 

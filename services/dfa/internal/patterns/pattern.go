@@ -48,6 +48,17 @@ func (p pattern) replace(i, j int, elements ...element) pattern {
 	return p
 }
 
+// substitute returns the pattern with one set in place of another, in all elements.
+func (p pattern) substitute(old, set corpus.Set) pattern {
+	p.elements = slices.Clone(p.elements)
+	for i, e := range p.elements {
+		if e.set == old {
+			p.elements[i].set = set
+		}
+	}
+	return p
+}
+
 // gapAt reports whether any symbols may come before element i, or at the end.
 func (p pattern) gapAt(i int) bool {
 	if i == len(p.elements) {
@@ -76,10 +87,12 @@ func (p pattern) valid() bool {
 }
 
 // code gives the bits of patterns. A set costs little if it is close to a known
-// one: a union of kinds of symbol, or a set of another pattern.
+// one: a union of kinds of symbol, or a set of another pattern. So does a symbol
+// that was named before.
 type code struct {
 	subset []float64 // by size: the bits of a set of symbols
 	known  []corpus.Set
+	named  corpus.Set
 }
 
 func newCode(alphabet *corpus.Alphabet) code {
@@ -103,6 +116,9 @@ func (c code) after(p pattern) code {
 	learn(p.skip)
 	for _, e := range p.elements {
 		learn(e.set)
+		if e.set.Size() == 1 {
+			c.named = c.named.Or(e.set)
+		}
 	}
 	return c
 }
@@ -117,15 +133,22 @@ func (c code) setBits(s corpus.Set) float64 {
 		nearest = min(nearest, s.Xor(known).Size())
 	}
 	ends := min(2*s.Runs(), size)
-	return min(c.subset[size]+1, c.subset[ends]+3, c.subset[nearest]+2+math.Log2(float64(len(c.known))))
+	return min(c.subset[size]+1, c.subset[ends]+3, c.subset[nearest]+2+log2[min(len(c.known), corpus.MaxSymbols)])
 }
 
 func (c code) bits(p pattern) float64 {
 	bits := 4 + c.setBits(p.skip)
 	for i, e := range p.elements {
 		own := c.setBits(e.set)
+		if e.set.Size() == 1 {
+			own = min(own, log2[len(c.subset)-1-p.skip.Size()]+1)
+			if e.set.Without(c.named) != e.set {
+				own = min(own, log2[c.named.Size()]+1)
+			}
+			c.named = c.named.Or(e.set)
+		}
 		if i > 0 && e.set == p.elements[i-1].set {
-			own = min(own, 3)
+			own = min(own, 2)
 		}
 		bits += 1.5 + own
 	}
@@ -136,5 +159,12 @@ func countBits(times, modulus int) float64 {
 	if modulus == 0 && times <= 1 {
 		return 0
 	}
-	return 3 + 2*math.Log2(float64(modulus+times))
+	return 3 + 2*log2[modulus+times]
 }
+
+var log2 = func() (table [corpus.MaxSymbols + 1]float64) {
+	for n := range table {
+		table[n] = math.Log2(float64(n))
+	}
+	return table
+}()

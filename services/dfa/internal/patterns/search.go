@@ -13,6 +13,9 @@ import (
 // leaves is taken for the shortest.
 const patience = 12
 
+// After so many steps without gain, the last few wrong labels get their full weight.
+const insistAfter = 5
+
 // rowsPerStep operations on a row take as long as a step of package work.
 const rowsPerStep = 8
 
@@ -44,7 +47,26 @@ func (s *Search) Run(m *work.Meter) {
 	s.meter = m
 	for !s.spent() && !s.Settled() {
 		s.step()
+		if s.stalled == insistAfter && s.data.weight < corpus.ErrorWeight && s.nearlyPure() {
+			s.data.weight = corpus.ErrorWeight
+			s.model = s.fit(s.model.tests)
+			s.stalled = 0
+		}
 	}
+}
+
+// nearlyPure reports whether a few labels are left to explain, but not many.
+func (s *Search) nearlyPure() bool {
+	left := s.labelBits()
+	return left > 0 && left < s.corpus.LabelBits()/4
+}
+
+// labelBits is the information that the tree leaves in the labels.
+func (s *Search) labelBits() (bits float64) {
+	for _, leaf := range s.data.mixedLeaves(nil, s.model.root) {
+		bits += corpus.Information(leaf.counts[:s.data.outputs])
+	}
+	return bits
 }
 
 // spent charges the meter, and reports whether to stop.
@@ -58,7 +80,7 @@ func (s *Search) spent() bool {
 func (s *Search) Settled() bool { return s.stalled >= patience && s.pure(s.model) }
 
 // Bits is the length of the best description so far: of the tree, and of the labels given it.
-func (s *Search) Bits() float64 { return s.model.bits }
+func (s *Search) Bits() float64 { return s.model.bits - (s.data.weight-1)*s.labelBits() }
 
 func (s *Search) pure(m model) bool { return len(s.data.mixedLeaves(nil, m.root)) == 0 }
 

@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/conjecture-lab/conjecture/internal/work"
+	"github.com/conjecture-lab/conjecture/services/dfa/internal/corpus"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/table"
 )
 
@@ -19,8 +20,8 @@ const (
 	maxDecoys   = 4000
 	// maxCells bounds states times length, the memory of drawing decoys.
 	maxCells = 1 << 22
-	// shrinkPatience is the number of steps without gain that ends shrinking.
-	shrinkPatience = 10
+	// A round ends after so many steps without gain, and shrinking after so many rounds.
+	shrinkPatience, shrinkRounds = 8, 3
 )
 
 // Shrink narrows the rarest class of a tree that Tree returned. It ends the search.
@@ -39,40 +40,51 @@ func (s *Search) Shrink(m *work.Meter, tree *Tree) *Tree {
 		}
 	}
 	var decoys [][]uint8
-	for gained := true; gained && !s.spent() && tree.Table.States()*slices.Max(lengths) <= maxCells; {
+	for failed := 0; failed < shrinkRounds && !s.spent() && tree.Table.States()*slices.Max(lengths) <= maxCells; failed++ {
 		// Old decoys that the tree now rejects keep its patterns in place.
 		decoys = slices.DeleteFunc(decoys, func(word []uint8) bool { return tree.Table.Run(word) == rare })
 		s.rng.Shuffle(len(decoys), func(i, j int) { decoys[i], decoys[j] = decoys[j], decoys[i] })
 		decoys = append(decoys[:min(len(decoys), len(lengths))], tree.Table.Draw(s.rng, rare, lengths)...)
-		s.restart(tree, decoys, rare)
-		gained = false
-		for tried := 0.0; !gained && s.stalled < shrinkPatience && !s.spent(); s.step() {
-			if s.model.bits == tried {
-				continue
-			}
-			tried = s.model.bits
-			next := s.compile(s.model)
-			if next == nil {
-				continue
-			}
-			s.work += 3 * int64(s.corpus.Length)
-			if bits := next.Bits + shares.Bits(next.Table, s.corpus); bits < least-epsilon {
-				tree = next
-				least = bits
-				gained = true
-				break
-			}
+		// The tree's patterns can stand in the way of better ones, so some rounds go without.
+		var kept []pattern
+		if failed%2 == 0 {
+			kept = tree.rule.tests()
+		}
+		s.restart(kept, decoys, rare)
+		if next, bits := s.improve(shares, least); next != nil {
+			tree = next
+			least = bits
+			failed = -1
 		}
 	}
 	return tree
 }
 
-// restart fits a tree's patterns to the corpus and some decoys.
-func (s *Search) restart(tree *Tree, decoys [][]uint8, rare uint8) {
+// improve searches until it finds a tree with fewer bits than a limit, or stalls.
+func (s *Search) improve(shares *table.Shares, limit float64) (*Tree, float64) {
+	for ; s.stalled < shrinkPatience && !s.spent(); s.step() {
+		if s.stalled > 0 {
+			continue
+		}
+		tree := s.compile(s.model)
+		if tree == nil {
+			continue
+		}
+		s.work += 3 * int64(s.corpus.Length)
+		if bits := tree.Bits + shares.Bits(tree.Table, s.corpus); bits < limit-epsilon {
+			return tree, bits
+		}
+	}
+	return nil, 0
+}
+
+// restart fits some patterns to the corpus and some decoys.
+func (s *Search) restart(patterns []pattern, decoys [][]uint8, rare uint8) {
 	s.data = newData(s.corpus, decoys, rare, &s.work)
+	s.data.weight = corpus.ErrorWeight
 	s.work += 10 * int64(s.corpus.Length)
 	var tests []test
-	for _, p := range tree.rule.tests() {
+	for _, p := range patterns {
 		if !slices.ContainsFunc(tests, func(t test) bool { return t.equal(p) }) {
 			tests = append(tests, s.data.test(p))
 		}

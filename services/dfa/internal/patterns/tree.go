@@ -14,13 +14,14 @@ type data struct {
 	all     bitset
 	matcher *matcher
 	outputs int
-	rare    uint8 // the label that the decoys imitate
+	rare    uint8   // the label that the decoys imitate
+	weight  float64 // of the labels' bits
 	work    *int64
 }
 
 // newData takes a corpus and some decoys, which are explained in shrink.go.
 func newData(c *corpus.Corpus, decoys [][]uint8, rare uint8, work *int64) *data {
-	d := &data{outputs: c.Outputs, rare: rare, work: work}
+	d := &data{outputs: c.Outputs, rare: rare, weight: 1, work: work}
 	words := slices.Concat(c.Words, decoys)
 	order := corpus.Indices(len(words))
 	corpus.ByLength(words, order)
@@ -47,7 +48,7 @@ type counts [corpus.MaxLabels + 1]int
 
 // mixedBits is the information in a leaf's labels. It is zero if the leaf is pure.
 func (d *data) mixedBits(n *counts) float64 {
-	bits := corpus.Information(n[:d.outputs])
+	bits := d.weight * corpus.Information(n[:d.outputs])
 	if decoys := n[d.outputs]; decoys > 0 {
 		bits += corpus.Information([]int{n[d.rare], decoys})
 	}

@@ -131,7 +131,7 @@ func (s *wordSearch) shrink() {
 	least := best.Bits(&s.corpus.Alphabet) + shares.Bits(best, s.corpus)
 	if !s.Strong && s.patterns.Bits() < min(2*s.bits, s.corpus.LabelBits()) {
 		tree := s.patterns.Tree()
-		s.spend("shrinking", 25, func(m *work.Meter) { tree = s.patterns.Shrink(m, tree) })
+		s.spend("shrinking", 40, func(m *work.Meter) { tree = s.patterns.Shrink(m, tree) })
 		s.Offer(score.Candidate{
 			Automaton: tree.Table.Automaton(s.Sample, &s.corpus.Alphabet), Bits: tree.Bits,
 			Description: tree.Describe(&s.corpus.Alphabet, s.Sample.Outputs()),
