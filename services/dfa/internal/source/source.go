@@ -7,6 +7,7 @@ import (
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/automaton"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/classes"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/corpus"
+	"github.com/conjecture-lab/conjecture/services/dfa/internal/mealy"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/sample"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/score"
 )
@@ -23,19 +24,24 @@ type Job struct {
 	Offer func(score.Candidate) bool
 }
 
+// The default work is so many steps for each labelled word or each step of a trace, up to a limit.
 const (
-	stepsPerExample = 200_000
-	mostSteps       = 600_000_000
+	stepsPerWord = 200_000
+	stepsPerStep = 8000
+	mostSteps    = 600_000_000
 )
 
 // Work returns the steps that Run should get by default. It often needs far fewer.
 func Work(examples *sample.Snapshot) int64 {
-	return min(stepsPerExample*int64(examples.Len()), mostSteps)
+	if examples.Kind() == automaton.Mealy || mealy.Long(examples) {
+		return min(stepsPerStep*int64(examples.Prefixes()), mostSteps)
+	}
+	return min(stepsPerWord*int64(examples.Len()), mostSteps)
 }
 
 // Early reports whether the sources should run before state merging, which is
 // slow and wrong on a few long traces.
-func Early(*sample.Snapshot) bool { return false }
+func Early(examples *sample.Snapshot) bool { return mealy.Long(examples) }
 
 // Run offers the candidates of each source that suits the sample.
 func Run(m *work.Meter, job Job) {
@@ -43,10 +49,15 @@ func Run(m *work.Meter, job Job) {
 		newWordSearch(m, job, c).run()
 		return
 	}
-	if !job.Strong {
-		for _, a := range mergeClasses(m, job, m.Left()/4) {
-			job.Offer(score.Candidate{Automaton: a})
-		}
+	m.Stage("merging states on likely transitions")
+	part := m.Part(m.Left() / 10 * 9)
+	c := mealy.Learn(part, job.Sample, job.Seed)
+	m.Join(part)
+	if c.Automaton != nil && job.Offer(c) || job.Strong {
+		return
+	}
+	for _, a := range mergeClasses(m, job, m.Left()/2) {
+		job.Offer(score.Candidate{Automaton: a})
 	}
 }
 

@@ -1,0 +1,89 @@
+package mealy
+
+// An iterated local search. Each pass keeps a random part of the current machine's
+// merges, and makes the others anew; the machine with the shortest description wins.
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/conjecture-lab/conjecture/internal/work"
+	"github.com/conjecture-lab/conjecture/services/dfa/internal/automaton"
+	"github.com/conjecture-lab/conjecture/services/dfa/internal/merge"
+	"github.com/conjecture-lab/conjecture/services/dfa/internal/sample"
+)
+
+const (
+	patience    = 100.0 // passes without gain that end the search
+	temperature = 2.0   // in bits
+	// A pass is given up at so many states more than the current machine has.
+	spareStates = 8.0
+	maxStates   = 1000.0
+	// One pass in so many keeps nothing. The others drop at most these shares of the
+	// states, least visited first, and of the transitions.
+	freshOneIn         = 10.0
+	droppedStates      = 0.9
+	droppedTransitions = 0.8
+)
+
+// search returns the best machine that it finds in so many steps. Its first pass
+// follows a guide, which may be nil, and may take all that the meter has left.
+func search(m *work.Meter, steps int64, examples *sample.Snapshot, guide *automaton.Automaton, rng *rand.Rand) *automaton.Automaton {
+	h, err := merge.New(m.Context(), examples, merge.Options{Weights: true, Edges: true})
+	if err != nil {
+		return nil
+	}
+	f := newFolder(h, rng)
+	if guide != nil {
+		f.follow(guide, func(automaton.Edge) bool { return true })
+	}
+	best := f.finish(m, int(maxStates))
+	if best == nil {
+		return nil
+	}
+	part := m.Part(steps)
+	defer m.Join(part)
+	_, least := describe(best)
+	current := best
+	bits := least
+	visits := countVisits(current, examples)
+	for stalled := 0; stalled < int(patience) && !part.Done(); stalled++ {
+		if rng.IntN(int(freshOneIn)) > 0 {
+			fewest := slices.Sorted(slices.Values(visits))[int(rng.Float64()*droppedStates*float64(len(visits)))]
+			dropped := rng.Float64() * droppedTransitions
+			f.follow(current, func(e automaton.Edge) bool { return visits[e.To] >= fewest && rng.Float64() >= dropped })
+		}
+		next := f.finish(part, current.States()+int(spareStates))
+		if next == nil || next.Equal(current) {
+			continue
+		}
+		p, nextBits := describe(next)
+		part.Spend(p.steps)
+		if nextBits >= bits-temperature*math.Log(1-rng.Float64()) {
+			continue
+		}
+		current = next
+		bits = nextBits
+		visits = countVisits(current, examples)
+		part.Spend(2 * h.Nodes())
+		if bits < least-1e-6 {
+			best = current
+			least = bits
+			stalled = 0
+		}
+	}
+	return best
+}
+
+func countVisits(a *automaton.Automaton, examples *sample.Snapshot) []int {
+	visits := make([]int, a.States())
+	for example := range examples.All() {
+		q := automaton.State(0)
+		for _, input := range example.Word {
+			q = a.Step(q, input)
+			visits[q]++
+		}
+	}
+	return visits
+}
