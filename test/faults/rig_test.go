@@ -13,7 +13,6 @@ import (
 	"sync"
 	"syscall"
 	"testing"
-	"time"
 
 	"github.com/conjecture-lab/conjecture/client"
 	"github.com/conjecture-lab/conjecture/internal/store/postgrestest"
@@ -79,15 +78,9 @@ func newReplica(t *testing.T, store string) *replica {
 
 func (r *replica) start(t *testing.T) {
 	r.process = command("serve", "--listen", r.address, "--store", r.store, "--log-level", "error")
+	r.process.Stderr = os.Stderr
 	check(t, r.process.Start())
-	for deadline := time.Now().Add(time.Minute); ; time.Sleep(5 * time.Millisecond) {
-		if conn, err := net.Dial("tcp", r.address); err == nil {
-			conn.Close()
-			return
-		} else if time.Now().After(deadline) {
-			t.Fatalf("the server does not start: %v", err)
-		}
-	}
+	postgrestest.AwaitListener(t, r.address)
 }
 
 func (r *replica) signal(signal syscall.Signal) { _ = r.process.Process.Signal(signal) }
