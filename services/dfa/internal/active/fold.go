@@ -10,9 +10,11 @@ import (
 	"slices"
 )
 
-var (
+const (
+	// A transition with more nodes than this behind it keeps its last target, if
+	// that still fits. This spares trying all states.
+	lightSubtree   = 5
 	evidenceWeight = 0.7
-	keepAbove      = 5.0
 )
 
 // folder keeps its slices from one fold to the next.
@@ -24,12 +26,11 @@ type folder struct {
 	first, sibling, size []int32 // the tree, as folding changes it
 	child                []node  // by transition: the subtree behind it
 
-	queue     []pair // of a node, and a state (in p, complemented) or a node to fold it into
-	undo      []change[int32]
-	evidence  float64
-	surprisal []float64
-	outputs   int32
-	clash     clash
+	// Of the last merge.
+	queue    []pair // q is folded into p, which is a node or a complemented state
+	undo     []change[int32]
+	agreeing int // outputs
+	clash    clash
 }
 
 // clash is why a merge failed: it would join two nodes with different outputs.
@@ -57,7 +58,7 @@ func (f *folder) set(place *int32, value int32) {
 }
 
 // fold decides all transitions that the tree takes, or else returns one that
-// fits no state. Unless it is thorough, a transition keeps its last target if it can.
+// fits no state. Each round decides those that are nearly the heaviest.
 func (f *folder) fold(b *basis, last *prior) (stuck transition) {
 	f.start(b, last)
 	for least := int32(f.tree.size()); least > 0; {
@@ -87,8 +88,7 @@ func (f *folder) start(b *basis, last *prior) {
 	f.h = newHypothesis(len(b.nodes), last.h.inputs)
 	f.first = append(f.first[:0], tree.first...)
 	f.sibling = append(f.sibling[:0], tree.sibling...)
-	f.size = slices.Grow(f.size[:0], tree.size())[:tree.size()]
-	clear(f.size)
+	f.size = resized(f.size, tree.size())
 	for x := tree.size() - 1; x > 0; x-- {
 		f.size[x]++
 		f.size[tree.parent[x]] += f.size[x]
@@ -103,58 +103,42 @@ func (f *folder) start(b *basis, last *prior) {
 			f.h.next[b.via[q]] = state(q)
 		}
 	}
-	f.outputs = slices.Max(last.h.output) + 2
-	f.surprisal = make([]float64, f.outputs*f.h.inputs)
-	for t, o := range last.h.output {
-		if o != none {
-			f.surprisal[f.h.input(transition(t))*f.outputs+o]++
-		}
-	}
-	for a := range f.h.inputs {
-		row := f.surprisal[a*f.outputs:][:f.outputs]
-		sum := 0.0
-		for _, c := range row {
-			sum += c
-		}
-		for o, c := range row {
-			row[o] = -math.Log((c + .5) / (sum + 2))
-		}
-	}
 }
 
 // decide merges a transition's subtree into the state with the best
-// score = log(prior) + evidenceWeight * (surprisal of the outputs that agree).
+// score = log(prior) + evidenceWeight * (outputs that agree).
 func (f *folder) decide(t transition) bool {
 	last := f.prior.h
-	if int(t) < len(last.next) && last.next[t] != none && float64(f.size[f.child[t]]) > keepAbove {
-		if f.merge(t, last.next[t]) {
-			f.undo = f.undo[:0]
-			return true
-		}
-		f.undo = rollBack(f.undo)
+	if int(t) < len(last.next) && last.next[t] != none && f.size[f.child[t]] > lightSubtree && f.commit(t, last.next[t]) {
+		return true
 	}
 	best, bestScore := state(none), math.Inf(-1)
 	for q, weight := range f.prior.weights(t, f.tree.output[f.child[t]], f.h.states()) {
 		if f.merge(t, state(q)) {
-			if score := math.Log(weight) + evidenceWeight*f.evidence; score > bestScore {
+			if score := math.Log(weight) + evidenceWeight*float64(f.agreeing); score > bestScore {
 				best, bestScore = state(q), score
 			}
 		}
 		f.undo = rollBack(f.undo)
 	}
-	if best == none {
-		return false
+	return best != none && f.commit(t, best)
+}
+
+// commit merges for good, if it can.
+func (f *folder) commit(t transition, q state) bool {
+	fits := f.merge(t, q)
+	if !fits {
+		rollBack(f.undo)
 	}
-	f.merge(t, best)
 	f.undo = f.undo[:0]
-	return true
+	return fits
 }
 
 // merge leads a transition to a state, and folds its subtree in, breadth first.
 // The caller keeps the changes or rolls them back.
 func (f *folder) merge(t transition, q state) bool {
 	input, output := f.tree.input, f.tree.output
-	f.evidence = 0
+	f.agreeing = 0
 	if !f.h.admits(output[f.child[t]], q) {
 		f.clash = clash{x: none, y: none}
 		return false
@@ -173,7 +157,7 @@ func (f *folder) merge(t transition, q state) bool {
 				f.clash = clash{x, y, i}
 				return false
 			}
-			f.evidence += f.surprisal[input[x]*f.outputs+min(output[x], f.outputs-1)]
+			f.agreeing++
 			if target >= 0 {
 				f.set(&f.size[y], f.size[y]+f.size[x])
 			}

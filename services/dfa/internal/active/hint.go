@@ -44,9 +44,6 @@ func (hint *Hint) differences(h *hypothesis, tree *tree, changes int) iter.Seq[[
 						return
 					}
 				}
-				if h.output[t] != hint.Output[u] && hintPast == 0 {
-					continue
-				}
 				if key := [2]state{h.next[t], hint.Next[u]}; !seen[key] {
 					seen[key] = true
 					queue = append(queue, pair{key[0], key[1], int32(i), a})
@@ -56,8 +53,6 @@ func (hint *Hint) differences(h *hypothesis, tree *tree, changes int) iter.Seq[[
 		hint.usedUp = changes
 	}
 }
-
-var hintPast = 1.0
 
 // partialRuns are the examples that the tree cannot hold, because the outputs of their first inputs are unknown.
 type partialRuns struct {

@@ -9,7 +9,15 @@ import (
 	"math/rand/v2"
 )
 
-var suffixCount, suffixExtra = 2.0, -2.0
+const (
+	// Guessing is given up after so many folds, if there have been fewer than
+	// leastStepsPerFold steps for each that were not questions. Protocols have 3
+	// and more, and large random machines less than 1.
+	trialFolds        = 100
+	leastStepsPerFold = 1.5
+	// One suffix would not do: it cannot part two states that its first input joins.
+	suffixCount = 2
+)
 
 type identifier struct {
 	basis    *basis
@@ -21,8 +29,7 @@ type identifier struct {
 
 func newIdentifier(b *basis, seed uint64) *identifier {
 	i := &identifier{basis: b, rng: rand.New(rand.NewPCG(seed, 1))}
-	// One suffix would not do: it cannot part two states that its first input joins.
-	for _, a := range i.rng.Perm(int(b.inputs))[:min(int(suffixCount), int(b.inputs))] {
+	for _, a := range i.rng.Perm(int(b.inputs))[:min(suffixCount, int(b.inputs))] {
 		i.suffixes = append(i.suffixes, []symbol{symbol(a)})
 	}
 	return i
@@ -38,8 +45,9 @@ func (i *identifier) questions(outputs int) (words [][]symbol) {
 	if i.asked == b.transitions() {
 		return nil
 	}
-	// The outputs of one suffix must be able to tell all transitions apart.
-	length := math.Log(float64(b.transitions()))/math.Log(float64(max(outputs, 2))) + suffixExtra
+	// The outputs of a suffix must be able to tell apart the states that are to come,
+	// of which there may be one for each transition, but are seldom a quarter as many.
+	length := math.Log(float64(b.transitions())/4) / math.Log(float64(max(outputs, 2)))
 	for s, suffix := range i.suffixes {
 		for float64(len(suffix)) < length {
 			suffix = append(suffix, i.rng.Int32N(b.inputs))

@@ -12,14 +12,7 @@
 package active
 
 import (
-	"slices"
-
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/automaton"
-)
-
-var (
-	patience, leastTests = 7.0, 100.0
-	failShare            = 1.5
 )
 
 // Config describes the system and how to test it.
@@ -54,29 +47,28 @@ type Learner struct {
 	basis  *basis
 	folder folder
 
-	h       *hypothesis
-	prior   *prior // of h
-	changes int    // of h
-	folds   int    // that succeeded
-	refuted bool
-	doubts  []node // ends of runs that are yet to be compared with h
-	repair  *repair
-	// questions must be answered before there is a new hypothesis.
-	questions [][]symbol
+	h         *hypothesis
+	prior     *prior // of h
+	changes   int    // of h
+	refuted   bool
+	doubts    []node     // ends of runs that are yet to be compared with h
+	questions [][]symbol // must be answered before there is a new hypothesis
+	repair    *repair
 
 	identifier *identifier // nil while guessing pays
-	outputs    int
+	folds      int
+	unasked    int // steps that were observed, and not for a question
+	outputs    int // distinct ones
 
-	tested   Cost // by all tests before the last change
-	survived Cost // since then
+	tested   Cost // of the tests before the last change
+	survived Cost // of those since
 
-	partial           partialRuns
-	tester            *tester
-	proof             *completeTest
-	systems           []system
-	spent             Cost
-	promised          uint64 // the cost of the open queries
-	attempts, unasked int
+	partial  partialRuns
+	tester   *tester
+	proof    *completeTest
+	systems  []system
+	spent    Cost
+	promised uint64 // the cost of the open queries
 }
 
 // New returns a learner that has observed nothing.
@@ -104,19 +96,11 @@ func (l *Learner) Observe(word []automaton.Symbol, outputs []automaton.Label) *C
 	// The outputs are those of the prefixes from this length on.
 	start := len(word) + 1 - len(outputs)
 	x := l.tree.find(root, word[:max(start-1, 0)])
-	if x == none || start > 0 && l.tree.lead[x] == 0 && l.tree.output[x] == none {
+	if x == none || start > 0 && l.config.Moore && l.tree.output[x] == none {
 		l.partial.add(word, outputs)
 		return nil
 	}
-	if l.settled() {
-		l.survived.Inputs += uint64(min(len(word), len(outputs)))
-		if start == 0 || start == 1 && !l.config.Moore {
-			l.survived.Resets++
-		}
-	}
-	if len(l.questions) == 0 || !hasPrefix(l.questions[0], word) {
-		l.unasked += len(outputs)
-	}
+	l.count(word, len(outputs))
 	var conflict *Conflict
 	for i, output := range outputs {
 		if length := start + i; length > 0 {
@@ -138,6 +122,19 @@ func (l *Learner) Observe(word []automaton.Symbol, outputs []automaton.Label) *C
 	}
 	l.advance()
 	return conflict
+}
+
+// count notes the steps that led to a word's last outputs.
+func (l *Learner) count(word []symbol, outputs int) {
+	if len(l.questions) == 0 || !hasPrefix(l.questions[0], word) {
+		l.unasked += outputs
+	}
+	if l.settled() {
+		l.survived.Inputs += uint64(min(len(word), outputs))
+		if outputs > len(word) || outputs == len(word) && !l.config.Moore {
+			l.survived.Resets++
+		}
+	}
 }
 
 // settled reports whether the hypothesis agrees with the tree.
@@ -166,7 +163,7 @@ func (l *Learner) advance() {
 				l.repair = nil
 			}
 		default:
-			if l.identifier == nil && l.attempts >= 100 && float64(l.unasked) < failShare*float64(l.attempts) {
+			if l.identifier == nil && l.folds >= trialFolds && float64(l.unasked) < leastStepsPerFold*float64(l.folds) {
 				l.identifier = newIdentifier(l.basis, l.config.Seed)
 			}
 			if l.identifier != nil {
@@ -233,7 +230,7 @@ func (l *Learner) guess(t transition, output label) {
 }
 
 func (l *Learner) fold() {
-	l.attempts++
+	l.folds++
 	if stuck := l.folder.fold(l.basis, l.prior); stuck != none {
 		l.repair = newRepair(&l.folder, l.basis, stuck)
 		return
@@ -241,7 +238,6 @@ func (l *Learner) fold() {
 	l.h = l.folder.h
 	l.prior = newPrior(l.h)
 	l.refuted = false
-	l.folds++
 	l.changed()
 }
 
@@ -287,5 +283,3 @@ func (l *Learner) Bytes() int64 {
 	const perNode = 64 // in the tree, the folder and the tester
 	return perNode*int64(l.tree.size()) + l.tester.bytes() + l.partial.bytes
 }
-
-var _ = slices.Clone[[]int]

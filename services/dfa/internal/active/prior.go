@@ -1,12 +1,14 @@
 package active
 
-// The weights of the prior, beside 1 for all states together.
-var (
+// The weights of the prior, beside 1 that all states share. Each but the first
+// is for one other transition with the same output.
+const (
 	selfLoopWeight   = 0.5
 	sameInputWeight  = 1.3
-	sameSourceWeight = 1.0
+	sameSourceWeight = 1
 	sameOutputWeight = 0.07
-	loopTargetShare  = 0.2
+	// A self-loop speaks for another self-loop, and by this share for its own state.
+	loopTargetShare = 0.2
 )
 
 // prior says where a transition probably leads, from where the hypothesis's
@@ -14,8 +16,8 @@ var (
 // error leads to the same state from anywhere, and an ignored input nowhere.
 type prior struct {
 	h       *hypothesis
-	targets map[label][]float64 // by output and state: the transitions that enter it
-	loops   map[label]float64   // by output: the self-loops
+	targets map[label][]float64 // by output and state: the transitions that enter it from another
+	loops   map[label]float64   // by output
 	scratch []float64
 }
 
@@ -43,8 +45,8 @@ func (p *prior) count(t transition) {
 	p.targets[output][h.next[t]]++
 }
 
-// weights returns a weight for each of so many states as the target of a
-// transition with an output. The slice is reused by the next call.
+// weights returns a weight for each state as the target of a transition with an
+// output. There may be more states than the hypothesis has. The slice is reused.
 func (p *prior) weights(t transition, output label, states int) []float64 {
 	h := p.h
 	q, a := h.source(t), h.input(t)
@@ -57,32 +59,25 @@ func (p *prior) weights(t transition, output label, states int) []float64 {
 	for r, count := range p.targets[output] {
 		weights[r] += sameOutputWeight * count
 	}
-	add := func(u transition, source state, weight float64) {
-		if h.next[u] == source {
+	add := func(source state, input symbol, weight float64) {
+		switch u := h.at(source, input); {
+		case h.output[u] != output || u == t:
+		case h.next[u] == source:
 			weights[q] += weight
 			weights[source] += weight * loopTargetShare
-		} else {
+		default:
 			weights[h.next[u]] += weight
 		}
 	}
-	known := int(q) < h.states()
 	for r := range state(h.states()) {
-		if u := h.at(r, a); h.output[u] == output && r != q {
-			add(u, r, sameInputWeight)
-		}
+		add(r, a, sameInputWeight)
 	}
-	if known {
+	if int(q) < h.states() {
 		for b := range h.inputs {
-			if u := h.at(q, b); h.output[u] == output && b != a {
-				add(u, q, sameSourceWeight)
-			}
+			add(q, b, sameSourceWeight)
 		}
-		if h.output[t] == output {
-			if h.next[t] == q {
-				weights[q] -= sameOutputWeight
-			} else {
-				weights[h.next[t]] -= sameOutputWeight
-			}
+		if h.output[t] == output { // it was counted above, but must not speak for itself
+			weights[h.next[t]] -= sameOutputWeight
 		}
 	}
 	return weights

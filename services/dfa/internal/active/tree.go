@@ -105,8 +105,8 @@ func (t *tree) child(x node, a symbol) node {
 }
 
 func (t *tree) find(x node, word []symbol) node {
-	for _, a := range word {
-		x = t.child(x, a)
+	for i := 0; i < len(word) && x != none; i++ {
+		x = t.child(x, word[i])
 	}
 	return x
 }

@@ -4,26 +4,25 @@ package active
 // find. It changes coverage and rivals as it goes, and logs how to take that back.
 type walk struct {
 	*faults
-	state    state // none after a transition that is not known yet
-	node     node  // none once the walk has left the tree
-	trail    []mark
-	threads  []thread
 	followed int // rivals of each transition
-	undo     []change[float32]
+
+	state   state // none after a transition that is not known yet
+	node    node  // none once the walk has left the tree
+	trail   []mark
+	threads []thread
+	undo    []change[float32]
 }
 
 // mark is a recent transition, with the chance that a difference behind it has lasted.
 type mark struct {
 	transition transition
 	strength   float32
-	input      symbol
 }
 
 // thread follows where the system would be if a rival were right.
 type thread struct {
-	transition transition
-	rival      *rival
-	state      state
+	rival *rival
+	state state
 }
 
 func (w *walk) reset() {
@@ -45,118 +44,130 @@ func (w *walk) set(place *float32, value float32) {
 	*place = value
 }
 
-// probe counts a probe of the present state, and returns the gain before its visibility.
+// repeated returns the input of the last step, and the suspicion that it adds as the next.
+func (w *walk) repeated() (symbol, float32) {
+	last := w.trail[len(w.trail)-1].transition
+	return w.h.input(last), repeatWeight * (w.suspicion[last] + repeatSuspicion)
+}
+
+// probe covers a probe of the present state, and returns the gain before its visibility.
 func (w *walk) probe(probe int32) (gain float32) {
+	var added float32
 	for _, m := range w.trail {
 		cell := &w.cells(m.transition, w.state)[probe]
-		left := covered(*cell, m.strength)
-		g := w.suspicion[m.transition] * (left - *cell)
-		if m.input == probe && m.strength == 1 {
-			g += float32(repeatBonus) * (w.suspicion[m.transition] + float32(repeatFloor)) * (left - *cell)
+		added = covered(*cell, m.strength) - *cell
+		gain += w.suspicion[m.transition] * added
+		w.set(cell, *cell+added)
+	}
+	if len(w.trail) > 0 {
+		if a, suspicion := w.repeated(); a == probe {
+			gain += suspicion * added
 		}
-		gain += g
-		w.set(cell, left)
 	}
 	return gain
 }
 
-// step takes an input and returns its gain, which is 0 if the tree has the answer.
+// step takes an input and returns its gain. One that the tree has covers nothing more.
 func (w *walk) step(a symbol) (gain float32) {
-	h := w.h
-	t := h.at(w.state, a)
+	t := w.h.at(w.state, a)
 	w.node = w.tree.child(w.node, a)
-	if h.next[t] == none {
+	if w.h.next[t] == none {
 		w.state = none
 		return w.novelty(t)
 	}
 	if w.node == none {
 		gain = w.visibility[t] * w.probe(a)
 	}
-	return gain + w.move(t)
+	return gain + w.move(a)
 }
 
-// novelty is the gain of an unknown transition, which another system may be about to take.
-func (f *faults) novelty(t transition) float32 { return float32(unknownGain) / float32(1+4*f.uses[t]) }
-
 // move takes a known transition, and returns the gain from the rivals that it rules out.
-func (w *walk) move(t transition) (gain float32) {
+func (w *walk) move(a symbol) (gain float32) {
 	h := w.h
-	a := t - h.at(w.state, 0)
+	t := h.at(w.state, a)
 	w.state = h.next[t]
+
 	threads := w.threads[:0]
-	for _, th := range w.threads {
+	for _, th := range w.threads[max(len(w.threads)-threadSteps*w.followed, 0):] {
 		u := h.at(th.state, a)
-		switch th.state = h.next[u]; {
-		case th.state == none || th.rival.chance == 0:
+		switch {
+		case h.next[u] == none || th.rival.chance == 0:
 		case h.output[u] != h.output[t]:
-			gain += th.rival.chance
+			gain += rivalWeight * th.rival.chance
 			w.set(&th.rival.chance, 0)
-		case th.state != w.state:
-			threads = append(threads, th)
+		case h.next[u] != w.state:
+			threads = append(threads, thread{th.rival, h.next[u]})
 		}
 	}
-	threads = threads[max(len(threads)-4*w.followed, 0):]
-	started := 0
-	for i := 0; i < len(w.rivals[t]) && started < w.followed; i++ {
-		if r := &w.rivals[t][i]; r.chance > 0 {
-			threads = append(threads, thread{t, r, r.target})
-			started++
+	most := len(threads) + w.followed
+	for i := 0; i < len(w.rivals[t].list) && len(threads) < most; i++ {
+		if r := &w.rivals[t].list[i]; r.chance > 0 {
+			threads = append(threads, thread{r, r.target})
 		}
 	}
-	w.threads = append(w.threads[:0], threads...)
+	w.threads = threads
 
 	trail := w.trail[:0]
-	for _, m := range w.trail[max(len(w.trail)+1-int(longestTrail), 0):] {
+	for _, m := range w.trail[max(len(w.trail)+1-longestTrail, 0):] {
 		m.strength *= w.persistence[t]
-		if m.strength > float32(faintest) {
+		if m.strength > faintest {
 			trail = append(trail, m)
 		}
 	}
-	w.trail = append(trail, mark{t, 1, a})
-	return float32(rivalWeight) * gain
+	trail = append(trail, mark{t, 1})
+	w.trail = trail
+	return gain
 }
 
-// estimate fills in what each probe of the present state would gain for each of its inputs.
-func (w *walk) estimate(gains []float32) {
+// estimate says quickly what each probe of the present state would gain for each of its inputs.
+func (w *walk) estimate(gains []float32) []float32 {
 	h := w.h
-	s := float32(saturation)
-	clear(gains)
-	for _, m := range w.trail {
-		share := s * m.strength / (1 + s*m.strength/2)
+	separators := w.lookAlikes.separators[w.state]
+	gains = resized(gains, int(h.inputs)+len(separators))
+	for i, m := range w.trail {
+		// Without a division for each probe: covered adds about share * left^2.
+		share := saturation * m.strength / (1 + saturation*m.strength/2)
 		weight := w.suspicion[m.transition] * share
 		cells := w.cells(m.transition, w.state)[:len(gains)]
-		for probe, c := range cells {
-			left := 1 - c
+		for probe, coverage := range cells {
+			left := 1 - coverage
 			gains[probe] += weight * left * left
 		}
-		if m.strength == 1 {
-			gains[m.input] += float32(repeatBonus) * (w.suspicion[m.transition] + float32(repeatFloor)) * share * (1 - cells[m.input]) * (1 - cells[m.input])
+		if i == len(w.trail)-1 {
+			a, suspicion := w.repeated()
+			left := 1 - cells[a]
+			gains[a] += suspicion * share * left * left
 		}
 	}
-	first := h.at(w.state, 0)
 	outputs := h.row(h.output, w.state)
 	for a, output := range outputs {
-		gains[a] *= w.visibility[first+int32(a)]
+		t := h.at(w.state, symbol(a))
+		gains[a] *= w.visibility[t]
 		if output == none {
-			gains[a] = w.novelty(first + int32(a))
+			gains[a] = w.novelty(t)
 		}
 	}
-	for i, word := range w.separators[w.state] {
-		gains[len(outputs)+i] *= float32(separatorVisibility) / float32(len(word))
+	for i, word := range separators {
+		gains[len(outputs)+i] *= separatorVisibility / float32(len(word))
 	}
 	for _, th := range w.threads {
-		chance := float32(rivalWeight) * th.rival.chance
 		for a, output := range h.row(h.output, th.state) {
 			if output != outputs[a] && output != none && outputs[a] != none {
-				gains[a] += chance
+				gains[a] += rivalWeight * th.rival.chance
 			}
 		}
 	}
 	if w.node != none {
 		for c := w.tree.first[w.node]; c != none; c = w.tree.sibling[c] {
-			gains[w.tree.input[c]] *= 0.1
+			gains[w.tree.input[c]] *= knownShare
 		}
 	}
+	return gains
 }
 
-var repeatFloor = 0.05
+const (
+	// A walk keeps the threads of about so many steps.
+	threadSteps = 5
+	// An input whose answer is in the tree gains nothing, but may lead to some that do.
+	knownShare = 0.1
+)
