@@ -78,17 +78,22 @@ func (*service) JudgeOrder(_ context.Context, request *dfav1.JudgeOrderRequest) 
 	return response, nil
 }
 
+func modelsFromProto(first, second *dfav1.Model) (left, right *automaton.Automaton, err error) {
+	left, err = modelFromProto(first)
+	if err != nil {
+		return nil, nil, fault.New(fault.Invalid, "INVALID_MODEL", "first %w", err)
+	}
+	right, err = modelFromProto(second)
+	if err != nil {
+		return nil, nil, fault.New(fault.Invalid, "INVALID_MODEL", "second %w", err)
+	}
+	return left, right, nil
+}
+
 func (s *service) Compare(ctx context.Context, request *dfav1.CompareRequest) (*dfav1.CompareResponse, error) {
-	left, err := modelFromProto(request.Left)
-	if err != nil {
-		return nil, fault.New(fault.Invalid, "INVALID_MODEL", "first %w", err)
-	}
-	right, err := modelFromProto(request.Right)
-	if err != nil {
-		return nil, fault.New(fault.Invalid, "INVALID_MODEL", "second %w", err)
-	}
-	limit, err := s.grant(stateQuota, request.MaxStates)
-	if err != nil {
+	left, right, modelErr := modelsFromProto(request.Left, request.Right)
+	limit, limitErr := s.grant(stateQuota, request.MaxStates)
+	if err := cmp.Or(modelErr, limitErr); err != nil {
 		return nil, err
 	}
 	word, differ, err := automaton.Distinguish(ctx, left, right, limit)

@@ -41,7 +41,7 @@ func (s *service) draw(ctx context.Context, request *dfav1.DrawRequest) (string,
 	}
 	switch request.Format {
 	case dfav1.DrawingFormat_DRAWING_FORMAT_UNSPECIFIED, dfav1.DrawingFormat_DRAWING_FORMAT_SVG:
-		return svg.Write(draw.Picture(m, draw.Options{MinCount: minCount}))
+		return svg.Write(draw.Picture(m, minCount))
 	case dfav1.DrawingFormat_DRAWING_FORMAT_GV:
 		return dot.WriteJoined(m), nil
 	case dfav1.DrawingFormat_DRAWING_FORMAT_DOT:

@@ -33,6 +33,19 @@ func withModel(a *app.App, ctx context.Context, path string, dot dotFlags, outpu
 	return c.DFA(), model, nil
 }
 
+// withModels is withModel for the two models of a comparison.
+func withModels(a *app.App, ctx context.Context, paths []string, dot dotFlags) (service *client.DFA, models [2]*dfav1.Model, err error) {
+	if err := app.CheckStandardInput(paths...); err != nil {
+		return nil, models, err
+	}
+	models[0], err = loadAutomaton(a, ctx, paths[0], dot)
+	if err != nil {
+		return nil, models, err
+	}
+	service, models[1], err = withModel(a, ctx, paths[1], dot.second())
+	return service, models, err
+}
+
 func maxStatesFlag(cmd *cobra.Command, limit *uint32) {
 	cmd.Flags().Uint32Var(limit, "max-states", 0, "give up on a non-deterministic model past `N` deterministic states (default 100000)")
 }
@@ -64,18 +77,11 @@ that it lacks. For Moore and Mealy machines, an unknown output differs from any 
 		Example: `  conjecture dfa compare learned.json reference.dot`,
 		Args:    app.Takes("MODEL", "MODEL"),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			if err := app.CheckStandardInput(args...); err != nil {
-				return err
-			}
-			request.Left, err = loadAutomaton(a, cmd.Context(), args[0], dot)
+			service, models, err := withModels(a, cmd.Context(), args, dot)
 			if err != nil {
 				return err
 			}
-			var service *client.DFA
-			service, request.Right, err = withModel(a, cmd.Context(), args[1], dot.second())
-			if err != nil {
-				return err
-			}
+			request.Left, request.Right = models[0], models[1]
 			response, err := service.Compare(cmd.Context(), request)
 			if err != nil {
 				return err

@@ -17,6 +17,7 @@ func Command(a *app.App) *cobra.Command {
 		checkCommand(a),
 		presentCommand(a),
 		compareCommand(a),
+		diffCommand(a),
 		minimizeCommand(a),
 		drawCommand(a),
 		regexCommand(a),

@@ -27,6 +27,7 @@ type Diagram struct {
 // State is a state with its number in the model.
 type State struct {
 	Number    int
+	Name      string // by which other texts refer to it
 	Title     string
 	Accepting bool
 	Mark      Mark
@@ -97,7 +98,7 @@ func Joined(m *dfav1.Model) Diagram {
 func states(m *dfav1.Model, sink int) []State {
 	all := make([]State, m.States)
 	for q := range all {
-		all[q] = State{Number: q, Title: strconv.Itoa(q)}
+		all[q] = State{Number: q, Name: strconv.Itoa(q), Title: strconv.Itoa(q)}
 		if m.Machine == dfav1.Machine_MACHINE_MOORE && m.Outputs[q] != None {
 			all[q].Title += " / " + Quote(m.OutputAlphabet[m.Outputs[q]])
 		}

@@ -19,14 +19,16 @@ import (
 const (
 	// Other stands for the inputs that no other label of a state has.
 	Other = "other inputs"
+	// All is what Other is called if there are none else.
+	All = "all inputs"
 	// minOther is the fewest inputs that Other stands for.
 	minOther = 3
 	// edgeWidth is where an edge's label goes on in the next line, in characters.
 	edgeWidth = 24
 )
 
-// Change says how a transition or a state differs between two models.
-type Change struct {
+// change says how a transition differs between two models.
+type change struct {
 	Mark Mark
 	Note string // shown after it
 }
@@ -41,37 +43,37 @@ type term struct {
 type group struct {
 	terms  []term
 	suffix string // the output, if there is one
-	Change
+	change
 }
 
 // groupKey is what the transitions of a group have in common.
 type groupKey struct {
 	from, to uint32
 	output   int32
-	Change
+	change
 }
 
 type labeller struct {
 	model   *dfav1.Model
-	changes []Change // by transition, or nil
+	changes []change // by transition, or nil
 	symbols map[string]bool
 	other   map[groupKey]bool
 }
 
-func newLabeller(m *dfav1.Model, changes []Change) *labeller {
+func newLabeller(m *dfav1.Model, changes []change) *labeller {
 	l := &labeller{model: m, changes: changes, symbols: map[string]bool{}, other: map[groupKey]bool{}}
 	for _, name := range m.Alphabet {
 		l.symbols[name] = true
 	}
-	if !IsAcceptor(m.Machine) && !l.symbols[Other] {
+	if !IsAcceptor(m.Machine) && !l.symbols[Other] && !l.symbols[All] {
 		l.chooseOther()
 	}
 	return l
 }
 
-func (l *labeller) change(t int) Change {
+func (l *labeller) change(t int) change {
 	if l.changes == nil {
-		return Change{}
+		return change{}
 	}
 	return l.changes[t]
 }
@@ -86,7 +88,7 @@ func (l *labeller) count(t int) uint64 {
 func (l *labeller) symbol(t int) string { return l.model.Alphabet[l.model.Symbols[t]] }
 
 func (l *labeller) key(t int) groupKey {
-	k := groupKey{from: l.model.Sources[t], to: l.model.Targets[t], output: None, Change: l.change(t)}
+	k := groupKey{from: l.model.Sources[t], to: l.model.Targets[t], output: None, change: l.change(t)}
 	if l.model.Machine == dfav1.Machine_MACHINE_MEALY {
 		k.output = l.model.Outputs[t]
 	}
@@ -132,7 +134,7 @@ func (l *labeller) groups(transitions []int) (groups []group) {
 		for n < len(rest) && l.key(rest[n]) == k {
 			n++
 		}
-		g := group{terms: l.terms(rest[:n], l.other[k]), Change: k.Change}
+		g := group{terms: l.terms(rest[:n], l.other[k]), change: k.change}
 		if k.output != None {
 			g.suffix = Quote(l.model.OutputAlphabet[k.output])
 		}
@@ -172,10 +174,13 @@ func (l *labeller) terms(transitions []int, other bool) (terms []term) {
 			terms = append(terms, term{Quote(name), transitions[i : i+1]})
 		}
 	}
-	if other && len(terms) > 1 && len(transitions) < len(l.model.Alphabet) {
-		return []term{{Other, transitions}}
+	switch {
+	case !other || len(terms) == 1:
+		return terms
+	case len(transitions) == len(l.model.Alphabet):
+		return []term{{All, transitions}}
 	}
-	return terms
+	return []term{{Other, transitions}}
 }
 
 // lines writes a group in lines of about the given width. A name is broken at

@@ -27,41 +27,36 @@ const (
 	minSetUses = 3
 )
 
-// Options say what a picture shows.
-type Options struct {
-	// MinCount hides the transitions that the sample takes fewer times, and the
-	// states that only they reach.
-	MinCount uint64
-	// Changes has an entry for each transition if the model is two models in one.
-	Changes []Change
+// Picture returns the diagram of a valid model. It hides the transitions that
+// the sample takes fewer than minCount times, and the states that only they reach.
+func Picture(m *dfav1.Model, minCount uint64) Diagram {
+	d := Diagram{Sink: findSink(m)}
+	d.States = states(m, d.Sink)
+	l := newLabeller(m, nil)
+	d.Edges = l.join(func(t int) bool { return int(m.Targets[t]) != d.Sink && l.count(t) >= minCount })
+	if len(m.StopCounts) > 0 {
+		d.showCounts(l, minCount)
+	} else {
+		d.label(l)
+	}
+	return d
 }
 
-// Picture returns the diagram of a valid model, or of two models in one.
-func Picture(m *dfav1.Model, options Options) Diagram {
-	d := Diagram{Sink: None}
-	if options.Changes == nil {
-		d.Sink = findSink(m)
-	}
-	d.States = states(m, d.Sink)
-	l := newLabeller(m, options.Changes)
-	d.Edges = l.join(func(t int) bool { return int(m.Targets[t]) != d.Sink && l.count(t) >= options.MinCount })
-	if len(m.StopCounts) > 0 {
-		d.showCounts(l, options.MinCount)
-		return d
-	}
+// label labels the edges of a model without counts, or lists them inside their sources.
+func (d *Diagram) label(l *labeller) {
 	groups := make([][]group, len(d.Edges))
 	for i, e := range d.Edges {
 		groups[i] = l.groups(e.Transitions)
 	}
 	d.nameSets(groups)
 	inside := make([]bool, len(d.Edges))
-	if m.Machine == dfav1.Machine_MACHINE_MEALY {
+	if l.model.Machine == dfav1.Machine_MACHINE_MEALY {
 		inside = d.chooseInside()
 	}
 	var drawn []Edge
 	for i, e := range d.Edges {
 		if inside[i] {
-			d.States[e.From].list(e, groups[i], false)
+			d.list(e, groups[i], false)
 			continue
 		}
 		for _, g := range groups[i] {
@@ -71,11 +66,10 @@ func Picture(m *dfav1.Model, options Options) Diagram {
 	}
 	for i, e := range d.Edges {
 		if inside[i] {
-			d.States[e.From].list(e, groups[i], true)
+			d.list(e, groups[i], true)
 		}
 	}
 	d.Edges = drawn
-	return d
 }
 
 // showCounts labels each symbol and each accepting state with its count.
@@ -104,15 +98,15 @@ func (d *Diagram) showCounts(l *labeller, minCount uint64) {
 			d.States[i].Title += fmt.Sprintf(" (%d)", stops)
 		}
 	}
-	d.Explain("In brackets: how often the sample takes a transition, or ends in a state.")
+	d.explain("In brackets: how often the sample takes a transition, or ends in a state.")
 	if shown < len(m.Sources) {
-		d.Explain(fmt.Sprintf("Paths taken fewer than %d times are hidden: %d of %d transitions, and %d of %d states.",
+		d.explain(fmt.Sprintf("Paths taken fewer than %d times are hidden: %d of %d transitions, and %d of %d states.",
 			minCount, len(m.Sources)-shown, len(m.Sources), int(m.States)-len(d.States), m.States))
 	}
 }
 
-// Explain adds a sentence to the legend.
-func (d *Diagram) Explain(text string) {
+// explain adds a sentence to the legend.
+func (d *Diagram) explain(text string) {
 	for _, line := range wrap(strings.Split(text, " "), legendWidth) {
 		d.Legend = append(d.Legend, Line{Text: line})
 	}
@@ -142,7 +136,7 @@ func (d *Diagram) nameSets(groups [][]group) {
 			name := fmt.Sprintf("{%s +%d}", g.terms[0].text, len(g.terms)-1)
 			if meanings[name] == "" {
 				meanings[name] = set
-				d.Explain(name + " = " + set)
+				d.explain(name + " = " + set)
 			}
 			if meanings[name] == set {
 				edge[i].terms = []term{{text: name}}
@@ -166,7 +160,7 @@ func (d *Diagram) chooseInside() []bool {
 	if !slices.ContainsFunc(sources, isError) {
 		return inside
 	}
-	d.Explain("A line inside a state is a transition that stays there, or that leads to the state after →.")
+	d.explain("A line inside a state is a transition that stays there, or that leads to the state after →.")
 	depths := d.Depths(true)
 	reached := make([]bool, len(d.States))
 	for i, e := range d.Edges {
@@ -178,7 +172,8 @@ func (d *Diagram) chooseInside() []bool {
 }
 
 // list writes an edge inside its source: the group of the other inputs, or the rest.
-func (s *State) list(e Edge, groups []group, other bool) {
+func (d *Diagram) list(e Edge, groups []group, other bool) {
+	s := &d.States[e.From]
 	for _, g := range groups {
 		if other != (g.terms[0].text == Other) {
 			continue
@@ -188,7 +183,7 @@ func (s *State) list(e Edge, groups []group, other bool) {
 			lines[1+i].Text = "  " + lines[1+i].Text
 		}
 		if e.To != e.From {
-			lines[len(lines)-1].Text += fmt.Sprintf(" → %d", e.To)
+			lines[len(lines)-1].Text += " → " + d.States[e.To].Name
 		}
 		s.Lines = append(s.Lines, lines...)
 	}

@@ -123,7 +123,7 @@ func TestOptionsSettleWhatAFileLeavesOpen(t *testing.T) {
 }
 
 var oddName = rapid.OneOf(
-	rapid.SampledFrom([]string{"a", "b", " ", "a b", " a", `"`, `\`, `\N`, `\n`, "\n", "a/b", " / ", "a,b", "|", `\|`, "{x}", "<b>", "&amp;", "[0-9]", "other inputs", "label", "a->b", "007", "None", "\x00", "\ufffd", strings.Repeat("long ", 500)}),
+	rapid.SampledFrom([]string{"a", "b", " ", "a b", " a", `"`, `\`, `\N`, `\n`, "\n", "a/b", " / ", "a,b", "|", `\|`, "{x}", "<b>", "&amp;", "[0-9]", "other inputs", "all inputs", "label", "a->b", "007", "None", "\x00", "\ufffd", strings.Repeat("long ", 500)}),
 	rapid.StringN(1, 3, -1),
 )
 

@@ -22,13 +22,13 @@ func randomModel(seed uint64, states int, alphabet ...string) *dfav1.Model {
 	return m
 }
 
-func write(m *dfav1.Model) (string, error) { return Write(draw.Picture(m, draw.Options{})) }
+func write(m *dfav1.Model) (string, error) { return Write(draw.Picture(m, 0)) }
 
 func TestBoxesStayApartAndInside(t *testing.T) {
 	const slack = 1 // pixel
 	for seed := range uint64(100) {
 		m := randomModel(seed, 1+int(seed%12), "a", "a longer name", "c")
-		l := arrange(draw.Picture(m, draw.Options{}), seed%5 < 2)
+		l := arrange(draw.Picture(m, 0), seed%5 < 2)
 		for _, column := range l.columns {
 			for i, b := range column {
 				inside := b.y-b.height/2-b.above >= 0 && b.y+b.height/2 <= l.height && b.x-b.span/2 >= 0 && b.x+b.span/2 <= l.width
