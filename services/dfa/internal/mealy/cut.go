@@ -41,7 +41,7 @@ func (t traces) contexts(m *work.Meter) (found [][]place) {
 	for len(queue) > 0 && len(found) < maxContexts && m.Spend(len(queue)) {
 		c := queue[len(queue)-1]
 		queue = queue[:len(queue)-1]
-		if t.agree(m, c.places, 0) {
+		if c.length > 0 && t.agree(m, c.places, 0) {
 			found = append(found, c.places)
 			continue
 		}
@@ -94,74 +94,91 @@ func (t traces) agree(m *work.Meter, places []place, depth int32) bool {
 	return true
 }
 
-// cuts is the traces, and the steps before which the machine is in one state, the root.
-type cuts struct {
-	traces
-	at [][]int // by trace, in order
-	// reset stands for going from the root to the initial state. Its input is no real one.
-	reset step
+// cut is a place after which the machine is in the same state as at every other cut
+// with that entry.
+type cut struct {
+	step  int
+	entry int
 }
 
-func newCuts(t traces, places []place, inputs int) cuts {
-	c := cuts{t, make([][]int, len(t)), step{input: automaton.Symbol(inputs)}}
-	for _, p := range places {
-		c.at[p.trace] = append(c.at[p.trace], int(p.step))
+// cuts is the traces, with their cuts. The pieces between them are all walks from
+// one root: that is the state of entry 0, and each other entry has an input of its
+// own, past the real ones, that leads from the root to its state.
+type cuts struct {
+	traces
+	at      [][]cut // by trace, in order; the first is its start
+	inputs  int     // the real ones
+	entries int
+}
+
+// newCuts has an entry for each context, and then one for the traces' starts.
+func newCuts(t traces, contexts [][]place, inputs int) cuts {
+	c := cuts{t, make([][]cut, len(t)), inputs, len(contexts) + 1}
+	for trace := range t {
+		c.at[trace] = []cut{{0, len(contexts)}}
+	}
+	for entry, places := range contexts {
+		for _, p := range places {
+			c.at[p.trace] = append(c.at[p.trace], cut{int(p.step), entry})
+		}
+	}
+	for _, cuts := range c.at {
+		slices.SortStableFunc(cuts, func(a, b cut) int { return a.step - b.step })
 	}
 	return c
 }
 
-// piece returns some steps of a trace as a walk from the root. A start of -1 is
-// the root before a reset.
-func (c cuts) piece(trace, from, to int) []step {
-	steps := c.traces[trace][max(from, 0):min(to, len(c.traces[trace]))]
-	if from < 0 {
-		return append([]step{c.reset}, steps...)
+// piece returns the walk from a cut up to a step.
+func (c cuts) piece(trace int, from cut, to int) []step {
+	steps := c.traces[trace][from.step:min(to, len(c.traces[trace]))]
+	if from.entry == 0 {
+		return steps
 	}
-	return steps
+	return append([]step{{input: automaton.Symbol(c.inputs + from.entry - 1)}}, steps...)
+}
+
+// state returns the state of an entry in a complete machine.
+func (c cuts) state(a *automaton.Automaton, entry int) automaton.State {
+	if entry == 0 {
+		return 0
+	}
+	return a.Step(0, automaton.Symbol(c.inputs+entry-1))
 }
 
 // pieces returns a walk of at most so many steps from each cut.
 func (c cuts) pieces(length int) (pieces traces) {
 	for trace, cuts := range c.at {
-		if len(cuts) == 0 || cuts[0] > 0 {
-			pieces = append(pieces, c.piece(trace, -1, length))
-		}
 		for _, from := range cuts {
-			pieces = append(pieces, c.piece(trace, from, from+length))
+			pieces = append(pieces, c.piece(trace, from, from.step+length))
 		}
 	}
 	return pieces
 }
 
-// counterexamples returns walks from the root that a complete machine has wrong.
-// After each it goes on from the next cut. There are none if the machine has all
-// the traces right.
+// counterexamples returns walks that a complete machine has wrong, each from the
+// last cut at which it was in the right state. After each it goes on from the next
+// cut. There are none if the machine has all the traces right.
 func (c cuts) counterexamples(a *automaton.Automaton) (pieces traces) {
 	for trace, cuts := range c.at {
-		steps := c.traces[trace]
-		from := -1
-		q := a.Step(0, c.reset.input)
-		if len(cuts) > 0 && cuts[0] == 0 {
-			q = 0
-		}
-		for i := 0; i < len(steps); i++ {
-			if len(cuts) > 0 && cuts[0] == i {
-				cuts = cuts[1:]
-				if q == 0 {
-					from = i
+		var from cut
+		q := automaton.State(unknown) // after a wrong output
+		for i, s := range c.traces[trace] {
+			if len(cuts) > 0 && cuts[0].step == i {
+				if entered := c.state(a, cuts[0].entry); q == entered || q == unknown {
+					from = cuts[0]
+					q = entered
 				}
+				cuts = cuts[1:]
 			}
-			e := a.Out(q)[steps[i].input]
-			q = e.To
-			if e.Output == steps[i].output {
+			if q == unknown {
 				continue
 			}
-			pieces = append(pieces, c.piece(trace, from, i+1+sequel))
-			if len(cuts) == 0 {
-				break
+			e := a.Out(q)[s.input]
+			q = e.To
+			if e.Output != s.output {
+				pieces = append(pieces, c.piece(trace, from, i+1+sequel))
+				q = unknown
 			}
-			i = cuts[0] - 1
-			q = 0
 		}
 	}
 	return pieces

@@ -84,7 +84,7 @@ func (f *folder) decide(b merge.Blue, target merge.Red) {
 }
 
 // follow begins a pass with those transitions of a guide that it is to keep.
-func (f *folder) follow(guide *automaton.Automaton, keep func(automaton.Edge) bool) {
+func (f *folder) follow(guide *automaton.Automaton, keep func(edge int32) bool) {
 	states := []automaton.State{0} // by red node
 	for seen, before := int32(0), int32(-1); seen > before; {
 		before = seen
@@ -94,7 +94,7 @@ func (f *folder) follow(guide *automaton.Automaton, keep func(automaton.Edge) bo
 			}
 			seen = max(seen, b.ID+1)
 			i := guide.Find(states[b.Parent], b.Symbol)
-			if i == unknown || !keep(guide.Edges[i]) {
+			if i == unknown || !keep(i) {
 				continue
 			}
 			if !slices.Contains(states, guide.Edges[i].To) {

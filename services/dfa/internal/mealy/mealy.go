@@ -19,12 +19,16 @@ import (
 )
 
 const (
-	// The first window has about so many steps. Counterexamples add a quarter of that at a time.
-	windowSteps = 20_000
+	// The first window has about so many steps, and each round adds so many.
+	windowSteps, addedSteps = 20_000, 1000
+	// A round may take one part in so many of the work that is left.
+	roundOneIn = 6
 	// Traces with so many steps on average are cut.
 	longTrace = 200
 	// The first window has so many steps after each cut, or more if the cuts are few.
 	pieceSteps = 12
+	// A machine that takes less than a bit for so many steps is taken to be right.
+	stepsPerBit = 20
 )
 
 // Long reports whether a sample is a few long traces, from which state merging alone learns nothing.
@@ -40,24 +44,17 @@ func Learn(m *work.Meter, examples *sample.Snapshot, seed uint64) (best score.Ca
 		return best
 	}
 	l := learner{examples: examples, rng: rand.New(rand.NewPCG(seed, 3))}
-	var choices [][]place
+	choices := [][][]place{nil}
 	if Long(examples) {
-		choices = t.contexts(m)
+		choices = choose(t.contexts(m), len(t))
 	}
-	starts := make([]place, len(t))
-	for trace := range t {
-		starts[trace].trace = int32(trace)
-	}
-	if len(choices) == 0 || len(t) >= fewestCuts {
-		choices = append(choices, starts)
-	}
-	for i, places := range choices {
+	for i, contexts := range choices {
 		share := m.Left()
 		if i+1 < len(choices) {
-			share /= 2
+			share = share / 4 * 3
 		}
 		part := m.Part(share)
-		c, settled := l.learn(part, newCuts(t, places, len(examples.Alphabet())))
+		c, settled := l.learn(part, newCuts(t, contexts, len(examples.Alphabet())))
 		m.Join(part)
 		if c.Automaton != nil && (best.Automaton == nil || c.Bits < best.Bits) {
 			best = c
@@ -72,12 +69,31 @@ func Learn(m *work.Meter, examples *sample.Snapshot, seed uint64) (best score.Ca
 	return best
 }
 
+// choose returns the sets of contexts to cut at, in the order to try them: the most
+// frequent ones together, then each alone in case one only seems to be a reset.
+func choose(contexts [][]place, traces int) (choices [][][]place) {
+	frequent := 0
+	for frequent < len(contexts) && 2*len(contexts[frequent]) >= len(contexts[0]) {
+		frequent++
+	}
+	if frequent > 1 {
+		choices = append(choices, contexts[:frequent])
+	}
+	if len(contexts) == 0 || traces >= fewestCuts {
+		choices = append(choices, nil)
+	}
+	for i := range contexts {
+		choices = append(choices, contexts[i:i+1])
+	}
+	return choices
+}
+
 type learner struct {
 	examples *sample.Snapshot
 	rng      *rand.Rand
 }
 
-// learn also reports whether it had work to spare, and every state is well used.
+// learn also reports whether the machine is short enough to end the search.
 func (l learner) learn(m *work.Meter, c cuts) (_ score.Candidate, settled bool) {
 	length := c.steps()
 	if Long(l.examples) {
@@ -85,16 +101,17 @@ func (l learner) learn(m *work.Meter, c cuts) (_ score.Candidate, settled bool) 
 	}
 	var window traces
 	var machine *automaton.Automaton
-	for added, steps := c.pieces(length), windowSteps; len(added) > 0; steps = windowSteps / 4 {
-		l.rng.Shuffle(len(added), func(i, j int) { added[i], added[j] = added[j], added[i] })
+	added := c.pieces(length)
+	l.rng.Shuffle(len(added), func(i, j int) { added[i], added[j] = added[j], added[i] })
+	for steps := windowSteps; len(added) > 0; steps = addedSteps {
 		window = append(window, added.first(steps)...)
-		examples := window.snapshot(len(l.examples.Alphabet()) + 1)
+		examples := window.snapshot(c.inputs + c.entries - 1)
 		if examples == nil || !m.Spend(20*window.steps()+c.steps()) {
 			return score.Candidate{}, false
 		}
-		searching := m.Left() / 2
+		searching := m.Left() / roundOneIn
 		if len(added.first(steps)) == len(added) && length == c.steps() {
-			searching = m.Left() * 9 / 10 // nothing is left to add
+			searching = m.Left() / 10 * 9 // nothing is left to add
 		}
 		machine = search(m, searching, examples, machine, l.rng)
 		if machine == nil {
@@ -102,25 +119,26 @@ func (l learner) learn(m *work.Meter, c cuts) (_ score.Candidate, settled bool) 
 		}
 		p, _ := describe(restore(machine, len(l.examples.Outputs())))
 		added = c.counterexamples(p.complete())
+		slices.SortStableFunc(added, func(a, b []step) int { return len(a) - len(b) })
 		if len(added) == 0 {
 			machine = p.complete()
 		}
 	}
 	p, bits := describe(l.start(machine, c))
-	return score.Candidate{Automaton: p.complete().Minimise(), Bits: bits}, bits*20 < float64(c.steps())
+	return score.Candidate{Automaton: p.complete().Minimise(), Bits: bits}, bits*stepsPerBit < float64(c.steps())
 }
 
 // start returns what the traces use of a complete machine that has them all right.
 // The first steps of a long trace often fit several initial states. It then takes
 // the one with most loops, for a system that has just started ignores most inputs.
 func (l learner) start(a *automaton.Automaton, c cuts) *automaton.Automaton {
-	if len(c.at[0]) > 0 && c.at[0][0] == 0 {
+	if c.entries == 1 {
 		return c.used(a, 0, l.examples)
 	}
 	loops := make([]int, a.States())
 	for q := range loops {
 		for _, e := range a.Out(int32(q)) {
-			if int(e.To) == q && e.Symbol != c.reset.input {
+			if int(e.To) == q && int(e.Symbol) < c.inputs {
 				loops[q]++
 			}
 		}
@@ -132,5 +150,5 @@ func (l learner) start(a *automaton.Automaton, c cuts) *automaton.Automaton {
 			return used
 		}
 	}
-	panic("the reset leads to a state that has the traces right")
+	panic("the entry of the starts has the traces right")
 }

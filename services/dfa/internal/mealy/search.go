@@ -25,6 +25,8 @@ const (
 	freshOneIn         = 10.0
 	droppedStates      = 0.9
 	droppedTransitions = 0.8
+	// A repair drops at most this share of the transitions, most blamed first.
+	mostBlamed = 0.6
 )
 
 // search returns the best machine that it finds in so many steps. Its first pass
@@ -35,8 +37,14 @@ func search(m *work.Meter, steps int64, examples *sample.Snapshot, guide *automa
 		return nil
 	}
 	f := newFolder(h, rng)
+	var blame []float64
+	repair := func() {
+		most := slices.Sorted(slices.Values(blame))[int(float64(len(blame)-1)*(1-rng.Float64()*rng.Float64()*mostBlamed))]
+		f.follow(guide, func(edge int32) bool { return blame[edge] < most || blame[edge] == 0 })
+	}
 	if guide != nil {
-		f.follow(guide, func(automaton.Edge) bool { return true })
+		blame = blameEdges(guide, examples)
+		repair()
 	}
 	best := f.finish(m, int(maxStates))
 	if best == nil {
@@ -49,10 +57,12 @@ func search(m *work.Meter, steps int64, examples *sample.Snapshot, guide *automa
 	bits := least
 	visits := countVisits(current, examples)
 	for stalled := 0; stalled < int(patience) && !part.Done(); stalled++ {
-		if rng.IntN(int(freshOneIn)) > 0 {
+		if guide != nil && current.States() > guide.States() && rng.IntN(2) == 0 {
+			repair()
+		} else if rng.IntN(int(freshOneIn)) > 0 {
 			fewest := slices.Sorted(slices.Values(visits))[int(rng.Float64()*droppedStates*float64(len(visits)))]
 			dropped := rng.Float64() * droppedTransitions
-			f.follow(current, func(e automaton.Edge) bool { return visits[e.To] >= fewest && rng.Float64() >= dropped })
+			f.follow(current, func(edge int32) bool { return visits[current.Edges[edge].To] >= fewest && rng.Float64() >= dropped })
 		}
 		next := f.finish(part, current.States()+int(spareStates))
 		if next == nil || next.Equal(current) {
@@ -74,6 +84,38 @@ func search(m *work.Meter, steps int64, examples *sample.Snapshot, guide *automa
 		}
 	}
 	return best
+}
+
+// blameEdges returns, for each transition, the share of its uses after which the
+// machine has an output wrong.
+func blameEdges(a *automaton.Automaton, examples *sample.Snapshot) []float64 {
+	outputs := automaton.Translate(examples.Outputs(), a.Outputs)
+	blame := make([]float64, len(a.Edges))
+	uses := make([]float64, len(a.Edges))
+	var path []int32
+	for example := range examples.All() {
+		path = path[:0]
+		q := automaton.State(0)
+		for i, input := range example.Word {
+			edge := a.Find(q, input)
+			if edge == unknown {
+				break
+			}
+			path = append(path, edge)
+			uses[edge]++
+			q = a.Edges[edge].To
+			if a.Edges[edge].Output != outputs[example.Outputs[i]] {
+				for _, edge := range path {
+					blame[edge]++
+				}
+				break
+			}
+		}
+	}
+	for edge := range blame {
+		blame[edge] /= uses[edge] + 1
+	}
+	return blame
 }
 
 func countVisits(a *automaton.Automaton, examples *sample.Snapshot) []int {
