@@ -1,8 +1,11 @@
 // Logs times `conjecture pattern learn` and `conjecture pattern match`, whole
-// process, on a log beside a peer, on a longer log, on many templates and on noise.
+// process: on messages and on raw lines, each beside a peer, on many templates, on
+// noise, and on a longer log.
 //
-// The generator is a command line with {lines} in it that prints a log. The peer
-// is a command line with {log} in it that learns from that file.
+//	go run ./bench/logs [-peer COMMAND] SYSTEM.csv...
+//
+// The logs are drawn from labelled systems in Loghub's form. The peer is a
+// command line with {log} in it that learns from that file.
 package main
 
 import (
@@ -13,19 +16,19 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strconv"
 
 	"github.com/conjecture-lab/conjecture/bench/harness"
+	"github.com/conjecture-lab/conjecture/internal/logscore"
 )
 
 var (
 	binary    = flag.String("conjecture", "", "the program to measure (default: build it)")
-	generator = flag.String("generator", "", "the command that prints a log")
+	keep      = flag.String("keep", "", "only write the two logs, into this directory")
 	peer      = flag.String("peer", "", "the command that learns from a log")
 	lines     = flag.Int("lines", 1_000_000, "lines of each input")
 	longer    = flag.Int("longer", 10, "how many times as long the longer log is, or 0 for none")
 	templates = flag.Int("templates", 10_000, "templates of the input that has many")
-	seed      = flag.Uint64("seed", 1, "for the templates and the noise")
+	seed      = flag.Uint64("seed", 1, "for the inputs")
 	rounds    = flag.Int("rounds", 5, "runs of each command, of which the median counts")
 )
 
@@ -45,37 +48,37 @@ func main() {
 	harness.Main(run)
 }
 
-func run(ctx context.Context, scratch string) (err error) {
-	if *generator == "" {
-		return errors.New("give -generator")
+func run(ctx context.Context, scratch string) error {
+	messages, err := logscore.Open(flag.Args(), false)
+	if err != nil || len(messages) == 0 {
+		return errors.Join(errors.New("give labelled logs"), err)
+	}
+	raw, err := logscore.Open(flag.Args(), true)
+	if err != nil {
+		return err
+	}
+	logs := []input{labelled("messages", messages, *seed), labelled("raw", raw, *seed)}
+	if *keep != "" {
+		return errors.Join(logs[0].write(filepath.Join(*keep, "messages.log"), *lines), logs[1].write(filepath.Join(*keep, "raw.log"), *lines))
 	}
 	b := bench{log: filepath.Join(scratch, "lines.log"), model: filepath.Join(scratch, "model.json")}
 	b.conjecture, err = harness.Conjecture(ctx, *binary, scratch)
 	if err != nil {
 		return err
 	}
-	if err := b.generate(ctx, *lines); err != nil {
-		return err
-	}
-	if err := b.besidePeer(ctx); err != nil {
+	if err := b.besidePeer(ctx, logs); err != nil {
 		return err
 	}
 	harness.Header("Input", "Lines", "Patterns", "Learn", "Time per line", "Match", "Time per line", "Lines matched a second")
-	if err := b.measure(ctx, "log", *lines); err != nil {
-		return err
-	}
-	for _, input := range synthetic(*seed, *templates) {
-		if err := errors.Join(input.write(b.log, *lines), b.measure(ctx, input.name, *lines)); err != nil {
+	for _, input := range append(logs, synthetic(*seed, *templates)...) {
+		if err := b.measure(ctx, input, *lines); err != nil {
 			return err
 		}
 	}
 	if *longer == 0 {
 		return nil
 	}
-	if err := b.generate(ctx, *longer**lines); err != nil {
-		return err
-	}
-	return b.measure(ctx, "log", *longer**lines)
+	return b.measure(ctx, logs[1], *longer**lines)
 }
 
 // writingTo sends a command's output to a file, so that it does not pass through the benchmark's memory.
@@ -83,31 +86,34 @@ func writingTo(path string, command harness.Command) harness.Command {
 	return append(harness.Command{"sh", "-c", `exec "$@" >"$0"`, path}, command...)
 }
 
-func (b *bench) generate(ctx context.Context, lines int) error {
-	_, err := harness.Run(ctx, writingTo(b.log, harness.Line(*generator, "{lines}", strconv.Itoa(lines))))
-	return err
-}
-
 func (b *bench) learn() harness.Command {
 	return writingTo(os.DevNull, harness.Command{b.conjecture, "pattern", "learn", b.log, "-o", b.model})
 }
 
-func (b *bench) besidePeer(ctx context.Context) error {
+func (b *bench) besidePeer(ctx context.Context, logs []input) error {
 	if *peer == "" {
 		return nil
 	}
-	results, err := harness.Compare(ctx, *rounds, b.learn(), writingTo(os.DevNull, harness.Line(*peer, "{log}", b.log)))
-	if err != nil {
-		return err
+	harness.Header("Input", "Lines", "Conjecture", "Peer", "Speed", "Memory")
+	for _, log := range logs {
+		if err := log.write(b.log, *lines); err != nil {
+			return err
+		}
+		results, err := harness.Compare(ctx, *rounds, b.learn(), writingTo(os.DevNull, harness.Line(*peer, "{log}", b.log)))
+		if err != nil {
+			return err
+		}
+		ours, theirs := results[0], results[1]
+		harness.Row(log.name, *lines, ours, theirs, harness.Ratio(theirs.Wall, ours.Wall), float64(ours.PeakBytes)/float64(theirs.PeakBytes))
 	}
-	ours, theirs := results[0], results[1]
-	harness.Header("Lines", "Conjecture", "Peer", "Speed", "Memory")
-	harness.Row(*lines, ours, theirs, harness.Ratio(theirs.Wall, ours.Wall), float64(ours.PeakBytes)/float64(theirs.PeakBytes))
 	return nil
 }
 
-// measure learns from the log file and matches it, and prints a row. The first input is the base of the ratios.
-func (b *bench) measure(ctx context.Context, name string, lines int) error {
+// measure learns from an input and matches it, and prints a row. The first input is the base of the ratios.
+func (b *bench) measure(ctx context.Context, in input, lines int) error {
+	if err := in.write(b.log, lines); err != nil {
+		return err
+	}
 	match := writingTo(os.DevNull, harness.Command{b.conjecture, "pattern", "match", b.model, b.log})
 	results, err := harness.Compare(ctx, *rounds, b.learn(), match)
 	if err != nil {
@@ -126,7 +132,7 @@ func (b *bench) measure(ctx context.Context, name string, lines int) error {
 	perLine := func(r, base harness.Result) string {
 		return harness.Ratio(r.Wall.Seconds()/float64(lines), base.Wall.Seconds()/float64(b.base.lines))
 	}
-	harness.Row(name, lines, len(model.Patterns), c.learn, perLine(c.learn, b.base.learn), c.match, perLine(c.match, b.base.match),
+	harness.Row(in.name, lines, len(model.Patterns), c.learn, perLine(c.learn, b.base.learn), c.match, perLine(c.match, b.base.match),
 		fmt.Sprintf("%.1f million", float64(lines)/c.match.Wall.Seconds()/1e6))
 	return nil
 }

@@ -17,6 +17,7 @@ const (
 	FASTA Format = "fasta"
 	CSV   Format = "csv"
 	TSV   Format = "tsv"
+	JSON  Format = "json" // an object on each line
 )
 
 // FormatOf returns the format that goes with a lower-case extension.
@@ -37,7 +38,9 @@ func FormatOf(ext string) Format {
 type Options struct {
 	Format Format // if empty, Ext decides
 	Ext    string
-	Column string // of a table: its name, or its number from 1
+	Column string // of a table: its name, or its number from 1; of JSON: a key
+	// Multiline makes one string of a line and those that continue it.
+	Multiline bool
 	// NoQuotes makes a double quote in a table a character like any other.
 	NoQuotes bool
 	// Follow passes on each string before waiting for more input.
@@ -46,6 +49,10 @@ type Options struct {
 	BatchBytes int
 	// Index, if set, gets the line of each string.
 	Index *Index
+	// OnID, if set, gets the id of each FASTA sequence before the sequence is passed on.
+	OnID func(place Place, id string)
+	// Hint, if set, hears that another way to read the input may suit it better.
+	Hint func(message string)
 }
 
 // Read passes the strings of the named input to emit, in packed batches that
@@ -64,17 +71,29 @@ func Read(name string, in io.Reader, options Options, emit func(*patternv1.Examp
 		source.Idle = b.flush
 	}
 	switch format := cmp.Or(options.Format, FormatOf(options.Ext)); {
+	case options.Multiline && (format != Lines || options.Column != ""):
+		err = source.Errorf(0, "--multiline joins plain lines, so it needs --format lines and no --column")
+	case format == JSON || options.Format == "" && options.Column != "" && isJSON(source.Head()):
+		err = source.JSON(options.Column, b.add)
 	case format == TSV:
 		err = source.Column('\t', options.Column, b.add)
 	case format == CSV || options.Column != "":
 		err = source.Column(',', options.Column, b.add)
 	case format == FASTA:
-		err = source.FASTA(b.add)
+		err = source.FASTA(func(line int, sequence []byte) error {
+			if options.OnID != nil {
+				options.OnID(Place{name, line}, source.ID)
+			}
+			return b.add(line, sequence)
+		})
 	case options.Format == "" && isFASTA(source.Head()):
 		err = source.Errorf(0, "this looks like FASTA: use --format fasta, or else --format lines")
 	case options.Format == "" && isBinary(source.Head()):
 		err = source.Errorf(0, "this is not UTF-8 text: save it as UTF-8, or read its bytes as they are with --format lines")
+	case options.Multiline:
+		err = source.Records(b.add)
 	default:
+		options.hint(source)
 		err = source.Lines(b.add)
 	}
 	// A live stream cannot give the lines before a fault again.
@@ -82,6 +101,18 @@ func Read(name string, in io.Reader, options Options, emit func(*patternv1.Examp
 		return err
 	}
 	return cmp.Or(b.flush(), err)
+}
+
+// hint speaks up if an input that is read as lines by default seems to be more than that.
+func (o *Options) hint(s *Source) {
+	if o.Hint == nil || o.Format != "" {
+		return
+	}
+	if isJSON(s.Head()) {
+		o.Hint(s.Name + " looks like JSON: --format json reads it whatever the order of its keys, and --column KEY reads one member.")
+	} else if line := firstContinuation(s.Head()); line > 0 {
+		o.Hint(Place{s.Name, line}.String() + " seems to continue a record: --multiline joins such lines.")
+	}
 }
 
 // isFASTA wants descriptions, and between them nothing but capital letters.
@@ -129,7 +160,8 @@ func (b *batcher) add(line int, record []byte) error {
 			return err
 		}
 	}
-	b.data, b.lengths = append(b.data, record...), append(b.lengths, uint32(len(record)))
+	b.data = append(b.data, record...)
+	b.lengths = append(b.lengths, uint32(len(record)))
 	if b.index != nil {
 		b.index.Add(line)
 	}

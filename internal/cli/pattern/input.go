@@ -2,6 +2,7 @@ package pattern
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/spf13/cobra"
 
@@ -16,8 +17,9 @@ import (
 type textFlags struct{ text.Options }
 
 func (f *textFlags) addFlags(cmd *cobra.Command) {
-	app.ChoiceFlag(cmd, &f.Format, "format", "the format of FILE, if not its extension's", text.Lines, text.FASTA, text.CSV, text.TSV)
-	cmd.Flags().StringVar(&f.Column, "column", "", "read the column of a table with this `NAME`, or this number if there is no header")
+	app.ChoiceFlag(cmd, &f.Format, "format", "the format of FILE, if not its extension's", text.Lines, text.FASTA, text.CSV, text.TSV, text.JSON)
+	cmd.Flags().StringVar(&f.Column, "column", "", "read the column of a table with this `NAME`, or this number if there is no header; of JSON, this key")
+	cmd.Flags().BoolVar(&f.Multiline, "multiline", false, "let a line without a header continue the record before it")
 	cmd.Flags().BoolVar(&f.NoQuotes, "no-quotes", false, "take a double quote in a table for a character like any other")
 }
 
@@ -25,7 +27,9 @@ func (f *textFlags) addFlags(cmd *cobra.Command) {
 func (f *textFlags) source(path string, negative bool) feed.Source[*patternv1.Examples] {
 	return feed.Source[*patternv1.Examples]{Path: path, Read: func(in *files.Input, follow bool, index *text.Index, emit func(*patternv1.Examples) error) error {
 		options := f.Options
-		options.Ext, options.Follow, options.Index = in.Ext, follow, index
+		options.Ext = in.Ext
+		options.Follow = follow
+		options.Index = index
 		return text.Read(in.Name, in, options, func(batch *patternv1.Examples) error {
 			if negative {
 				batch.Negative = slices.Repeat([]bool{true}, batch.Len())
@@ -33,4 +37,28 @@ func (f *textFlags) source(path string, negative bool) feed.Source[*patternv1.Ex
 			return emit(batch)
 		})
 	}}
+}
+
+// sequenceIDs passes the ids of FASTA sequences from the goroutine that reads to the one that prints.
+type sequenceIDs struct {
+	mu  sync.Mutex
+	ids []string
+}
+
+func (s *sequenceIDs) push(_ text.Place, id string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.ids = append(s.ids, id)
+}
+
+// pop returns the next n ids, or nil if the input is not FASTA.
+func (s *sequenceIDs) pop(n int) []string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if len(s.ids) == 0 {
+		return nil
+	}
+	ids := s.ids[:n:n]
+	s.ids = s.ids[n:]
+	return ids
 }

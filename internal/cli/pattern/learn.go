@@ -6,11 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/spf13/cobra"
 
 	"github.com/conjecture-lab/conjecture/client"
 	"github.com/conjecture-lab/conjecture/client/format/safe"
+	"github.com/conjecture-lab/conjecture/client/format/text"
 	"github.com/conjecture-lab/conjecture/internal/cli/app"
 	"github.com/conjecture-lab/conjecture/internal/cli/feed"
 	commonv1 "github.com/conjecture-lab/conjecture/proto/conjecture/common/v1"
@@ -28,6 +30,7 @@ type patternLearn struct {
 	from      string
 	rounds    uint32
 	config    *patternv1.Config
+	ids       sync.Map         // of FASTA sequences, by their places
 	shown     *patternv1.Model // the last model of a followed stream
 }
 
@@ -71,6 +74,10 @@ func (l *patternLearn) run(cmd *cobra.Command, paths []string) error {
 	}
 	if err := l.configure(cmd, paths); err != nil {
 		return err
+	}
+	l.text.Hint = func(message string) { l.Notef("%s", message) }
+	if l.config.Support != 0 {
+		l.text.OnID = func(place text.Place, id string) { l.ids.Store(place.String(), id) }
 	}
 	for _, path := range paths {
 		l.feed.Sources = append(l.feed.Sources, l.text.source(path, false))
@@ -163,7 +170,11 @@ func (l *patternLearn) printStrays(strays []*patternv1.Stray) {
 	}
 	l.Printf("\nLeft uncovered: %s\n", app.Counted(len(strays), "line"))
 	for _, stray := range strays[:min(len(strays), shownStrays)] {
-		l.Printf("  %s: %s\n", safe.Line(l.feed.Place(stray.Position)), safe.Line(safe.Short(string(stray.Line), shownCharacters)))
+		place := l.feed.Place(stray.Position)
+		if id, found := l.ids.Load(place); found {
+			place = fmt.Sprintf("%s (%s)", id, place)
+		}
+		l.Printf("  %s: %s\n", safe.Line(place), safe.Line(safe.Short(string(stray.Line), shownCharacters)))
 	}
 	if len(strays) > shownStrays {
 		l.Printf("  and %d more, which --json lists\n", len(strays)-shownStrays)

@@ -1,135 +1,121 @@
 package pattern
 
 import (
-	"bufio"
-	"bytes"
-	"encoding/base64"
-	"encoding/json"
-	"slices"
-	"unicode/utf8"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/conjecture-lab/conjecture/client"
+	"github.com/conjecture-lab/conjecture/client/format/files"
 	"github.com/conjecture-lab/conjecture/client/format/text"
 	"github.com/conjecture-lab/conjecture/internal/cli/app"
-	patternv1 "github.com/conjecture-lab/conjecture/proto/conjecture/pattern/v1"
 )
 
+// patternMatch is the command `pattern match`.
+type patternMatch struct {
+	*app.App
+	text                  textFlags
+	output, trace         string
+	ids, lines, unmatched bool
+
+	index    text.Index
+	sequence sequenceIDs
+}
+
+// matches calls a function with the matches of each batch, and the number of the lines before it.
+type matches func(each func(before uint64, batch []client.Match) error) error
+
 func matchCommand(a *app.App) *cobra.Command {
-	flags := textFlags{text.Options{BatchBytes: text.LargeBatch}}
-	printer := newMatchPrinter()
+	m := &patternMatch{App: a}
+	m.text.BatchBytes = text.LargeBatch
 	cmd := &cobra.Command{
 		Use:   "match MODEL FILE",
 		Short: "Give each line's pattern and the values of its variables",
-		Long: `Print a JSON object for each line: {"pattern":"a <+>","values":["b"]}.
+		Long: `Print a JSON object for each line:
+{"pattern":"job <+> left","values":["7"],"fields":{"job":"7"}}
 
-The most specific pattern wins, and it is null if none matches. If a value is
-not UTF-8, "values_base64" gives all the line's values without loss.`,
-		Example: `  conjecture pattern match model.json today.log
-  tail -f server.log | conjecture pattern match model.json - | grep '"pattern":null'`,
+The most specific pattern wins, and it is null if none matches. With the pattern,
+the values spell the line. The fields are the values under their names, without
+padding. If a value is not UTF-8, "values_base64" gives them all without loss.`,
+		Example: `  conjecture pattern match model.json today.log -o today.csv
+  tail -f server.log | conjecture pattern match model.json - --unmatched
+  conjecture pattern match model.json shop.log --trace order | conjecture dfa learn - -o flow.svg`,
 		Args: app.Takes("MODEL", "FILE"),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			c, models, err := patternModels(a, cmd.Context(), args[:1], args[1])
-			if err != nil {
-				return err
-			}
-			batches := flags.source(args[1], false).Batches(cmd.Context(), nil)
-			return c.MatchAll(cmd.Context(), models[0], batches, func(matches []client.Match) error {
-				printer.print(a.Out, matches)
-				return a.Out.Flush()
-			})
-		},
+		RunE: m.run,
 	}
-	cmd.Flags().BoolVar(&printer.ids, "ids", false, `add each pattern's "id"`)
-	cmd.Flags().BoolVar(&printer.lines, "lines", false, `add each "line" itself`)
-	flags.addFlags(cmd)
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	flags.StringVarP(&m.output, "output", "o", "", "write to `FILE`: a table with a column for each field if it ends in .csv")
+	flags.BoolVar(&m.unmatched, "unmatched", false, "print only the lines that no pattern matches")
+	flags.StringVar(&m.trace, "trace", "", "print a table of events for dfa learn, with a trace for each value of `FIELD`")
+	flags.BoolVar(&m.ids, "ids", false, `add each pattern's "id"`)
+	flags.BoolVar(&m.lines, "lines", false, `add each "line" itself`)
+	m.text.addFlags(cmd)
 	return cmd
 }
 
-// matchPrinter writes matches as JSON Lines. Reflection would take longer than matching does.
-type matchPrinter struct {
-	ids, lines bool
-	openings   map[*patternv1.Pattern]string // up to the first value
-	out        []byte
-	quoted     bytes.Buffer
-	encoder    *json.Encoder
+func (m *patternMatch) run(cmd *cobra.Command, args []string) error {
+	if m.unmatched && m.trace != "" {
+		return app.UsageError(cmd, errors.New("--unmatched cannot go with --trace"))
+	}
+	ext := files.Ext(m.output)
+	if ext != "" && ext != ".csv" && ext != ".json" && ext != ".jsonl" && !m.unmatched {
+		return fmt.Errorf("%s: matches are written as .csv or as .jsonl", m.output)
+	}
+	c, models, err := patternModels(m.App, cmd.Context(), args[:1], args[1])
+	if err := cmp.Or(err, app.CheckOutput(m.output, args...)); err != nil {
+		return err
+	}
+	m.text.Hint = m.hint
+	m.text.OnID = m.sequence.push
+	all := func(each func(uint64, []client.Match) error) error {
+		var done uint64
+		return c.MatchAll(cmd.Context(), models[0], m.text.source(args[1], false).Batches(cmd.Context(), &m.index), func(batch []client.Match) error {
+			done += uint64(len(batch))
+			return cmp.Or(each(done-uint64(len(batch)), batch), m.Out.Flush())
+		})
+	}
+	if m.unmatched && ext != ".csv" {
+		return m.writeUnmatched(all)
+	}
+	return m.WriteTo(m.output, func(w io.Writer) error {
+		switch {
+		case m.trace != "":
+			return m.writeEvents(w, models[0], all)
+		case ext == ".csv":
+			return m.writeTable(w, all)
+		}
+		return m.writeJSON(w, all)
+	})
 }
 
-func newMatchPrinter() *matchPrinter {
-	p := &matchPrinter{openings: map[*patternv1.Pattern]string{nil: `{"pattern":null,"values":[`}}
-	p.encoder = json.NewEncoder(&p.quoted)
-	p.encoder.SetEscapeHTML(false)
-	return p
-}
+func (m *patternMatch) hint(message string) { m.Notef("%s", message) }
 
-func (p *matchPrinter) print(w *bufio.Writer, matches []client.Match) {
-	const writeBytes = 128 << 10
-	out := p.out[:0]
-	for i := range matches {
-		out = p.appendMatch(out, &matches[i])
-		if len(out) >= writeBytes || i == len(matches)-1 {
-			_, _ = w.Write(out) // the error sticks until the flush
-			out = out[:0]
-		}
-	}
-	p.out = out
-}
-
-func (p *matchPrinter) appendMatch(out []byte, m *client.Match) []byte {
-	out = append(out, p.opening(m.Pattern)...)
-	plain := true
-	for i, value := range m.Values {
-		if i > 0 {
-			out = append(out, ',')
-		}
-		before := len(out)
-		out = p.appendString(out, value)
-		plain = plain && len(out) == before+len(value)+2
-	}
-	out = append(out, ']')
-	if !plain && slices.ContainsFunc(m.Values, func(value string) bool { return !utf8.ValidString(value) }) {
-		out = append(out, `,"values_base64":[`...)
-		for _, value := range m.Values {
-			out = append(base64.StdEncoding.AppendEncode(append(out, '"'), []byte(value)), '"', ',')
-		}
-		out[len(out)-1] = ']'
-	}
-	out = append(out, `,"fields":{`...)
-	for i, name := range m.Names {
-		if i > 0 {
-			out = append(out, ',')
-		}
-		out = append(p.appendString(out, name), ':')
-		out = p.appendString(out, m.Fields[i])
-	}
-	out = append(out, '}')
-	if p.lines {
-		out = p.appendString(append(out, `,"line":`...), m.Line)
-	}
-	return append(out, '}', '\n')
-}
-
-func (p *matchPrinter) opening(pattern *patternv1.Pattern) string {
-	opening, known := p.openings[pattern]
-	if !known {
-		out := p.appendString([]byte(`{"pattern":`), pattern.Text)
-		if p.ids {
-			out = p.appendString(append(out, `,"id":`...), pattern.Id)
-		}
-		opening = string(out) + `,"values":[`
-		p.openings[pattern] = opening
-	}
-	return opening
-}
-
-func (p *matchPrinter) appendString(out []byte, s string) []byte {
-	for i := range len(s) {
-		if b := s[i]; b < ' ' || b > '~' || b == '"' || b == '\\' {
-			p.quoted.Reset()
-			_ = p.encoder.Encode(s) // a string always encodes
-			return append(out, p.quoted.Bytes()[:p.quoted.Len()-1]...)
-		}
-	}
-	return append(append(append(out, '"'), s...), '"')
+// writeUnmatched prints the lines that no pattern matches, so that `pattern learn` can read them.
+func (m *patternMatch) writeUnmatched(all matches) error {
+	return StreamLines(m.App, m.output, func(emit func(string) error) error {
+		return all(func(_ uint64, batch []client.Match) (err error) {
+			ids := m.sequence.pop(len(batch))
+			for i, match := range batch {
+				record := []string{match.Line}
+				switch {
+				case match.Pattern != nil:
+					continue
+				case m.JSON:
+				case ids != nil:
+					record = []string{">" + ids[i], match.Line}
+				default:
+					record = strings.Split(match.Line, "\n")
+				}
+				for _, line := range record {
+					err = cmp.Or(err, emit(line))
+				}
+			}
+			return err
+		})
+	})
 }

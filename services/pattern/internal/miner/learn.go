@@ -177,6 +177,9 @@ func (l *lexer) message(s *sample, start int) message {
 	if s.grain == everything {
 		return l.tightMessage(s)
 	}
+	if tokens := l.firstLine(s, start); tokens != nil {
+		return message{tokens: tokens}
+	}
 	isName := start == 0 && !strings.ContainsAny(s.line, " \t=,;:|")
 	if !isName {
 		tokens := l.lex(s, start, l.word)
@@ -185,6 +188,20 @@ func (l *lexer) message(s *sample, start int) message {
 		}
 	}
 	return message{tokens: l.lex(s, start, l.part), isName: true}
+}
+
+// firstLine lexes the message of a record that has a header and further lines,
+// such as a stack trace, and makes one variable of those. Otherwise it returns nil.
+func (l *lexer) firstLine(s *sample, start int) []token {
+	end := start + strings.IndexByte(s.line[start:], '\n')
+	if start == 0 || end < start || only(s.line[end:], space) {
+		return nil
+	}
+	tokens := l.lex(&sample{line: s.line[:end], varying: s.varying}, start, l.word)
+	if !l.has(tokens, wordKind) {
+		return nil
+	}
+	return append(tokens, l.constant("\n", spaceKind), anyText)
 }
 
 func (l *learner) patterns(templates []template) []pattern.Pattern {

@@ -217,6 +217,9 @@ func (l *lexer) addVariable(s span, typ pattern.Type) {
 	if t.typ == pattern.Number && l.varies(s) && l.varying[0].isCode {
 		t.typ = pattern.ID
 	}
+	if letters, _ := skip(l.line, s.start, letter); t.typ == pattern.ID && letters > s.start+1 && l.line[letters] == '_' {
+		t.stem = l.constant(l.line[s.start:letters], wordKind).id
+	}
 	l.tokens = push(l.tokens, t)
 	l.colour = false
 }

@@ -101,7 +101,7 @@ func (x *lexicon) render(t template, o *Options) pattern.Pattern {
 // aliases are the keys that structured logs have for the fields of a header.
 var aliases = map[string]string{"ts": "time", "timestamp": "time", "t": "time", "lvl": "level", "severity": "level"}
 
-// nameOf names a variable by its role, its key, the noun or the unit beside it, or else its type.
+// nameOf names a variable by its role, its key, its stem, the noun or the unit beside it, or else its type.
 func (x *lexicon) nameOf(t template, i int) string {
 	if t[i].typ == pattern.Blank || t[i].role != noRole {
 		return roleNames[t[i].role]
@@ -122,6 +122,10 @@ func (x *lexicon) nameOf(t template, i int) string {
 	switch {
 	case key.kind == wordKind:
 		word = key.text
+	case t[i].stem != 0:
+		word = x.entries[t[i].stem].text
+	case x.at(t, i-1).text == "\n" && i == len(t)-1:
+		word = "details"
 	case t[i].typ == pattern.Number && isNoun(after) && (after.role&english.Unit != 0 || !isNoun(before)):
 		word = after.text
 	case isNoun(before) && (t[i].typ == pattern.Number || t[i].typ == pattern.ID || word == ""):

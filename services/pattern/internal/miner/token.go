@@ -23,6 +23,7 @@ const (
 // token is a constant or a variable of a template.
 type token struct {
 	id    int32 // of a constant in the lexicon, or 0 for a variable
+	stem  int32 // the word with which a variable's values begin, as in blk_17, or 0
 	role  role  // of a header's variable
 	typ   pattern.Type
 	flags flags
@@ -54,6 +55,9 @@ func unify(a, b token) token {
 	a.fillings = max(a.fillings, b.fillings)
 	if a.role != b.role {
 		a.role = noRole
+	}
+	if a.stem != b.stem {
+		a.stem = 0
 	}
 	both := func(types ...pattern.Type) bool {
 		return slices.Contains(types, a.typ) && slices.Contains(types, b.typ)
