@@ -12,6 +12,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/conjecture-lab/conjecture/client/format"
 )
@@ -31,6 +32,8 @@ var errTooLong = fmt.Errorf("the line is longer than %w of %d MiB", format.ErrLi
 // Source is an input whose beginning can be looked at before it is read.
 type Source struct {
 	Name string
+	// ID is that of the FASTA sequence being passed on: the first word of its description.
+	ID string
 	// Idle, if set, is called before each read that may have to wait.
 	Idle func() error
 	// NoQuotes makes a double quote in a table a character like any other.
@@ -173,7 +176,9 @@ func (s *Source) FASTA(each Each) error {
 		case len(text) == 0 || text[0] == ';' || text[0] == '#':
 		case text[0] == '>':
 			err := finish()
-			sequence, start = sequence[:0], line
+			sequence = sequence[:0]
+			start = line
+			s.ID, _, _ = strings.Cut(string(bytes.Join(bytes.Fields(text[1:]), []byte(" "))), " ")
 			return err
 		case start == 0:
 			return s.Errorf(line, "FASTA starts with a description (>name): name the file's format with --format")

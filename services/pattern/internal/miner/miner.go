@@ -120,7 +120,7 @@ func (m *Miner) winner(patterns *index.Index, line string) (place int) {
 func (m *Miner) Stale() bool { return m.stale }
 
 // Bytes estimates the memory held.
-func (m *Miner) Bytes() int64 { return m.summaries.bytes + m.bytes }
+func (m *Miner) Bytes() int64 { return m.summaries.bytes + m.summaries.stencils.bytes() + m.bytes }
 
 // Summary yields lines with counts that stand for all positive lines so far, in
 // sorted order. A Miner that is given them has the same summaries, unless
@@ -151,6 +151,7 @@ type Snapshot struct {
 
 // Snapshot copies the summaries, which takes a few milliseconds at most.
 func (m *Miner) Snapshot() *Snapshot {
+	m.summaries.stencils.flush()
 	s := &Snapshot{
 		options:   m.options,
 		summaries: make([]summary, 0, len(m.summaries.byKey)),

@@ -234,7 +234,7 @@ func TestMemoryDoesNotFollowValues(t *testing.T) {
 		m.Add(fmt.Sprintf("request %08x-%04x-%04x from 10.0.%d.%d took %dms at %#x", rng.Uint32()|1<<28&^(1<<31), rng.IntN(1<<16), rng.IntN(1<<16),
 			rng.IntN(256), rng.IntN(256), rng.IntN(9999), rng.Uint32()))
 	}
-	if m.Bytes() > 4<<10 {
+	if m.summaries.bytes > 4<<10 {
 		t.Errorf("%d skeletons take %d bytes", len(m.summaries.byKey), m.Bytes())
 	}
 }

@@ -8,6 +8,7 @@ package miner
 
 import (
 	"math/bits"
+	"slices"
 	"strings"
 
 	"github.com/conjecture-lab/conjecture/services/pattern/internal/miner/english"
@@ -24,60 +25,53 @@ type slot struct {
 type skeleton struct {
 	text  []byte
 	slots []slot
-	done  int // how much of the line the text stands for
+	done  int // how much of the line has been read
 }
 
 func (k *skeleton) reset() {
-	k.text = k.text[:0]
 	k.slots = k.slots[:0]
 	k.done = 0
 }
 
-func (k *skeleton) copyTo(line string, end int) {
-	k.text = append(k.text, line[k.done:end]...)
-	k.done = end
-}
-
-func (k *skeleton) add(line string, s slot) {
-	mark := byte('0')
-	if s.isCode {
-		mark = '1'
-	}
-	k.text = append(append(k.text, line[k.done:s.start]...), mark)
+func (k *skeleton) add(s slot) {
 	k.slots = append(k.slots, s)
 	k.done = s.end
 }
 
-// read makes the finest skeleton of a line. This is most of the cost of learning.
-// It finds digits by masks, since a loop over bytes would mispredict at both ends of each number.
+// spell makes the text of the slots that have been found.
+func (k *skeleton) spell(line string) {
+	text, done := k.text[:0], 0
+	for _, s := range k.slots {
+		mark := byte('0')
+		if s.isCode {
+			mark = '1'
+		}
+		text = append(append(text, line[done:s.start]...), mark)
+		done = s.end
+	}
+	k.text = append(text, line[done:]...)
+}
+
+// read finds the slots of a line's finest skeleton. It finds digits by masks,
+// since a loop over bytes would mispredict at both ends of each number.
 func (k *skeleton) read(line string) {
 	k.reset()
 	for block := 0; block < len(line); block = max(block+64, k.done) {
 		for mask := digitMask(line, block); mask != 0; mask = mask >> (k.done - block) << (k.done - block) {
 			first := bits.TrailingZeros64(mask)
-			digits := span{block + first, block + first + bits.TrailingZeros64(^(mask >> first))}
-			k.readSlot(line, digits)
+			s := slot{span: span{block + first, block + first + bits.TrailingZeros64(^(mask >> first))}}
+			if s.start >= 2 && line[s.start-2] == '\x1b' && pattern.ColourEnd(line, s.start-2) > s.start {
+				k.done = pattern.ColourEnd(line, s.start-2)
+				continue
+			}
+			if (classAt(line, s.start-1)|classAt(line, s.end))&alnum != 0 {
+				s = slotAt(line, k.done, s.start)
+			}
+			if s.end == len(line) || line[s.end] != '-' && line[s.end] != ':' || !k.readGroups(line, s.span) {
+				k.add(s)
+			}
 		}
 	}
-	k.copyTo(line, len(line))
-}
-
-// readSlot reads the word that has some digits, which may go on past their span.
-func (k *skeleton) readSlot(line string, digits span) {
-	if digits.start >= 2 && line[digits.start-2] == '\x1b' {
-		if end := pattern.ColourEnd(line, digits.start-2); end > digits.start {
-			k.copyTo(line, end)
-			return
-		}
-	}
-	s := slot{span: digits}
-	if (classAt(line, s.start-1)|classAt(line, s.end))&alnum != 0 {
-		s = slotAt(line, k.done, digits.start)
-	}
-	if s.end < len(line) && (line[s.end] == '-' || line[s.end] == ':') && k.readGroups(line, s.span) {
-		return
-	}
-	k.add(line, s)
 }
 
 // slotAt returns the slot of the word whose first digit is at an offset. The word
@@ -93,7 +87,7 @@ func slotAt(line string, from, at int) slot {
 	switch {
 	case after == 0 && (before == 0 || start == at-1 && line[start] <= 'Z'):
 	case before == 0 && line[digits] == 'T' && only(strings.TrimSuffix(line[digits+1:end], "Z"), digit):
-	case after&digit != 0, (before|after)&nonHex == 0, end > at+2 && line[at:at+2] == "0x":
+	case after&digit != 0, (before|after)&nonHex == 0, end > at+2 && line[at+1] == 'x': // 0x, whatever the digit
 		return slot{span{start, end}, true}
 	}
 	return slot{span: span{at, digits}}
@@ -125,7 +119,7 @@ func (k *skeleton) readGroups(line string, first span) bool {
 	}
 	for at := all.start; at < all.end; at = k.done + 1 {
 		end, _ := skip(line, at, alnum)
-		k.add(line, slot{span{at, end}, true})
+		k.add(slot{span{at, end}, true})
 	}
 	return true
 }
@@ -143,13 +137,17 @@ const (
 // readAt makes a line's skeleton at any grain.
 func (k *skeleton) readAt(line string, g grain) {
 	k.read(line)
-	if g == fine {
-		return
+	if g != fine {
+		k.coarsen(line, g)
 	}
-	finer := append([]slot(nil), k.slots...)
+	k.spell(line)
+}
+
+func (k *skeleton) coarsen(line string, g grain) {
+	finer := slices.Clone(k.slots)
 	k.reset()
 	if g == everything {
-		k.add(line, slot{span{0, len(line)}, true})
+		k.add(slot{span{0, len(line)}, true})
 	}
 	for at := k.done; at < len(line); {
 		end, _ := skip(line, at, alnum|high)
@@ -160,10 +158,10 @@ func (k *skeleton) readAt(line string, g grain) {
 		switch word := line[at:end]; {
 		case n > 0 && !finer[0].isCode && !finer[n-1].isCode && isNumeric(word):
 			for _, s := range finer[:n] {
-				k.add(line, s)
+				k.add(s)
 			}
 		case n > 0, end > at && (isJoined(line, at, end) || g == uncommon && !isCommon(word)) && !isMonth(word):
-			k.add(line, slot{span{at, end}, true})
+			k.add(slot{span{at, end}, true})
 		}
 		finer = finer[n:]
 		if classAt(line, at+2) == digit {
@@ -171,7 +169,6 @@ func (k *skeleton) readAt(line string, g grain) {
 		}
 		at = max(end, at+1)
 	}
-	k.copyTo(line, len(line))
 }
 
 // isNumeric reports whether a word is digits, with at most the letters that a header puts beside them.

@@ -65,6 +65,8 @@ type summaries struct {
 	changes     uint64
 	bytes       int64
 	scratch     skeleton
+	lines       int       // that have fitted no stencil since the last coarsening
+	stencils    *stencils // or nil
 }
 
 func newSummaries(limit int) *summaries {
@@ -96,23 +98,43 @@ func (t *summaries) find(line string, pin int) *summary {
 // add counts so many of a line. If that changed its summary's witness, it
 // returns the summary, which a coarsening may just have replaced.
 func (t *summaries) add(line string, pin int, count uint64) (changed *summary) {
+	var hash uint64
+	if t.stencils != nil && pin == notPinned {
+		hash = hashWithoutDigits(line)
+	}
+	if hash != 0 && t.stencils.count(hash, line, count) {
+		return nil
+	}
+	t.lines++
+	if t.lines == linesBeforeStencils {
+		t.stencils = new(stencils)
+	}
 	s := t.find(line, pin)
-	isNew := s == nil
-	if isNew {
-		s = &summary{key: string(t.scratch.text), least: strings.Clone(line), grain: t.grainOf(line), pin: pin}
-		t.byKey[s.key] = s
-		t.bytes += s.bytes()
+	if s == nil {
+		return t.addNew(line, pin, count)
 	}
 	s.count += count
 	if line < s.least {
 		t.bytes += int64(len(line) - len(s.least))
 		s.least = strings.Clone(line)
 	}
-	if !isNew && s.agrees(line, t.scratch.slots) {
-		return nil
+	if !s.agrees(line, t.scratch.slots) {
+		t.widen(s, line, false)
+		return s
 	}
-	t.widen(s, line, isNew)
-	if isNew && s.grain != everything {
+	if hash != 0 {
+		t.stencils.note(hash, line, s, t.scratch.slots)
+	}
+	return nil
+}
+
+// addNew makes the summary of the line whose skeleton is at hand.
+func (t *summaries) addNew(line string, pin int, count uint64) *summary {
+	s := &summary{count: count, key: string(t.scratch.text), least: strings.Clone(line), grain: t.grainOf(line), pin: pin}
+	t.byKey[s.key] = s
+	t.bytes += s.bytes()
+	t.widen(s, line, true)
+	if s.grain != everything {
 		t.admit(shapeOf(line), s)
 	}
 	return s
@@ -168,6 +190,9 @@ func (t *summaries) coarsen(h *shape) {
 	old := h.members
 	h.members = nil
 	t.coarsenings++
+	t.stencils.flush()
+	t.stencils = nil // some lead to the summaries that go
+	t.lines = 0
 	h.grain++
 	for _, s := range old {
 		delete(t.byKey, s.key)

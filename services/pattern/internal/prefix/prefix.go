@@ -41,13 +41,21 @@ func MustCompile(expression string) *Recogniser {
 func (r *Recogniser) End(text string, at int) int {
 	end := -1
 	for state := r.start; state != 0; at++ {
-		if r.next[state] != 0 {
+		row, next := r.next[state:], int32(0)
+		// While the state stays the same, no lookup has to wait for the one before.
+		for ; at < len(text); at++ {
+			next = row[r.classes[text[at]]]
+			if next != state {
+				break
+			}
+		}
+		if row[0] != 0 {
 			end = at
 		}
 		if at == len(text) {
 			break
 		}
-		state = r.next[state+int32(r.classes[text[at]])]
+		state = next
 	}
 	return end
 }
