@@ -172,7 +172,7 @@ func (l *patternLearn) printStrays(strays []*patternv1.Stray) {
 	for _, stray := range strays[:min(len(strays), shownStrays)] {
 		place := l.feed.Place(stray.Position)
 		if id, found := l.ids.Load(place); found {
-			place = fmt.Sprintf("%s (%s)", id, place)
+			place = fmt.Sprintf("%s (%s)", place, id)
 		}
 		l.Printf("  %s: %s\n", safe.Line(place), safe.Line(safe.Short(string(stray.Line), shownCharacters)))
 	}
