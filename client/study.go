@@ -33,6 +33,8 @@ type StudyExamples struct {
 	Source   string
 	// SourceFile is nil unless the client that sent them described its file.
 	SourceFile *commonv1.SourceFile
+	// Dropped counts the source's first examples of that standing, in place of Examples and Offset.
+	Dropped uint64
 }
 
 func (c *Client) studies() commonv1.StudyServiceClient { return commonv1.NewStudyServiceClient(c.conn) }
@@ -156,7 +158,7 @@ func receiveExamples(call grpc.ClientStream) (StudyExamples, error) {
 	examples, err := unpack(response.GetExamples())
 	return StudyExamples{
 		Examples: examples, Offset: response.GetOffset(), Standing: response.GetStanding(),
-		Source: response.GetSource(), SourceFile: response.GetSourceFile(),
+		Source: response.GetSource(), SourceFile: response.GetSourceFile(), Dropped: response.GetDropped(),
 	}, err
 }
 
@@ -180,6 +182,26 @@ func (s *Stream[E, C]) SetSourceFile(name string, file *commonv1.SourceFile) {
 	defer s.mu.Unlock()
 	s.queueGathered()
 	s.source = &commonv1.StreamOptions{Source: name, SourceFile: file}
+}
+
+// SetRetention says how many of its lines a study of patterns keeps. Of the others
+// it keeps only the learner's summary. With nil it keeps all from now on.
+func (c *Client) SetRetention(ctx context.Context, name string, retention *commonv1.Retention) (*commonv1.Study, error) {
+	response, err := c.studies().SetRetention(ctx, &commonv1.SetRetentionRequest{Name: name, Retention: retention})
+	return response.GetStudy(), err
+}
+
+// StartSearch queues a search for a better conjecture of a DFA study, and returns
+// at once. WatchStudy follows it.
+func (c *Client) StartSearch(ctx context.Context, request *commonv1.StartSearchRequest) (*commonv1.Study, error) {
+	response, err := c.studies().StartSearch(ctx, request)
+	return response.GetStudy(), err
+}
+
+// CancelSearch ends a study's search, if one is running.
+func (c *Client) CancelSearch(ctx context.Context, name string) (*commonv1.Study, error) {
+	response, err := c.studies().CancelSearch(ctx, &commonv1.CancelSearchRequest{Name: name})
+	return response.GetStudy(), err
 }
 
 // DeleteStudy deletes a study for good.

@@ -96,10 +96,6 @@ func Open[E client.Batch[E]](ctx context.Context, c *client.Client, name string,
 		if err != nil {
 			return nil, err
 		}
-		examples, ok := run.Examples.(E)
-		if !ok {
-			return nil, fmt.Errorf("study %q belongs to another service", name)
-		}
 		from := byName[run.Source]
 		if from == nil {
 			from = &source{name: run.Source}
@@ -107,7 +103,10 @@ func Open[E client.Batch[E]](ctx context.Context, c *client.Client, name string,
 			s.sources = append(s.sources, from)
 		}
 		from.noteFile(run.SourceFile)
-		from.add(run.Offset, s.hash(nil, examples), run.Standing)
+		from.dropped += int(run.Dropped)
+		if examples, ok := run.Examples.(E); ok {
+			from.add(run.Offset, s.hash(nil, examples), run.Standing)
+		}
 	}
 	return s, nil
 }

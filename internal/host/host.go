@@ -19,15 +19,17 @@ import (
 type Host struct {
 	Manager *stream.Manager
 	Limits  limits.Limits
-	server  grpc.ServiceRegistrar
-	logger  *slog.Logger
+	// Worker is nil without a store.
+	Worker *study.Worker
+	server grpc.ServiceRegistrar
+	logger *slog.Logger
 }
 
 // New returns a host for a server. With a store, it registers StudyService too.
 func New(server grpc.ServiceRegistrar, limits limits.Limits, studies *store.Store, logger *slog.Logger) *Host {
 	h := &Host{Manager: stream.NewManager(limits, studies, logger), Limits: limits, server: server, logger: logger}
 	if studies != nil {
-		study.Register(h, h.Manager, studies)
+		h.Worker = study.Register(h, h.Manager, studies)
 	}
 	return h
 }

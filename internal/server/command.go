@@ -101,6 +101,9 @@ func (c *config) run(cmd *cobra.Command, services []Service) error {
 	}
 	server := newServer(s, services)
 	server.manager.EnforceMemory()
+	if !c.private { // a private server opens its store only when it is asked to
+		go server.worker.JoinSearches()
+	}
 	s.logger.Info("listening", "address", address, "tls", transport != nil, "max_memory", c.limits.Memory, "version", version.String())
 	defer s.logger.Info("stopped")
 	if c.private {

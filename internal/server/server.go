@@ -17,6 +17,7 @@ import (
 	"github.com/conjecture-lab/conjecture/internal/limits"
 	"github.com/conjecture-lab/conjecture/internal/store"
 	"github.com/conjecture-lab/conjecture/internal/stream"
+	"github.com/conjecture-lab/conjecture/internal/study"
 )
 
 // A server is gone within 5 s of being told to stop. Open calls have callGrace to
@@ -45,6 +46,7 @@ type server struct {
 	grpc    *grpc.Server
 	health  *health.Server
 	manager *stream.Manager
+	worker  *study.Worker
 }
 
 func newServer(s setup, services []Service) *server {
@@ -67,6 +69,7 @@ func newServer(s setup, services []Service) *server {
 	receiver := &receiver{server: server.grpc, access: s.access}
 	h := host.New(receiver, s.limits, s.store, s.logger)
 	server.manager = h.Manager
+	server.worker = h.Worker
 	receiver.memory = h.Manager.Memory
 	for _, register := range services {
 		register(h)

@@ -12,6 +12,8 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/stdlib"
+	"github.com/riverqueue/river/riverdriver"
+	"github.com/riverqueue/river/riverdriver/riverdatabasesql"
 
 	"github.com/conjecture-lab/conjecture/internal/fault"
 )
@@ -67,13 +69,11 @@ func openPostgres(ctx context.Context, location string) (*database, error) {
 		durable: synchronousCommitter{pool},
 		types:   strings.NewReplacer("{bytes}", "BYTEA", "{name}", `TEXT COLLATE "C"`),
 		// A query of the catalogue sees a table that was created while this transaction waited for its lock.
-		hasSchema: `SELECT COUNT(*) > 0 FROM pg_tables WHERE tablename = 'conjecture_schema' AND schemaname = ANY (current_schemas(FALSE))`,
-		lockSchema: []string{
-			`SET TRANSACTION ISOLATION LEVEL READ COMMITTED`,
-			commitSynchronously,
-			`SELECT pg_advisory_xact_lock(hashtext('conjecture_schema'))`,
-		},
-		classify: classifyPostgres,
+		hasSchema:  `SELECT COUNT(*) > 0 FROM pg_tables WHERE tablename = 'conjecture_schema' AND schemaname = ANY (current_schemas(FALSE))`,
+		lockSchema: `SELECT pg_advisory_xact_lock(hashtext('conjecture_schema'))`,
+		beginning:  []string{`SET TRANSACTION ISOLATION LEVEL READ COMMITTED`, commitSynchronously},
+		queue:      func() riverdriver.Driver[*sql.Tx] { return riverdatabasesql.New(pool) },
+		classify:   classifyPostgres,
 	}
 	if err := db.migrate(ctx); err != nil {
 		_ = db.close()

@@ -27,6 +27,12 @@ func TestPostgres(t *testing.T) {
 			return fmt.Sprintf("host=%s port=%s user=test dbname=%s sslmode=disable", parts.Hostname(), parts.Port(), name)
 		})
 	})
+	t.Run("commits are synchronous through a pooler", func(t *testing.T) {
+		s := open(t, postgrestest.Pooled(t, server.NewDatabase(t)))
+		if usual, got := selectText(t, s, `SHOW synchronous_commit`), settingAtCommit(t, s); usual != "off" || got != "on" {
+			t.Errorf("under synchronous_commit = %s, a commit has %s", usual, got)
+		}
+	})
 	t.Run("commits stay synchronous after a reload", func(t *testing.T) {
 		location := server.NewDatabase(t)
 		reload := func(s *Store, setting string) {

@@ -29,7 +29,7 @@ func (s *Store) Batches(ctx context.Context, study *Study, offset uint64) iter.S
 			page, err := s.entries(ctx, study, batchEntry, `examples > $3 AND examples <= $4 ORDER BY examples LIMIT $5`,
 				int64(offset), int64(study.Examples), rows)
 			if err == nil && len(page) == 0 {
-				err = s.missing(ctx, study)
+				err = s.Missing(ctx, study, offset)
 			}
 			if err != nil {
 				yield(Entry{}, err)
@@ -47,13 +47,15 @@ func (s *Store) Batches(ctx context.Context, study *Study, offset uint64) iter.S
 	}
 }
 
-// missing says why a batch is not there.
-func (s *Store) missing(ctx context.Context, study *Study) error {
+// Missing says why the batch after an offset is not there.
+func (s *Store) Missing(ctx context.Context, study *Study, offset uint64) error {
 	switch present, err := s.Get(ctx, study.Name); {
 	case err != nil:
 		return err
 	case present.ID != study.ID:
 		return notFound(study.Name)
+	case present.Dropped > offset:
+		return fault.New(fault.Unavailable, reasonChanged, "study %q has dropped examples while they were read; try again", study.Name)
 	}
 	return Damaged(study, "a batch is missing")
 }

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"strings"
 
+	"github.com/riverqueue/river/riverdriver"
+
 	"github.com/conjecture-lab/conjecture/internal/fault"
 )
 
@@ -38,6 +40,29 @@ var migrations = [][]string{{
 		data      {bytes} NOT NULL,
 		PRIMARY KEY (study, number))`,
 	`CREATE INDEX conjecture_entries_by_kind ON conjecture_entries (study, kind, examples)`,
+}, {
+	`ALTER TABLE conjecture_studies ADD COLUMN keep_examples BIGINT NOT NULL DEFAULT 0`,
+	`ALTER TABLE conjecture_studies ADD COLUMN keep_age BIGINT NOT NULL DEFAULT 0`,
+	`ALTER TABLE conjecture_studies ADD COLUMN dropped BIGINT NOT NULL DEFAULT 0`,
+	`CREATE TABLE conjecture_searches (
+		id            BIGINT PRIMARY KEY,
+		study         BIGINT NOT NULL UNIQUE REFERENCES conjecture_studies ON DELETE CASCADE,
+		examples      BIGINT NOT NULL,
+		retracted     BIGINT NOT NULL,
+		attempts      BIGINT NOT NULL,
+		work          BIGINT NOT NULL,
+		seed          BIGINT NOT NULL,
+		state         BIGINT NOT NULL,
+		needed        BIGINT NOT NULL,
+		done          BIGINT NOT NULL DEFAULT 0,
+		best          BIGINT NOT NULL DEFAULT -1,
+		best_bits     DOUBLE PRECISION NOT NULL DEFAULT 0,
+		best_revision BIGINT NOT NULL DEFAULT 0,
+		failure       TEXT NOT NULL DEFAULT '')`,
+	`CREATE TABLE conjecture_attempts (
+		search BIGINT NOT NULL REFERENCES conjecture_searches ON DELETE CASCADE,
+		number BIGINT NOT NULL,
+		PRIMARY KEY (search, number))`,
 }}
 
 // database is an open SQLite or PostgreSQL database, and all that differs between the two.
@@ -46,8 +71,10 @@ type database struct {
 	durable       executor // runs single statements on writes
 	types         *strings.Replacer
 	hasSchema     string   // selects whether conjecture_schema exists
-	lockSchema    []string // keep other transactions from migrating, if beginning one does not
-	file          string   // the path of a SQLite database
+	beginning     []string // start each transaction of several statements
+	lockSchema    string   // keeps other transactions from migrating, if beginning one does not
+	queue         func() riverdriver.Driver[*sql.Tx]
+	file          string // the path of a SQLite database
 	// classify returns the kind of a driver's error.
 	classify func(error) fault.Kind
 }
@@ -120,18 +147,32 @@ func (db *database) version(ctx context.Context, from rowReader) (version int, e
 	return version, nil
 }
 
+func (db *database) begin(ctx context.Context) (*sql.Tx, error) {
+	tx, err := db.writes.BeginTx(ctx, nil)
+	if err != nil {
+		return nil, err
+	}
+	for _, statement := range db.beginning {
+		if _, err := tx.ExecContext(ctx, statement); err != nil {
+			_ = tx.Rollback()
+			return nil, err
+		}
+	}
+	return tx, nil
+}
+
 // migrate brings the schema up to date in one transaction.
 func (db *database) migrate(ctx context.Context) error {
 	if version, err := db.version(ctx, db.reads); err != nil || version == len(migrations) {
 		return err
 	}
-	tx, err := db.writes.BeginTx(ctx, nil)
+	tx, err := db.begin(ctx)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = tx.Rollback() }() // does nothing after a commit
-	for _, statement := range db.lockSchema {
-		if _, err := tx.ExecContext(ctx, statement); err != nil {
+	if db.lockSchema != "" {
+		if _, err := tx.ExecContext(ctx, db.lockSchema); err != nil {
 			return err
 		}
 	}

@@ -12,6 +12,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/riverqueue/river/riverdriver"
+	"github.com/riverqueue/river/riverdriver/riversqlite"
 	"modernc.org/sqlite"
 	sqlitelib "modernc.org/sqlite/lib"
 
@@ -75,6 +77,7 @@ func openSQLite(ctx context.Context, path string) (_ *database, err error) {
 	db.reads.SetMaxIdleConns(sqliteReaders)
 	db.writes.SetMaxOpenConns(1) // SQLite has one writer, and polls for its lock where Go queues
 	db.durable = &groupCommitter{db: db.writes}
+	db.queue = func() riverdriver.Driver[*sql.Tx] { return riversqlite.New(db.writes) }
 
 	// Changing the journal mode does not wait for other processes by itself.
 	deadline := time.Now().Add(sqlitePatience)

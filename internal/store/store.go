@@ -1,6 +1,6 @@
 // Package store keeps studies in SQLite or PostgreSQL, with the same SQL.
 //
-// A study is a row and a log of numbered entries. Every write is one statement,
+// A study is a row and a log of numbered entries. Every write to it is one statement,
 // so a server that dies or freezes holds no lock, and leaves nothing half done.
 // The database is the only coordinator; writer.go says how writers are fenced.
 // Payloads are opaque here.
@@ -33,6 +33,9 @@ type Store struct {
 	location string
 	mu       sync.Mutex
 	db       *database
+
+	queueMu sync.Mutex
+	queue   *Queue
 }
 
 // Study is a study as of its last entry.
@@ -44,6 +47,9 @@ type Study struct {
 	Created time.Time
 	Updated time.Time
 	Totals
+	Retention Retention
+	Dropped   uint64 // the position up to which there is only a summary
+	Search    Search // the last one; its ID is 0 if there was none
 }
 
 // Totals travel with each entry, so that the last one sums up the study.
@@ -80,6 +86,7 @@ func (s *Store) open(ctx context.Context) (db *database, err error) {
 
 // Close waits for the statements that run, and closes the store.
 func (s *Store) Close() error {
+	s.closeQueue()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.db == nil {
@@ -133,14 +140,20 @@ func (s *Store) studies(ctx context.Context, condition string, args ...any) (stu
 	err = s.query(ctx, `
 		SELECT s.id, s.name, s.service, s.config, s.created, COALESCE(e.written, s.created),
 			COALESCE(e.examples, 0), COALESCE(e.refused, 0), COALESCE(e.retracted, 0),
-			COALESCE(e.revision, 0), COALESCE(e.flushed, FALSE)
-		FROM conjecture_studies s LEFT JOIN conjecture_entries e ON e.study = s.id
+			COALESCE(e.revision, 0), COALESCE(e.flushed, FALSE), s.keep_examples, s.keep_age, s.dropped, `+searchColumns+`
+		FROM conjecture_studies s LEFT JOIN conjecture_searches q ON q.study = s.id
+		LEFT JOIN conjecture_entries e ON e.study = s.id
 			AND e.number = (SELECT MAX(number) FROM conjecture_entries WHERE study = s.id) `+condition,
 		args, func(rows *sql.Rows) error {
 			var study Study
 			var created, updated int64
-			err := rows.Scan(&study.ID, &study.Name, &study.Service, &study.Config, &created, &updated,
-				&study.Examples, &study.Refused, &study.Retracted, &study.Revision, &study.Flushed)
+			fields := []any{&study.ID, &study.Name, &study.Service, &study.Config, &created, &updated,
+				&study.Examples, &study.Refused, &study.Retracted, &study.Revision, &study.Flushed,
+				&study.Retention.Examples, &study.Retention.Age, &study.Dropped}
+			err := rows.Scan(append(fields, study.Search.fields()...)...)
+			if study.Search.State == Running && !study.Search.Fits(study.Totals) {
+				study.Search.State = Outdated
+			}
 			study.Created, study.Updated = time.UnixMicro(created), time.UnixMicro(updated)
 			studies = append(studies, &study)
 			return err

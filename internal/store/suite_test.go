@@ -21,6 +21,8 @@ func runSuite(t *testing.T, location func(*testing.T) string) {
 		"racing writers lose and repeat nothing":  testRacingWriters,
 		"a deleted study stays deleted":           testDelete,
 		"old conjectures are dropped":             testHistory,
+		"attempts count in any order, and twice":  testAttempts,
+		"queues can start at once":                testConcurrentQueues,
 		"damage is reported":                      testDamage,
 		"a newer schema is refused untouched":     testNewerSchema,
 		"an older schema is migrated, or kept":    testMigration,

@@ -28,6 +28,7 @@ const (
 	batchEntry      = 2
 	conjectureEntry = 3
 	retractionEntry = 4
+	summaryEntry    = 5
 )
 
 // KeptRevisions is how many of a study's last conjectures are kept at least.

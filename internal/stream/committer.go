@@ -102,6 +102,9 @@ func (c *committer[C, E, R]) commit(ctx context.Context, next func(*journal[C, E
 	if c.failure == nil && (notes.owed || notes.examples > 0 || len(notes.refusals) > 0) {
 		c.acknowledge(c.journal.Study.Examples, notes.refusals)
 	}
+	if c.failure == nil && notes.examples > 0 && c.journal.dropIsDue() {
+		c.failure = c.journal.drop(ctx)
+	}
 	if c.failure == nil && next != nil {
 		c.failure = next(c.journal)
 	}

@@ -10,6 +10,7 @@ import (
 	"context"
 	"iter"
 	"strings"
+	"time"
 
 	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/proto"
@@ -23,7 +24,8 @@ import (
 
 type journal[C proto.Message, E Examples[E], R Result] struct {
 	*store.Writer
-	loop *Loop[C, E, R]
+	loop     *Loop[C, E, R]
+	lastDrop time.Time
 }
 
 // openJournal creates or takes over a study, and returns a learner that has all its examples.
@@ -78,13 +80,9 @@ func (l *Loop[C, E, R]) newLearner(study *store.Study, wanted C) (Learner[E, R],
 	if study.Service != l.kind.Name() {
 		return nil, fault.New(fault.Precondition, "WRONG_SERVICE", "study %q belongs to the %s service", study.Name, study.Service)
 	}
-	var packed anypb.Any
-	if err := proto.Unmarshal(study.Config, &packed); err != nil {
-		return nil, store.Damaged(study, err)
-	}
-	config := empty[C]()
-	if err := packed.UnmarshalTo(config); err != nil {
-		return nil, store.Damaged(study, err)
+	config, err := storedConfig[C](study)
+	if err != nil {
+		return nil, err
 	}
 	if field := l.firstConflict(config, wanted); field != nil {
 		remedy := "export its examples to a new study"
@@ -96,6 +94,19 @@ func (l *Loop[C, E, R]) newLearner(study *store.Study, wanted C) (Learner[E, R],
 			study.Name, field.Name(), describe(config.ProtoReflect(), field), remedy)
 	}
 	return l.kind.NewLearner(config)
+}
+
+func storedConfig[C proto.Message](study *store.Study) (C, error) {
+	var packed anypb.Any
+	config := empty[C]()
+	err := proto.Unmarshal(study.Config, &packed)
+	if err == nil {
+		err = packed.UnmarshalTo(config)
+	}
+	if err != nil {
+		return config, store.Damaged(study, err)
+	}
+	return config, nil
 }
 
 // Defaulter is a Kind whose configurations can say the same in several ways.
@@ -146,8 +157,13 @@ func describe(config protoreflect.Message, field protoreflect.FieldDescriptor) s
 
 // restore gives an empty learner the study's examples.
 func (j *journal[C, E, R]) restore(ctx context.Context, learner Learner[E, R]) error {
-	refused := uint64(0)
-	err := j.loop.replay(ctx, &j.Study, learner, func(b *batch[E]) error {
+	summary, err := j.loop.summary(ctx, &j.Study)
+	if err != nil {
+		return err
+	}
+	j.Study.Dropped = summary.Through
+	refused := summary.Refused
+	err = j.loop.replay(ctx, &j.Study, summary, learner, func(b *batch[E]) error {
 		refused += uint64(b.count(commonv1.Standing_STANDING_REFUSED))
 		return nil
 	})
@@ -156,6 +172,11 @@ func (j *journal[C, E, R]) restore(ctx context.Context, learner Learner[E, R]) e
 }
 
 func (j *journal[C, E, R]) appendConjecture(ctx context.Context, revised *Revised[R]) (err error) {
+	if revised.answersFlush() && j.Study.Retention != (store.Retention{}) {
+		if err := j.drop(ctx); err != nil {
+			return err
+		}
+	}
 	conjecture, counts := revised.Result.Messages(revised.Revision)
 	var snapshot commonv1.Snapshot
 	snapshot.Conjecture, err = anypb.New(conjecture)
@@ -179,8 +200,14 @@ func (j *journal[C, E, R]) appendConjecture(ctx context.Context, revised *Revise
 // recall returns the refusals of the stored examples from one offset up to
 // another. If these examples are sent again, it checks that they are the same.
 func (j *journal[C, E, R]) recall(ctx context.Context, from, to uint64, again E) ([]*commonv1.Refusal, error) {
+	gone := min(max(j.Study.Dropped, from), to) - from
+	from += gone
+	if from == to {
+		return nil, nil
+	}
 	var next func() ([]byte, bool)
 	if present(again) {
+		again = again.Slice(int(gone), again.Len())
 		var stop func()
 		next, stop = iter.Pull(again.Keys())
 		defer stop()

@@ -37,6 +37,10 @@ type Manager struct {
 type studyService interface {
 	export(ctx context.Context, study *store.Study, visit func(Run) error) error
 	retract(ctx context.Context, study *store.Study, positions []uint64) error
+	retain(ctx context.Context, study *store.Study, retention store.Retention) error
+	checkSearch(study *store.Study) error
+	searchable() bool
+	attempt(ctx context.Context, study *store.Study, number int) error
 }
 
 // NewManager returns a manager whose streams keep to the limits. Without a store it refuses studies.

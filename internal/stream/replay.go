@@ -19,7 +19,10 @@ import (
 	commonv1 "github.com/conjecture-lab/conjecture/proto/conjecture/common/v1"
 )
 
-const kept = commonv1.Standing_STANDING_KEPT
+const (
+	kept    = commonv1.Standing_STANDING_KEPT
+	dropped = commonv1.Standing_STANDING_DROPPED
+)
 
 // Run is a study's examples at consecutive positions, all of one standing.
 type Run struct {
@@ -28,6 +31,8 @@ type Run struct {
 	Standing   commonv1.Standing
 	Source     string
 	SourceFile *commonv1.SourceFile
+	// Dropped counts a source's examples of that standing, in place of Examples and Offset.
+	Dropped uint64
 }
 
 // batch is a stored batch.
@@ -73,10 +78,17 @@ func (b *batch[E]) eachRun(visit func(run *batch[E]) error) error {
 }
 
 func (b *batch[E]) slice(from, to int) *batch[E] {
-	return &batch[E]{offset: b.offset + uint64(from), examples: b.examples.Slice(from, to), source: b.source, sourceFile: b.sourceFile, standings: b.standings[from:to]}
+	part := *b
+	part.offset += uint64(from)
+	part.examples = b.examples.Slice(from, to)
+	part.standings = b.standings[from:to]
+	part.refusals = slices.DeleteFunc(slices.Clone(b.refusals), func(refusal *commonv1.Refusal) bool {
+		return refusal.GetPosition() <= part.offset || refusal.GetPosition() > part.end()
+	})
+	return &part
 }
 
-// batches yields the stored batches that hold the examples after an offset, with all marked as kept.
+// batches yields the stored examples after an offset, with all marked as kept.
 func (l *Loop[C, E, R]) batches(ctx context.Context, study *store.Study, offset uint64) iter.Seq2[*batch[E], error] {
 	return func(yield func(*batch[E], error) bool) {
 		for entry, err := range l.store.Batches(ctx, study, offset) {
@@ -85,15 +97,22 @@ func (l *Loop[C, E, R]) batches(ctx context.Context, study *store.Study, offset 
 				return
 			}
 			batches, err := decodeBatches[E](entry)
-			if err == nil && batches[0].offset > offset {
-				err = errors.New("a batch is missing")
-			}
 			if err != nil {
 				yield(nil, store.Damaged(study, err))
 				return
 			}
+			if batches[0].offset > offset {
+				yield(nil, l.store.Missing(ctx, study, offset))
+				return
+			}
 			for _, b := range batches {
-				if b.end() > offset && !yield(b, nil) {
+				if b.end() <= offset {
+					continue
+				}
+				if b.offset < offset {
+					b = b.slice(int(offset-b.offset), len(b.standings))
+				}
+				if !yield(b, nil) {
 					return
 				}
 			}
@@ -114,19 +133,26 @@ func decodeBatches[E Examples[E]](entry store.Entry) ([]*batch[E], error) {
 	batches := make([]*batch[E], len(stored.Batches))
 	offset := entry.Examples
 	for i, b := range slices.Backward(stored.Batches) {
-		examples := empty[E]()
-		if err := b.GetExamples().UnmarshalTo(examples); err != nil {
-			return nil, err
-		}
-		count, err := countExamples(examples)
+		decoded, err := decodeBatch[E](b)
 		if err != nil {
 			return nil, err
 		}
-		offset -= uint64(count)
-		standings := slices.Repeat([]commonv1.Standing{kept}, count)
-		batches[i] = &batch[E]{offset: offset, examples: examples, source: b.Source, sourceFile: b.SourceFile, refusals: b.Refusals, standings: standings}
+		offset -= uint64(decoded.examples.Len())
+		decoded.offset = offset
+		batches[i] = decoded
 	}
 	return batches, nil
+}
+
+// decodeBatch leaves the offset to its caller.
+func decodeBatch[E Examples[E]](stored *commonv1.StoredBatch) (*batch[E], error) {
+	examples := empty[E]()
+	if err := stored.GetExamples().UnmarshalTo(examples); err != nil {
+		return nil, err
+	}
+	count, err := countExamples(examples)
+	standings := slices.Repeat([]commonv1.Standing{kept}, count)
+	return &batch[E]{examples: examples, source: stored.Source, sourceFile: stored.SourceFile, refusals: stored.Refusals, standings: standings}, err
 }
 
 // retraction is an example that was taken back.
@@ -159,14 +185,19 @@ func (m *Manager) retractions(ctx context.Context, study *store.Study) (all []re
 	return all, before, err
 }
 
-// replay visits a study's batches with their standings, and gives the learner
-// what is kept. The learner may be nil.
-func (l *Loop[C, E, R]) replay(ctx context.Context, study *store.Study, learner Learner[E, R], visit func(*batch[E]) error) error {
+// replay gives an empty learner, which may be nil, a study's summary and the
+// examples that are kept, and visits its batches with their standings.
+func (l *Loop[C, E, R]) replay(ctx context.Context, study *store.Study, summary *commonv1.StoredSummary, learner Learner[E, R], visit func(*batch[E]) error) error {
 	retracted, judgeAgain, err := l.retractions(ctx, study)
 	if err != nil {
 		return err
 	}
-	for b, err := range l.batches(ctx, study, 0) {
+	if learner != nil {
+		if err := addSummary(study, learner, summary); err != nil {
+			return err
+		}
+	}
+	for b, err := range l.batchesBeside(ctx, study, summary) {
 		if err != nil {
 			return err
 		}
@@ -176,7 +207,9 @@ func (l *Loop[C, E, R]) replay(ctx context.Context, study *store.Study, learner 
 			}
 		}
 		for ; len(retracted) > 0 && retracted[0].position <= b.end(); retracted = retracted[1:] {
-			b.mark(retracted[0].position, retracted[0].standing)
+			if retracted[0].position > b.offset { // or it has been dropped
+				b.mark(retracted[0].position, retracted[0].standing)
+			}
 		}
 		if learner != nil {
 			if err := l.relearn(study, learner, b); err != nil {
@@ -235,7 +268,16 @@ func (l *Loop[C, E, R]) export(ctx context.Context, study *store.Study, visit fu
 			return err
 		}
 	}
-	return l.replay(ctx, study, learner, func(b *batch[E]) error {
+	summary, err := l.summary(ctx, study)
+	if err != nil {
+		return err
+	}
+	for _, source := range summary.Sources {
+		if err := visit(Run{Standing: dropped, Dropped: source.Examples, Source: source.Source, SourceFile: source.SourceFile}); err != nil {
+			return err
+		}
+	}
+	return l.replay(ctx, study, summary, learner, func(b *batch[E]) error {
 		return b.eachRun(func(run *batch[E]) error {
 			return visit(Run{Offset: run.offset, Examples: run.examples, Standing: run.standings[0], Source: run.source, SourceFile: run.sourceFile})
 		})

@@ -86,6 +86,9 @@ func (m *Manager) storeRetraction(ctx context.Context, study *store.Study, posit
 	if len(positions) == 0 {
 		return writer, nil
 	}
+	if err := m.checkNotDropped(ctx, study, positions); err != nil {
+		return nil, err
+	}
 	data, err := proto.Marshal(&commonv1.StoredRetraction{Positions: positions, Replaced: replaced})
 	if err != nil {
 		return nil, err

@@ -5,12 +5,15 @@ package study
 import (
 	"cmp"
 	"context"
+	"math"
 
 	"google.golang.org/grpc"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/anypb"
+	"google.golang.org/protobuf/types/known/durationpb"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
+	"github.com/conjecture-lab/conjecture/internal/fault"
 	"github.com/conjecture-lab/conjecture/internal/store"
 	"github.com/conjecture-lab/conjecture/internal/stream"
 	commonv1 "github.com/conjecture-lab/conjecture/proto/conjecture/common/v1"
@@ -27,12 +30,15 @@ type service struct {
 	commonv1.UnimplementedStudyServiceServer
 	manager *stream.Manager
 	store   *store.Store
+	worker  *Worker
 	pollers pollers
 }
 
-// Register adds StudyService to a server.
-func Register(server grpc.ServiceRegistrar, manager *stream.Manager, studies *store.Store) {
-	commonv1.RegisterStudyServiceServer(server, &service{manager: manager, store: studies, pollers: pollers{byID: map[int64]*poller{}}})
+// Register adds StudyService to a server, and returns the worker for its searches.
+func Register(server grpc.ServiceRegistrar, manager *stream.Manager, studies *store.Store) *Worker {
+	worker := &Worker{manager: manager, store: studies}
+	commonv1.RegisterStudyServiceServer(server, &service{manager: manager, store: studies, worker: worker, pollers: pollers{byID: map[int64]*poller{}}})
+	return worker
 }
 
 func (s *service) GetStudy(ctx context.Context, request *commonv1.GetStudyRequest) (*commonv1.GetStudyResponse, error) {
@@ -83,11 +89,14 @@ func (s *service) ExportStudy(request *commonv1.ExportStudyRequest, wire commonv
 		if run.Standing != commonv1.Standing_STANDING_KEPT && !request.GetAll() {
 			return nil
 		}
-		examples, err := anypb.New(run.Examples)
-		if err != nil {
-			return err
+		response := &commonv1.ExportStudyResponse{Offset: run.Offset, Standing: run.Standing, Source: run.Source, SourceFile: run.SourceFile, Dropped: run.Dropped}
+		if run.Examples != nil {
+			examples, err := anypb.New(run.Examples)
+			if err != nil {
+				return err
+			}
+			response.Examples = examples
 		}
-		response := &commonv1.ExportStudyResponse{Examples: examples, Offset: run.Offset, Standing: run.Standing, Source: run.Source, SourceFile: run.SourceFile}
 		return stream.SendInPieces(wire, response, func(piece *commonv1.Piece) proto.Message {
 			return &commonv1.ExportStudyResponse{Piece: piece}
 		})
@@ -108,6 +117,22 @@ func (s *service) RetractExamples(ctx context.Context, request *commonv1.Retract
 	}
 	after, err := s.GetStudy(ctx, &commonv1.GetStudyRequest{Name: study.Name})
 	return &commonv1.RetractExamplesResponse{Study: after.GetStudy()}, err
+}
+
+func (s *service) SetRetention(ctx context.Context, request *commonv1.SetRetentionRequest) (*commonv1.SetRetentionResponse, error) {
+	retention := store.Retention{Examples: request.GetRetention().GetExamples(), Age: request.GetRetention().GetAge().AsDuration()}
+	if retention.Age < 0 || retention.Examples > math.MaxInt64 {
+		return nil, fault.Invalidf("the limits of a retention are from 0 to 2^63 - 1")
+	}
+	study, err := s.store.Get(ctx, request.GetName())
+	if err != nil {
+		return nil, err
+	}
+	if err := s.manager.Retain(ctx, study, retention); err != nil {
+		return nil, err
+	}
+	after, err := s.GetStudy(ctx, &commonv1.GetStudyRequest{Name: study.Name})
+	return &commonv1.SetRetentionResponse{Study: after.GetStudy()}, err
 }
 
 func (s *service) DeleteStudy(ctx context.Context, request *commonv1.DeleteStudyRequest) (*commonv1.DeleteStudyResponse, error) {
@@ -146,5 +171,19 @@ func studyToProto(study *store.Study) (*commonv1.Study, error) {
 		Flushed:    study.Flushed,
 		CreateTime: timestamppb.New(study.Created),
 		UpdateTime: timestamppb.New(study.Updated),
+		Search:     searchToProto(study.Search),
+		Retention:  retentionToProto(study.Retention),
+		Dropped:    study.Dropped,
 	}, nil
+}
+
+func retentionToProto(retention store.Retention) *commonv1.Retention {
+	if retention == (store.Retention{}) {
+		return nil
+	}
+	message := &commonv1.Retention{Examples: retention.Examples}
+	if retention.Age > 0 {
+		message.Age = durationpb.New(retention.Age)
+	}
+	return message
 }

@@ -87,7 +87,7 @@ func (s *service) WatchStudy(request *commonv1.WatchStudyRequest, wire commonv1.
 }
 
 func behind(a, b *store.Study) bool {
-	return a.Examples < b.Examples || a.Revision < b.Revision || a.Retracted < b.Retracted
+	return a.Examples < b.Examples || a.Revision < b.Revision || a.Retracted < b.Retracted || a.Search.ID < b.Search.ID
 }
 
 func sendObservation(wire commonv1.StudyService_WatchStudyServer, seen *observation, after uint64) error {
@@ -160,7 +160,7 @@ func (s *service) look(ctx context.Context, watched *store.Study, last *observat
 		return &observation{err: fault.New(fault.NotFound, "STUDY_NOT_FOUND", "study %q has been deleted", watched.Name)}
 	case err != nil:
 		return &observation{err: err}
-	case last.study != nil && last.study.Totals == study.Totals:
+	case last.study != nil && last.study.Totals == study.Totals && last.study.Search == study.Search:
 		return last
 	}
 	next := &observation{study: study, snapshot: last.snapshot, outdated: make(chan struct{})}

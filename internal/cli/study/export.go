@@ -60,6 +60,9 @@ func (e *studyExport) run(ctx context.Context, c *client.Client, args []string) 
 		}
 		return nil
 	}
+	if study.Dropped > 0 && !e.negative {
+		e.Notef("The study has dropped the positive lines up to position %d, so they are not written.", study.Dropped)
+	}
 	var config dfav1.Config
 	switch isDFA := study.Config.UnmarshalTo(&config) == nil; {
 	case e.positions:

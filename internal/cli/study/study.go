@@ -28,8 +28,11 @@ func Command(a *app.App) *cobra.Command {
 		listCommand(a),
 		showCommand(a),
 		watchCommand(a),
+		searchCommand(a),
+		cancelCommand(a),
 		exportCommand(a),
 		retractCommand(a),
+		keepCommand(a),
 		deleteCommand(a),
 	)
 	cmd.Long = `Look at and correct stored studies.
@@ -133,6 +136,15 @@ func printStudy(a *app.App, state client.StudyState) error {
 	a.Printf("Study %q (%s): %s\n", s.Name, safe.Line(s.Service), describeExamples(s))
 	a.Printf("Created %s, updated %s\n", localTime(s.CreateTime.AsTime()), localTime(s.UpdateTime.AsTime()))
 	a.Printf("Configuration: %s\n", safe.Short(safe.Line(string(settings)), shownSettings))
+	if s.Retention != nil || s.Dropped > 0 {
+		a.Printf("Keeps: %s\n", describeRetention(s))
+	}
+	if s.Search != nil {
+		a.Printf("Search: %s\n", describeSearch(s.Search))
+	}
+	if s.Search.GetBestRevision() > 0 {
+		a.Printf("Its best is conjecture %d, which dfa learn repeats with --work %d --seed %d\n", s.Search.BestRevision, s.Search.Work, s.Search.BestSeed)
+	}
 	if c, ok := state.Conjecture.(feed.Revised); ok {
 		a.Printf("\nConjecture %d of %d, after %s:\n", c.GetRevision().GetNumber(), s.Revision, app.Counted(c.GetRevision().GetExamples(), "example"))
 	}

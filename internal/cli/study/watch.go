@@ -53,6 +53,9 @@ func printStudyChange(a *app.App, state client.StudyState) error {
 		return printStudyJSON(a, state)
 	}
 	a.Printf("%s  %s", localTime(state.Study.UpdateTime.AsTime()), describeExamples(state.Study))
+	if search := state.Study.Search; search != nil {
+		a.Printf("; search %s", describeSearch(search))
+	}
 	switch c := state.Conjecture.(type) {
 	case *dfav1.Conjecture:
 		a.Printf("; conjecture %d: %s", state.Study.Revision, dfa.DescribeAutomaton(c.Model))

@@ -191,6 +191,217 @@ func (x *StoredRetraction) GetReplaced() bool {
 	return false
 }
 
+// What is left of a study's first examples once their batches are deleted.
+type StoredSummary struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The position of the last of them.
+	Through uint64 `protobuf:"varint,1,opt,name=through,proto3" json:"through,omitempty"`
+	// The service's Examples that stand for those that were dropped, and for how many each.
+	StandIns *anypb.Any `protobuf:"bytes,2,opt,name=stand_ins,json=standIns,proto3" json:"stand_ins,omitempty"`
+	Counts   []uint64   `protobuf:"varint,3,rep,packed,name=counts,proto3" json:"counts,omitempty"`
+	// How many of the dropped ones had been refused.
+	Refused uint64           `protobuf:"varint,4,opt,name=refused,proto3" json:"refused,omitempty"`
+	Sources []*DroppedSource `protobuf:"bytes,5,rep,name=sources,proto3" json:"sources,omitempty"`
+	// Those that no summary can stand for, in order.
+	Retained      []*RetainedBatch `protobuf:"bytes,6,rep,name=retained,proto3" json:"retained,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *StoredSummary) Reset() {
+	*x = StoredSummary{}
+	mi := &file_conjecture_common_v1_stored_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *StoredSummary) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*StoredSummary) ProtoMessage() {}
+
+func (x *StoredSummary) ProtoReflect() protoreflect.Message {
+	mi := &file_conjecture_common_v1_stored_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use StoredSummary.ProtoReflect.Descriptor instead.
+func (*StoredSummary) Descriptor() ([]byte, []int) {
+	return file_conjecture_common_v1_stored_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *StoredSummary) GetThrough() uint64 {
+	if x != nil {
+		return x.Through
+	}
+	return 0
+}
+
+func (x *StoredSummary) GetStandIns() *anypb.Any {
+	if x != nil {
+		return x.StandIns
+	}
+	return nil
+}
+
+func (x *StoredSummary) GetCounts() []uint64 {
+	if x != nil {
+		return x.Counts
+	}
+	return nil
+}
+
+func (x *StoredSummary) GetRefused() uint64 {
+	if x != nil {
+		return x.Refused
+	}
+	return 0
+}
+
+func (x *StoredSummary) GetSources() []*DroppedSource {
+	if x != nil {
+		return x.Sources
+	}
+	return nil
+}
+
+func (x *StoredSummary) GetRetained() []*RetainedBatch {
+	if x != nil {
+		return x.Retained
+	}
+	return nil
+}
+
+type DroppedSource struct {
+	state      protoimpl.MessageState `protogen:"open.v1"`
+	Source     string                 `protobuf:"bytes,1,opt,name=source,proto3" json:"source,omitempty"`
+	SourceFile *SourceFile            `protobuf:"bytes,2,opt,name=source_file,json=sourceFile,proto3" json:"source_file,omitempty"`
+	// Replaced examples do not count.
+	Examples      uint64 `protobuf:"varint,3,opt,name=examples,proto3" json:"examples,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DroppedSource) Reset() {
+	*x = DroppedSource{}
+	mi := &file_conjecture_common_v1_stored_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DroppedSource) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DroppedSource) ProtoMessage() {}
+
+func (x *DroppedSource) ProtoReflect() protoreflect.Message {
+	mi := &file_conjecture_common_v1_stored_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DroppedSource.ProtoReflect.Descriptor instead.
+func (*DroppedSource) Descriptor() ([]byte, []int) {
+	return file_conjecture_common_v1_stored_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *DroppedSource) GetSource() string {
+	if x != nil {
+		return x.Source
+	}
+	return ""
+}
+
+func (x *DroppedSource) GetSourceFile() *SourceFile {
+	if x != nil {
+		return x.SourceFile
+	}
+	return nil
+}
+
+func (x *DroppedSource) GetExamples() uint64 {
+	if x != nil {
+		return x.Examples
+	}
+	return 0
+}
+
+type RetainedBatch struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Offset uint64                 `protobuf:"varint,1,opt,name=offset,proto3" json:"offset,omitempty"`
+	Batch  *StoredBatch           `protobuf:"bytes,2,opt,name=batch,proto3" json:"batch,omitempty"`
+	// The position of its last example.
+	End           uint64 `protobuf:"varint,3,opt,name=end,proto3" json:"end,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RetainedBatch) Reset() {
+	*x = RetainedBatch{}
+	mi := &file_conjecture_common_v1_stored_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RetainedBatch) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RetainedBatch) ProtoMessage() {}
+
+func (x *RetainedBatch) ProtoReflect() protoreflect.Message {
+	mi := &file_conjecture_common_v1_stored_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RetainedBatch.ProtoReflect.Descriptor instead.
+func (*RetainedBatch) Descriptor() ([]byte, []int) {
+	return file_conjecture_common_v1_stored_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *RetainedBatch) GetOffset() uint64 {
+	if x != nil {
+		return x.Offset
+	}
+	return 0
+}
+
+func (x *RetainedBatch) GetBatch() *StoredBatch {
+	if x != nil {
+		return x.Batch
+	}
+	return nil
+}
+
+func (x *RetainedBatch) GetEnd() uint64 {
+	if x != nil {
+		return x.End
+	}
+	return 0
+}
+
 var File_conjecture_common_v1_stored_proto protoreflect.FileDescriptor
 
 const file_conjecture_common_v1_stored_proto_rawDesc = "" +
@@ -206,7 +417,23 @@ const file_conjecture_common_v1_stored_proto_rawDesc = "" +
 	"sourceFile\"L\n" +
 	"\x10StoredRetraction\x12\x1c\n" +
 	"\tpositions\x18\x01 \x03(\x04R\tpositions\x12\x1a\n" +
-	"\breplaced\x18\x02 \x01(\bR\breplacedBJZHgithub.com/conjecture-lab/conjecture/proto/conjecture/common/v1;commonv1b\x06proto3"
+	"\breplaced\x18\x02 \x01(\bR\breplaced\"\x8e\x02\n" +
+	"\rStoredSummary\x12\x18\n" +
+	"\athrough\x18\x01 \x01(\x04R\athrough\x121\n" +
+	"\tstand_ins\x18\x02 \x01(\v2\x14.google.protobuf.AnyR\bstandIns\x12\x16\n" +
+	"\x06counts\x18\x03 \x03(\x04R\x06counts\x12\x18\n" +
+	"\arefused\x18\x04 \x01(\x04R\arefused\x12=\n" +
+	"\asources\x18\x05 \x03(\v2#.conjecture.common.v1.DroppedSourceR\asources\x12?\n" +
+	"\bretained\x18\x06 \x03(\v2#.conjecture.common.v1.RetainedBatchR\bretained\"\x86\x01\n" +
+	"\rDroppedSource\x12\x16\n" +
+	"\x06source\x18\x01 \x01(\tR\x06source\x12A\n" +
+	"\vsource_file\x18\x02 \x01(\v2 .conjecture.common.v1.SourceFileR\n" +
+	"sourceFile\x12\x1a\n" +
+	"\bexamples\x18\x03 \x01(\x04R\bexamples\"r\n" +
+	"\rRetainedBatch\x12\x16\n" +
+	"\x06offset\x18\x01 \x01(\x04R\x06offset\x127\n" +
+	"\x05batch\x18\x02 \x01(\v2!.conjecture.common.v1.StoredBatchR\x05batch\x12\x10\n" +
+	"\x03end\x18\x03 \x01(\x04R\x03endBJZHgithub.com/conjecture-lab/conjecture/proto/conjecture/common/v1;commonv1b\x06proto3"
 
 var (
 	file_conjecture_common_v1_stored_proto_rawDescOnce sync.Once
@@ -220,25 +447,33 @@ func file_conjecture_common_v1_stored_proto_rawDescGZIP() []byte {
 	return file_conjecture_common_v1_stored_proto_rawDescData
 }
 
-var file_conjecture_common_v1_stored_proto_msgTypes = make([]protoimpl.MessageInfo, 3)
+var file_conjecture_common_v1_stored_proto_msgTypes = make([]protoimpl.MessageInfo, 6)
 var file_conjecture_common_v1_stored_proto_goTypes = []any{
 	(*StoredBatches)(nil),    // 0: conjecture.common.v1.StoredBatches
 	(*StoredBatch)(nil),      // 1: conjecture.common.v1.StoredBatch
 	(*StoredRetraction)(nil), // 2: conjecture.common.v1.StoredRetraction
-	(*anypb.Any)(nil),        // 3: google.protobuf.Any
-	(*Refusal)(nil),          // 4: conjecture.common.v1.Refusal
-	(*SourceFile)(nil),       // 5: conjecture.common.v1.SourceFile
+	(*StoredSummary)(nil),    // 3: conjecture.common.v1.StoredSummary
+	(*DroppedSource)(nil),    // 4: conjecture.common.v1.DroppedSource
+	(*RetainedBatch)(nil),    // 5: conjecture.common.v1.RetainedBatch
+	(*anypb.Any)(nil),        // 6: google.protobuf.Any
+	(*Refusal)(nil),          // 7: conjecture.common.v1.Refusal
+	(*SourceFile)(nil),       // 8: conjecture.common.v1.SourceFile
 }
 var file_conjecture_common_v1_stored_proto_depIdxs = []int32{
 	1, // 0: conjecture.common.v1.StoredBatches.batches:type_name -> conjecture.common.v1.StoredBatch
-	3, // 1: conjecture.common.v1.StoredBatch.examples:type_name -> google.protobuf.Any
-	4, // 2: conjecture.common.v1.StoredBatch.refusals:type_name -> conjecture.common.v1.Refusal
-	5, // 3: conjecture.common.v1.StoredBatch.source_file:type_name -> conjecture.common.v1.SourceFile
-	4, // [4:4] is the sub-list for method output_type
-	4, // [4:4] is the sub-list for method input_type
-	4, // [4:4] is the sub-list for extension type_name
-	4, // [4:4] is the sub-list for extension extendee
-	0, // [0:4] is the sub-list for field type_name
+	6, // 1: conjecture.common.v1.StoredBatch.examples:type_name -> google.protobuf.Any
+	7, // 2: conjecture.common.v1.StoredBatch.refusals:type_name -> conjecture.common.v1.Refusal
+	8, // 3: conjecture.common.v1.StoredBatch.source_file:type_name -> conjecture.common.v1.SourceFile
+	6, // 4: conjecture.common.v1.StoredSummary.stand_ins:type_name -> google.protobuf.Any
+	4, // 5: conjecture.common.v1.StoredSummary.sources:type_name -> conjecture.common.v1.DroppedSource
+	5, // 6: conjecture.common.v1.StoredSummary.retained:type_name -> conjecture.common.v1.RetainedBatch
+	8, // 7: conjecture.common.v1.DroppedSource.source_file:type_name -> conjecture.common.v1.SourceFile
+	1, // 8: conjecture.common.v1.RetainedBatch.batch:type_name -> conjecture.common.v1.StoredBatch
+	9, // [9:9] is the sub-list for method output_type
+	9, // [9:9] is the sub-list for method input_type
+	9, // [9:9] is the sub-list for extension type_name
+	9, // [9:9] is the sub-list for extension extendee
+	0, // [0:9] is the sub-list for field type_name
 }
 
 func init() { file_conjecture_common_v1_stored_proto_init() }
@@ -253,7 +488,7 @@ func file_conjecture_common_v1_stored_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_conjecture_common_v1_stored_proto_rawDesc), len(file_conjecture_common_v1_stored_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   3,
+			NumMessages:   6,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -12,6 +12,7 @@ import (
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 	anypb "google.golang.org/protobuf/types/known/anypb"
+	durationpb "google.golang.org/protobuf/types/known/durationpb"
 	timestamppb "google.golang.org/protobuf/types/known/timestamppb"
 	reflect "reflect"
 	sync "sync"
@@ -25,6 +26,66 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
+type SearchState int32
+
+const (
+	SearchState_SEARCH_STATE_UNSPECIFIED SearchState = 0
+	SearchState_SEARCH_STATE_RUNNING     SearchState = 1
+	// All attempts that matter are done.
+	SearchState_SEARCH_STATE_FINISHED  SearchState = 2
+	SearchState_SEARCH_STATE_CANCELLED SearchState = 3
+	// Examples were added or retracted before it had finished.
+	SearchState_SEARCH_STATE_OUTDATED SearchState = 4
+	SearchState_SEARCH_STATE_FAILED   SearchState = 5
+)
+
+// Enum value maps for SearchState.
+var (
+	SearchState_name = map[int32]string{
+		0: "SEARCH_STATE_UNSPECIFIED",
+		1: "SEARCH_STATE_RUNNING",
+		2: "SEARCH_STATE_FINISHED",
+		3: "SEARCH_STATE_CANCELLED",
+		4: "SEARCH_STATE_OUTDATED",
+		5: "SEARCH_STATE_FAILED",
+	}
+	SearchState_value = map[string]int32{
+		"SEARCH_STATE_UNSPECIFIED": 0,
+		"SEARCH_STATE_RUNNING":     1,
+		"SEARCH_STATE_FINISHED":    2,
+		"SEARCH_STATE_CANCELLED":   3,
+		"SEARCH_STATE_OUTDATED":    4,
+		"SEARCH_STATE_FAILED":      5,
+	}
+)
+
+func (x SearchState) Enum() *SearchState {
+	p := new(SearchState)
+	*p = x
+	return p
+}
+
+func (x SearchState) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (SearchState) Descriptor() protoreflect.EnumDescriptor {
+	return file_conjecture_common_v1_study_proto_enumTypes[0].Descriptor()
+}
+
+func (SearchState) Type() protoreflect.EnumType {
+	return &file_conjecture_common_v1_study_proto_enumTypes[0]
+}
+
+func (x SearchState) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use SearchState.Descriptor instead.
+func (SearchState) EnumDescriptor() ([]byte, []int) {
+	return file_conjecture_common_v1_study_proto_rawDescGZIP(), []int{0}
+}
+
 // Whether an example counts.
 type Standing int32
 
@@ -35,6 +96,8 @@ const (
 	Standing_STANDING_RETRACTED   Standing = 3
 	// Retracted because its source has changed, as when a half-written line was finished.
 	Standing_STANDING_REPLACED Standing = 4
+	// Only the learner's summary is left of it.
+	Standing_STANDING_DROPPED Standing = 5
 )
 
 // Enum value maps for Standing.
@@ -45,6 +108,7 @@ var (
 		2: "STANDING_REFUSED",
 		3: "STANDING_RETRACTED",
 		4: "STANDING_REPLACED",
+		5: "STANDING_DROPPED",
 	}
 	Standing_value = map[string]int32{
 		"STANDING_UNSPECIFIED": 0,
@@ -52,6 +116,7 @@ var (
 		"STANDING_REFUSED":     2,
 		"STANDING_RETRACTED":   3,
 		"STANDING_REPLACED":    4,
+		"STANDING_DROPPED":     5,
 	}
 )
 
@@ -66,11 +131,11 @@ func (x Standing) String() string {
 }
 
 func (Standing) Descriptor() protoreflect.EnumDescriptor {
-	return file_conjecture_common_v1_study_proto_enumTypes[0].Descriptor()
+	return file_conjecture_common_v1_study_proto_enumTypes[1].Descriptor()
 }
 
 func (Standing) Type() protoreflect.EnumType {
-	return &file_conjecture_common_v1_study_proto_enumTypes[0]
+	return &file_conjecture_common_v1_study_proto_enumTypes[1]
 }
 
 func (x Standing) Number() protoreflect.EnumNumber {
@@ -79,7 +144,7 @@ func (x Standing) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Standing.Descriptor instead.
 func (Standing) EnumDescriptor() ([]byte, []int) {
-	return file_conjecture_common_v1_study_proto_rawDescGZIP(), []int{0}
+	return file_conjecture_common_v1_study_proto_rawDescGZIP(), []int{1}
 }
 
 type Study struct {
@@ -97,9 +162,15 @@ type Study struct {
 	// The number of the newest conjecture, or 0.
 	Revision uint64 `protobuf:"varint,7,opt,name=revision,proto3" json:"revision,omitempty"`
 	// The newest conjecture is the result of batch learning on the study as it stands.
-	Flushed       bool                   `protobuf:"varint,8,opt,name=flushed,proto3" json:"flushed,omitempty"`
-	CreateTime    *timestamppb.Timestamp `protobuf:"bytes,9,opt,name=create_time,json=createTime,proto3" json:"create_time,omitempty"`
-	UpdateTime    *timestamppb.Timestamp `protobuf:"bytes,10,opt,name=update_time,json=updateTime,proto3" json:"update_time,omitempty"`
+	Flushed    bool                   `protobuf:"varint,8,opt,name=flushed,proto3" json:"flushed,omitempty"`
+	CreateTime *timestamppb.Timestamp `protobuf:"bytes,9,opt,name=create_time,json=createTime,proto3" json:"create_time,omitempty"`
+	UpdateTime *timestamppb.Timestamp `protobuf:"bytes,10,opt,name=update_time,json=updateTime,proto3" json:"update_time,omitempty"`
+	// The study's last search, if it has had one.
+	Search *Search `protobuf:"bytes,11,opt,name=search,proto3" json:"search,omitempty"`
+	// Absent if the study keeps all its examples.
+	Retention *Retention `protobuf:"bytes,12,opt,name=retention,proto3" json:"retention,omitempty"`
+	// The position up to which it keeps only the learner's summary, and negative lines.
+	Dropped       uint64 `protobuf:"varint,13,opt,name=dropped,proto3" json:"dropped,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -204,6 +275,199 @@ func (x *Study) GetUpdateTime() *timestamppb.Timestamp {
 	return nil
 }
 
+func (x *Study) GetSearch() *Search {
+	if x != nil {
+		return x.Search
+	}
+	return nil
+}
+
+func (x *Study) GetRetention() *Retention {
+	if x != nil {
+		return x.Retention
+	}
+	return nil
+}
+
+func (x *Study) GetDropped() uint64 {
+	if x != nil {
+		return x.Dropped
+	}
+	return 0
+}
+
+// A study keeps the examples that are within both limits. A field that is zero sets none.
+type Retention struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// So many last examples.
+	Examples uint64 `protobuf:"varint,1,opt,name=examples,proto3" json:"examples,omitempty"`
+	// Those that were stored within this time.
+	Age           *durationpb.Duration `protobuf:"bytes,2,opt,name=age,proto3" json:"age,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Retention) Reset() {
+	*x = Retention{}
+	mi := &file_conjecture_common_v1_study_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Retention) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Retention) ProtoMessage() {}
+
+func (x *Retention) ProtoReflect() protoreflect.Message {
+	mi := &file_conjecture_common_v1_study_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Retention.ProtoReflect.Descriptor instead.
+func (*Retention) Descriptor() ([]byte, []int) {
+	return file_conjecture_common_v1_study_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *Retention) GetExamples() uint64 {
+	if x != nil {
+		return x.Examples
+	}
+	return 0
+}
+
+func (x *Retention) GetAge() *durationpb.Duration {
+	if x != nil {
+		return x.Age
+	}
+	return nil
+}
+
+// Independent runs of the search learner, with the seeds seed, seed + 1, and so on.
+// The result is that of the first seed whose trust is strong or, without one, that
+// with the shortest description. It depends only on the sample, seed, attempts and work.
+type Search struct {
+	state    protoimpl.MessageState `protogen:"open.v1"`
+	Attempts uint32                 `protobuf:"varint,1,opt,name=attempts,proto3" json:"attempts,omitempty"`
+	// The units of work of each attempt.
+	Work  uint64      `protobuf:"varint,2,opt,name=work,proto3" json:"work,omitempty"`
+	Seed  uint64      `protobuf:"varint,3,opt,name=seed,proto3" json:"seed,omitempty"`
+	State SearchState `protobuf:"varint,4,opt,name=state,proto3,enum=conjecture.common.v1.SearchState" json:"state,omitempty"`
+	// How many first attempts matter: all, or those up to the first strong one so far.
+	Needed uint32 `protobuf:"varint,5,opt,name=needed,proto3" json:"needed,omitempty"`
+	// How many of those are done.
+	Done uint32 `protobuf:"varint,6,opt,name=done,proto3" json:"done,omitempty"`
+	// The revision that is the best result so far, or 0.
+	BestRevision uint64 `protobuf:"varint,7,opt,name=best_revision,json=bestRevision,proto3" json:"best_revision,omitempty"`
+	// The seed that gave it. Learning with that seed and work repeats it.
+	BestSeed uint64 `protobuf:"varint,8,opt,name=best_seed,json=bestSeed,proto3" json:"best_seed,omitempty"`
+	// For people: why the search has failed.
+	Failure       string `protobuf:"bytes,9,opt,name=failure,proto3" json:"failure,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Search) Reset() {
+	*x = Search{}
+	mi := &file_conjecture_common_v1_study_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Search) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Search) ProtoMessage() {}
+
+func (x *Search) ProtoReflect() protoreflect.Message {
+	mi := &file_conjecture_common_v1_study_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Search.ProtoReflect.Descriptor instead.
+func (*Search) Descriptor() ([]byte, []int) {
+	return file_conjecture_common_v1_study_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *Search) GetAttempts() uint32 {
+	if x != nil {
+		return x.Attempts
+	}
+	return 0
+}
+
+func (x *Search) GetWork() uint64 {
+	if x != nil {
+		return x.Work
+	}
+	return 0
+}
+
+func (x *Search) GetSeed() uint64 {
+	if x != nil {
+		return x.Seed
+	}
+	return 0
+}
+
+func (x *Search) GetState() SearchState {
+	if x != nil {
+		return x.State
+	}
+	return SearchState_SEARCH_STATE_UNSPECIFIED
+}
+
+func (x *Search) GetNeeded() uint32 {
+	if x != nil {
+		return x.Needed
+	}
+	return 0
+}
+
+func (x *Search) GetDone() uint32 {
+	if x != nil {
+		return x.Done
+	}
+	return 0
+}
+
+func (x *Search) GetBestRevision() uint64 {
+	if x != nil {
+		return x.BestRevision
+	}
+	return 0
+}
+
+func (x *Search) GetBestSeed() uint64 {
+	if x != nil {
+		return x.BestSeed
+	}
+	return 0
+}
+
+func (x *Search) GetFailure() string {
+	if x != nil {
+		return x.Failure
+	}
+	return ""
+}
+
 // A stored conjecture.
 type Snapshot struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -217,7 +481,7 @@ type Snapshot struct {
 
 func (x *Snapshot) Reset() {
 	*x = Snapshot{}
-	mi := &file_conjecture_common_v1_study_proto_msgTypes[1]
+	mi := &file_conjecture_common_v1_study_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -229,7 +493,7 @@ func (x *Snapshot) String() string {
 func (*Snapshot) ProtoMessage() {}
 
 func (x *Snapshot) ProtoReflect() protoreflect.Message {
-	mi := &file_conjecture_common_v1_study_proto_msgTypes[1]
+	mi := &file_conjecture_common_v1_study_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -242,7 +506,7 @@ func (x *Snapshot) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Snapshot.ProtoReflect.Descriptor instead.
 func (*Snapshot) Descriptor() ([]byte, []int) {
-	return file_conjecture_common_v1_study_proto_rawDescGZIP(), []int{1}
+	return file_conjecture_common_v1_study_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Snapshot) GetConjecture() *anypb.Any {
@@ -271,7 +535,7 @@ type GetStudyRequest struct {
 
 func (x *GetStudyRequest) Reset() {
 	*x = GetStudyRequest{}
-	mi := &file_conjecture_common_v1_study_proto_msgTypes[2]
+	mi := &file_conjecture_common_v1_study_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -283,7 +547,7 @@ func (x *GetStudyRequest) String() string {
 func (*GetStudyRequest) ProtoMessage() {}
 
 func (x *GetStudyRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_conjecture_common_v1_study_proto_msgTypes[2]
+	mi := &file_conjecture_common_v1_study_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -296,7 +560,7 @@ func (x *GetStudyRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetStudyRequest.ProtoReflect.Descriptor instead.
 func (*GetStudyRequest) Descriptor() ([]byte, []int) {
-	return file_conjecture_common_v1_study_proto_rawDescGZIP(), []int{2}
+	return file_conjecture_common_v1_study_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *GetStudyRequest) GetName() string {
@@ -323,7 +587,7 @@ type GetStudyResponse struct {
 
 func (x *GetStudyResponse) Reset() {
 	*x = GetStudyResponse{}
-	mi := &file_conjecture_common_v1_study_proto_msgTypes[3]
+	mi := &file_conjecture_common_v1_study_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -335,7 +599,7 @@ func (x *GetStudyResponse) String() string {
 func (*GetStudyResponse) ProtoMessage() {}
 
 func (x *GetStudyResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_conjecture_common_v1_study_proto_msgTypes[3]
+	mi := &file_conjecture_common_v1_study_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -348,7 +612,7 @@ func (x *GetStudyResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetStudyResponse.ProtoReflect.Descriptor instead.
 func (*GetStudyResponse) Descriptor() ([]byte, []int) {
-	return file_conjecture_common_v1_study_proto_rawDescGZIP(), []int{3}
+	return file_conjecture_common_v1_study_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *GetStudyResponse) GetStudy() *Study {
@@ -377,7 +641,7 @@ type ListStudiesRequest struct {
 
 func (x *ListStudiesRequest) Reset() {
 	*x = ListStudiesRequest{}
-	mi := &file_conjecture_common_v1_study_proto_msgTypes[4]
+	mi := &file_conjecture_common_v1_study_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -389,7 +653,7 @@ func (x *ListStudiesRequest) String() string {
 func (*ListStudiesRequest) ProtoMessage() {}
 
 func (x *ListStudiesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_conjecture_common_v1_study_proto_msgTypes[4]
+	mi := &file_conjecture_common_v1_study_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -402,7 +666,7 @@ func (x *ListStudiesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListStudiesRequest.ProtoReflect.Descriptor instead.
 func (*ListStudiesRequest) Descriptor() ([]byte, []int) {
-	return file_conjecture_common_v1_study_proto_rawDescGZIP(), []int{4}
+	return file_conjecture_common_v1_study_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *ListStudiesRequest) GetPageSize() uint32 {
@@ -430,7 +694,7 @@ type ListStudiesResponse struct {
 
 func (x *ListStudiesResponse) Reset() {
 	*x = ListStudiesResponse{}
-	mi := &file_conjecture_common_v1_study_proto_msgTypes[5]
+	mi := &file_conjecture_common_v1_study_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -442,7 +706,7 @@ func (x *ListStudiesResponse) String() string {
 func (*ListStudiesResponse) ProtoMessage() {}
 
 func (x *ListStudiesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_conjecture_common_v1_study_proto_msgTypes[5]
+	mi := &file_conjecture_common_v1_study_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -455,7 +719,7 @@ func (x *ListStudiesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListStudiesResponse.ProtoReflect.Descriptor instead.
 func (*ListStudiesResponse) Descriptor() ([]byte, []int) {
-	return file_conjecture_common_v1_study_proto_rawDescGZIP(), []int{5}
+	return file_conjecture_common_v1_study_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *ListStudiesResponse) GetStudies() []*Study {
@@ -485,7 +749,7 @@ type WatchStudyRequest struct {
 
 func (x *WatchStudyRequest) Reset() {
 	*x = WatchStudyRequest{}
-	mi := &file_conjecture_common_v1_study_proto_msgTypes[6]
+	mi := &file_conjecture_common_v1_study_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -497,7 +761,7 @@ func (x *WatchStudyRequest) String() string {
 func (*WatchStudyRequest) ProtoMessage() {}
 
 func (x *WatchStudyRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_conjecture_common_v1_study_proto_msgTypes[6]
+	mi := &file_conjecture_common_v1_study_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -510,7 +774,7 @@ func (x *WatchStudyRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WatchStudyRequest.ProtoReflect.Descriptor instead.
 func (*WatchStudyRequest) Descriptor() ([]byte, []int) {
-	return file_conjecture_common_v1_study_proto_rawDescGZIP(), []int{6}
+	return file_conjecture_common_v1_study_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *WatchStudyRequest) GetName() string {
@@ -547,7 +811,7 @@ type WatchStudyResponse struct {
 
 func (x *WatchStudyResponse) Reset() {
 	*x = WatchStudyResponse{}
-	mi := &file_conjecture_common_v1_study_proto_msgTypes[7]
+	mi := &file_conjecture_common_v1_study_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -559,7 +823,7 @@ func (x *WatchStudyResponse) String() string {
 func (*WatchStudyResponse) ProtoMessage() {}
 
 func (x *WatchStudyResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_conjecture_common_v1_study_proto_msgTypes[7]
+	mi := &file_conjecture_common_v1_study_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -572,7 +836,7 @@ func (x *WatchStudyResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WatchStudyResponse.ProtoReflect.Descriptor instead.
 func (*WatchStudyResponse) Descriptor() ([]byte, []int) {
-	return file_conjecture_common_v1_study_proto_rawDescGZIP(), []int{7}
+	return file_conjecture_common_v1_study_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *WatchStudyResponse) GetStudy() *Study {
@@ -599,7 +863,7 @@ func (x *WatchStudyResponse) GetPiece() *Piece {
 type ExportStudyRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
-	// Send refused and retracted examples too.
+	// Send refused and retracted examples too, and count the dropped ones.
 	All           bool `protobuf:"varint,2,opt,name=all,proto3" json:"all,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -607,7 +871,7 @@ type ExportStudyRequest struct {
 
 func (x *ExportStudyRequest) Reset() {
 	*x = ExportStudyRequest{}
-	mi := &file_conjecture_common_v1_study_proto_msgTypes[8]
+	mi := &file_conjecture_common_v1_study_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -619,7 +883,7 @@ func (x *ExportStudyRequest) String() string {
 func (*ExportStudyRequest) ProtoMessage() {}
 
 func (x *ExportStudyRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_conjecture_common_v1_study_proto_msgTypes[8]
+	mi := &file_conjecture_common_v1_study_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -632,7 +896,7 @@ func (x *ExportStudyRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExportStudyRequest.ProtoReflect.Descriptor instead.
 func (*ExportStudyRequest) Descriptor() ([]byte, []int) {
-	return file_conjecture_common_v1_study_proto_rawDescGZIP(), []int{8}
+	return file_conjecture_common_v1_study_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *ExportStudyRequest) GetName() string {
@@ -658,16 +922,19 @@ type ExportStudyResponse struct {
 	Offset   uint64   `protobuf:"varint,2,opt,name=offset,proto3" json:"offset,omitempty"`
 	Standing Standing `protobuf:"varint,3,opt,name=standing,proto3,enum=conjecture.common.v1.Standing" json:"standing,omitempty"`
 	// StreamOptions.source of the stream that brought them.
-	Source        string      `protobuf:"bytes,4,opt,name=source,proto3" json:"source,omitempty"`
-	Piece         *Piece      `protobuf:"bytes,5,opt,name=piece,proto3" json:"piece,omitempty"`
-	SourceFile    *SourceFile `protobuf:"bytes,6,opt,name=source_file,json=sourceFile,proto3" json:"source_file,omitempty"`
+	Source     string      `protobuf:"bytes,4,opt,name=source,proto3" json:"source,omitempty"`
+	Piece      *Piece      `protobuf:"bytes,5,opt,name=piece,proto3" json:"piece,omitempty"`
+	SourceFile *SourceFile `protobuf:"bytes,6,opt,name=source_file,json=sourceFile,proto3" json:"source_file,omitempty"`
+	// For STANDING_DROPPED, in place of examples and offset: how many first examples
+	// of the source have been dropped. These responses come before all others.
+	Dropped       uint64 `protobuf:"varint,7,opt,name=dropped,proto3" json:"dropped,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ExportStudyResponse) Reset() {
 	*x = ExportStudyResponse{}
-	mi := &file_conjecture_common_v1_study_proto_msgTypes[9]
+	mi := &file_conjecture_common_v1_study_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -679,7 +946,7 @@ func (x *ExportStudyResponse) String() string {
 func (*ExportStudyResponse) ProtoMessage() {}
 
 func (x *ExportStudyResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_conjecture_common_v1_study_proto_msgTypes[9]
+	mi := &file_conjecture_common_v1_study_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -692,7 +959,7 @@ func (x *ExportStudyResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExportStudyResponse.ProtoReflect.Descriptor instead.
 func (*ExportStudyResponse) Descriptor() ([]byte, []int) {
-	return file_conjecture_common_v1_study_proto_rawDescGZIP(), []int{9}
+	return file_conjecture_common_v1_study_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *ExportStudyResponse) GetExamples() *anypb.Any {
@@ -737,6 +1004,13 @@ func (x *ExportStudyResponse) GetSourceFile() *SourceFile {
 	return nil
 }
 
+func (x *ExportStudyResponse) GetDropped() uint64 {
+	if x != nil {
+		return x.Dropped
+	}
+	return 0
+}
+
 type RetractExamplesRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
@@ -751,7 +1025,7 @@ type RetractExamplesRequest struct {
 
 func (x *RetractExamplesRequest) Reset() {
 	*x = RetractExamplesRequest{}
-	mi := &file_conjecture_common_v1_study_proto_msgTypes[10]
+	mi := &file_conjecture_common_v1_study_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -763,7 +1037,7 @@ func (x *RetractExamplesRequest) String() string {
 func (*RetractExamplesRequest) ProtoMessage() {}
 
 func (x *RetractExamplesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_conjecture_common_v1_study_proto_msgTypes[10]
+	mi := &file_conjecture_common_v1_study_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -776,7 +1050,7 @@ func (x *RetractExamplesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RetractExamplesRequest.ProtoReflect.Descriptor instead.
 func (*RetractExamplesRequest) Descriptor() ([]byte, []int) {
-	return file_conjecture_common_v1_study_proto_rawDescGZIP(), []int{10}
+	return file_conjecture_common_v1_study_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *RetractExamplesRequest) GetName() string {
@@ -809,7 +1083,7 @@ type RetractExamplesResponse struct {
 
 func (x *RetractExamplesResponse) Reset() {
 	*x = RetractExamplesResponse{}
-	mi := &file_conjecture_common_v1_study_proto_msgTypes[11]
+	mi := &file_conjecture_common_v1_study_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -821,7 +1095,7 @@ func (x *RetractExamplesResponse) String() string {
 func (*RetractExamplesResponse) ProtoMessage() {}
 
 func (x *RetractExamplesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_conjecture_common_v1_study_proto_msgTypes[11]
+	mi := &file_conjecture_common_v1_study_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -834,7 +1108,7 @@ func (x *RetractExamplesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RetractExamplesResponse.ProtoReflect.Descriptor instead.
 func (*RetractExamplesResponse) Descriptor() ([]byte, []int) {
-	return file_conjecture_common_v1_study_proto_rawDescGZIP(), []int{11}
+	return file_conjecture_common_v1_study_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *RetractExamplesResponse) GetStudy() *Study {
@@ -853,7 +1127,7 @@ type DeleteStudyRequest struct {
 
 func (x *DeleteStudyRequest) Reset() {
 	*x = DeleteStudyRequest{}
-	mi := &file_conjecture_common_v1_study_proto_msgTypes[12]
+	mi := &file_conjecture_common_v1_study_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -865,7 +1139,7 @@ func (x *DeleteStudyRequest) String() string {
 func (*DeleteStudyRequest) ProtoMessage() {}
 
 func (x *DeleteStudyRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_conjecture_common_v1_study_proto_msgTypes[12]
+	mi := &file_conjecture_common_v1_study_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -878,7 +1152,7 @@ func (x *DeleteStudyRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteStudyRequest.ProtoReflect.Descriptor instead.
 func (*DeleteStudyRequest) Descriptor() ([]byte, []int) {
-	return file_conjecture_common_v1_study_proto_rawDescGZIP(), []int{12}
+	return file_conjecture_common_v1_study_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *DeleteStudyRequest) GetName() string {
@@ -899,7 +1173,7 @@ type DeleteStudyResponse struct {
 
 func (x *DeleteStudyResponse) Reset() {
 	*x = DeleteStudyResponse{}
-	mi := &file_conjecture_common_v1_study_proto_msgTypes[13]
+	mi := &file_conjecture_common_v1_study_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -911,7 +1185,7 @@ func (x *DeleteStudyResponse) String() string {
 func (*DeleteStudyResponse) ProtoMessage() {}
 
 func (x *DeleteStudyResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_conjecture_common_v1_study_proto_msgTypes[13]
+	mi := &file_conjecture_common_v1_study_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -924,7 +1198,7 @@ func (x *DeleteStudyResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteStudyResponse.ProtoReflect.Descriptor instead.
 func (*DeleteStudyResponse) Descriptor() ([]byte, []int) {
-	return file_conjecture_common_v1_study_proto_rawDescGZIP(), []int{13}
+	return file_conjecture_common_v1_study_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *DeleteStudyResponse) GetWarning() string {
@@ -934,11 +1208,311 @@ func (x *DeleteStudyResponse) GetWarning() string {
 	return ""
 }
 
+// While a search runs, the same request again only returns it, and another is refused.
+type StartSearchRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// At most 10,000; 0 means 16.
+	Attempts uint32 `protobuf:"varint,2,opt,name=attempts,proto3" json:"attempts,omitempty"`
+	// 0 means what a search without a budget gets.
+	Work          uint64 `protobuf:"varint,3,opt,name=work,proto3" json:"work,omitempty"`
+	Seed          uint64 `protobuf:"varint,4,opt,name=seed,proto3" json:"seed,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *StartSearchRequest) Reset() {
+	*x = StartSearchRequest{}
+	mi := &file_conjecture_common_v1_study_proto_msgTypes[16]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *StartSearchRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*StartSearchRequest) ProtoMessage() {}
+
+func (x *StartSearchRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_conjecture_common_v1_study_proto_msgTypes[16]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use StartSearchRequest.ProtoReflect.Descriptor instead.
+func (*StartSearchRequest) Descriptor() ([]byte, []int) {
+	return file_conjecture_common_v1_study_proto_rawDescGZIP(), []int{16}
+}
+
+func (x *StartSearchRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *StartSearchRequest) GetAttempts() uint32 {
+	if x != nil {
+		return x.Attempts
+	}
+	return 0
+}
+
+func (x *StartSearchRequest) GetWork() uint64 {
+	if x != nil {
+		return x.Work
+	}
+	return 0
+}
+
+func (x *StartSearchRequest) GetSeed() uint64 {
+	if x != nil {
+		return x.Seed
+	}
+	return 0
+}
+
+type StartSearchResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Study         *Study                 `protobuf:"bytes,1,opt,name=study,proto3" json:"study,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *StartSearchResponse) Reset() {
+	*x = StartSearchResponse{}
+	mi := &file_conjecture_common_v1_study_proto_msgTypes[17]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *StartSearchResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*StartSearchResponse) ProtoMessage() {}
+
+func (x *StartSearchResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_conjecture_common_v1_study_proto_msgTypes[17]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use StartSearchResponse.ProtoReflect.Descriptor instead.
+func (*StartSearchResponse) Descriptor() ([]byte, []int) {
+	return file_conjecture_common_v1_study_proto_rawDescGZIP(), []int{17}
+}
+
+func (x *StartSearchResponse) GetStudy() *Study {
+	if x != nil {
+		return x.Study
+	}
+	return nil
+}
+
+type CancelSearchRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CancelSearchRequest) Reset() {
+	*x = CancelSearchRequest{}
+	mi := &file_conjecture_common_v1_study_proto_msgTypes[18]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CancelSearchRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CancelSearchRequest) ProtoMessage() {}
+
+func (x *CancelSearchRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_conjecture_common_v1_study_proto_msgTypes[18]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CancelSearchRequest.ProtoReflect.Descriptor instead.
+func (*CancelSearchRequest) Descriptor() ([]byte, []int) {
+	return file_conjecture_common_v1_study_proto_rawDescGZIP(), []int{18}
+}
+
+func (x *CancelSearchRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+type CancelSearchResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Study         *Study                 `protobuf:"bytes,1,opt,name=study,proto3" json:"study,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CancelSearchResponse) Reset() {
+	*x = CancelSearchResponse{}
+	mi := &file_conjecture_common_v1_study_proto_msgTypes[19]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CancelSearchResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CancelSearchResponse) ProtoMessage() {}
+
+func (x *CancelSearchResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_conjecture_common_v1_study_proto_msgTypes[19]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CancelSearchResponse.ProtoReflect.Descriptor instead.
+func (*CancelSearchResponse) Descriptor() ([]byte, []int) {
+	return file_conjecture_common_v1_study_proto_rawDescGZIP(), []int{19}
+}
+
+func (x *CancelSearchResponse) GetStudy() *Study {
+	if x != nil {
+		return x.Study
+	}
+	return nil
+}
+
+type SetRetentionRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// Without a limit, the study keeps all from now on.
+	Retention     *Retention `protobuf:"bytes,2,opt,name=retention,proto3" json:"retention,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SetRetentionRequest) Reset() {
+	*x = SetRetentionRequest{}
+	mi := &file_conjecture_common_v1_study_proto_msgTypes[20]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SetRetentionRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SetRetentionRequest) ProtoMessage() {}
+
+func (x *SetRetentionRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_conjecture_common_v1_study_proto_msgTypes[20]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SetRetentionRequest.ProtoReflect.Descriptor instead.
+func (*SetRetentionRequest) Descriptor() ([]byte, []int) {
+	return file_conjecture_common_v1_study_proto_rawDescGZIP(), []int{20}
+}
+
+func (x *SetRetentionRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *SetRetentionRequest) GetRetention() *Retention {
+	if x != nil {
+		return x.Retention
+	}
+	return nil
+}
+
+type SetRetentionResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Study         *Study                 `protobuf:"bytes,1,opt,name=study,proto3" json:"study,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SetRetentionResponse) Reset() {
+	*x = SetRetentionResponse{}
+	mi := &file_conjecture_common_v1_study_proto_msgTypes[21]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SetRetentionResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SetRetentionResponse) ProtoMessage() {}
+
+func (x *SetRetentionResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_conjecture_common_v1_study_proto_msgTypes[21]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SetRetentionResponse.ProtoReflect.Descriptor instead.
+func (*SetRetentionResponse) Descriptor() ([]byte, []int) {
+	return file_conjecture_common_v1_study_proto_rawDescGZIP(), []int{21}
+}
+
+func (x *SetRetentionResponse) GetStudy() *Study {
+	if x != nil {
+		return x.Study
+	}
+	return nil
+}
+
 var File_conjecture_common_v1_study_proto protoreflect.FileDescriptor
 
 const file_conjecture_common_v1_study_proto_rawDesc = "" +
 	"\n" +
-	" conjecture/common/v1/study.proto\x12\x14conjecture.common.v1\x1a!conjecture/common/v1/stream.proto\x1a\x19google/protobuf/any.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xe7\x02\n" +
+	" conjecture/common/v1/study.proto\x12\x14conjecture.common.v1\x1a!conjecture/common/v1/stream.proto\x1a\x19google/protobuf/any.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xf6\x03\n" +
 	"\x05Study\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\aservice\x18\x02 \x01(\tR\aservice\x12,\n" +
@@ -952,7 +1526,23 @@ const file_conjecture_common_v1_study_proto_rawDesc = "" +
 	"createTime\x12;\n" +
 	"\vupdate_time\x18\n" +
 	" \x01(\v2\x1a.google.protobuf.TimestampR\n" +
-	"updateTime\"n\n" +
+	"updateTime\x124\n" +
+	"\x06search\x18\v \x01(\v2\x1c.conjecture.common.v1.SearchR\x06search\x12=\n" +
+	"\tretention\x18\f \x01(\v2\x1f.conjecture.common.v1.RetentionR\tretention\x12\x18\n" +
+	"\adropped\x18\r \x01(\x04R\adropped\"T\n" +
+	"\tRetention\x12\x1a\n" +
+	"\bexamples\x18\x01 \x01(\x04R\bexamples\x12+\n" +
+	"\x03age\x18\x02 \x01(\v2\x19.google.protobuf.DurationR\x03age\"\x8d\x02\n" +
+	"\x06Search\x12\x1a\n" +
+	"\battempts\x18\x01 \x01(\rR\battempts\x12\x12\n" +
+	"\x04work\x18\x02 \x01(\x04R\x04work\x12\x12\n" +
+	"\x04seed\x18\x03 \x01(\x04R\x04seed\x127\n" +
+	"\x05state\x18\x04 \x01(\x0e2!.conjecture.common.v1.SearchStateR\x05state\x12\x16\n" +
+	"\x06needed\x18\x05 \x01(\rR\x06needed\x12\x12\n" +
+	"\x04done\x18\x06 \x01(\rR\x04done\x12#\n" +
+	"\rbest_revision\x18\a \x01(\x04R\fbestRevision\x12\x1b\n" +
+	"\tbest_seed\x18\b \x01(\x04R\bbestSeed\x12\x18\n" +
+	"\afailure\x18\t \x01(\tR\afailure\"n\n" +
 	"\bSnapshot\x124\n" +
 	"\n" +
 	"conjecture\x18\x01 \x01(\v2\x14.google.protobuf.AnyR\n" +
@@ -982,7 +1572,7 @@ const file_conjecture_common_v1_study_proto_rawDesc = "" +
 	"\x05piece\x18\x03 \x01(\v2\x1b.conjecture.common.v1.PieceR\x05piece\":\n" +
 	"\x12ExportStudyRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x10\n" +
-	"\x03all\x18\x02 \x01(\bR\x03all\"\xa9\x02\n" +
+	"\x03all\x18\x02 \x01(\bR\x03all\"\xc3\x02\n" +
 	"\x13ExportStudyResponse\x120\n" +
 	"\bexamples\x18\x01 \x01(\v2\x14.google.protobuf.AnyR\bexamples\x12\x16\n" +
 	"\x06offset\x18\x02 \x01(\x04R\x06offset\x12:\n" +
@@ -990,7 +1580,8 @@ const file_conjecture_common_v1_study_proto_rawDesc = "" +
 	"\x06source\x18\x04 \x01(\tR\x06source\x121\n" +
 	"\x05piece\x18\x05 \x01(\v2\x1b.conjecture.common.v1.PieceR\x05piece\x12A\n" +
 	"\vsource_file\x18\x06 \x01(\v2 .conjecture.common.v1.SourceFileR\n" +
-	"sourceFile\"f\n" +
+	"sourceFile\x12\x18\n" +
+	"\adropped\x18\a \x01(\x04R\adropped\"f\n" +
 	"\x16RetractExamplesRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1c\n" +
 	"\tpositions\x18\x02 \x03(\x04R\tpositions\x12\x1a\n" +
@@ -1000,13 +1591,37 @@ const file_conjecture_common_v1_study_proto_rawDesc = "" +
 	"\x12DeleteStudyRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\"/\n" +
 	"\x13DeleteStudyResponse\x12\x18\n" +
-	"\awarning\x18\x01 \x01(\tR\awarning*|\n" +
+	"\awarning\x18\x01 \x01(\tR\awarning\"l\n" +
+	"\x12StartSearchRequest\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1a\n" +
+	"\battempts\x18\x02 \x01(\rR\battempts\x12\x12\n" +
+	"\x04work\x18\x03 \x01(\x04R\x04work\x12\x12\n" +
+	"\x04seed\x18\x04 \x01(\x04R\x04seed\"H\n" +
+	"\x13StartSearchResponse\x121\n" +
+	"\x05study\x18\x01 \x01(\v2\x1b.conjecture.common.v1.StudyR\x05study\")\n" +
+	"\x13CancelSearchRequest\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\"I\n" +
+	"\x14CancelSearchResponse\x121\n" +
+	"\x05study\x18\x01 \x01(\v2\x1b.conjecture.common.v1.StudyR\x05study\"h\n" +
+	"\x13SetRetentionRequest\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12=\n" +
+	"\tretention\x18\x02 \x01(\v2\x1f.conjecture.common.v1.RetentionR\tretention\"I\n" +
+	"\x14SetRetentionResponse\x121\n" +
+	"\x05study\x18\x01 \x01(\v2\x1b.conjecture.common.v1.StudyR\x05study*\xb0\x01\n" +
+	"\vSearchState\x12\x1c\n" +
+	"\x18SEARCH_STATE_UNSPECIFIED\x10\x00\x12\x18\n" +
+	"\x14SEARCH_STATE_RUNNING\x10\x01\x12\x19\n" +
+	"\x15SEARCH_STATE_FINISHED\x10\x02\x12\x1a\n" +
+	"\x16SEARCH_STATE_CANCELLED\x10\x03\x12\x19\n" +
+	"\x15SEARCH_STATE_OUTDATED\x10\x04\x12\x17\n" +
+	"\x13SEARCH_STATE_FAILED\x10\x05*\x92\x01\n" +
 	"\bStanding\x12\x18\n" +
 	"\x14STANDING_UNSPECIFIED\x10\x00\x12\x11\n" +
 	"\rSTANDING_KEPT\x10\x01\x12\x14\n" +
 	"\x10STANDING_REFUSED\x10\x02\x12\x16\n" +
 	"\x12STANDING_RETRACTED\x10\x03\x12\x15\n" +
-	"\x11STANDING_REPLACED\x10\x042\xea\x04\n" +
+	"\x11STANDING_REPLACED\x10\x04\x12\x14\n" +
+	"\x10STANDING_DROPPED\x10\x052\x9c\a\n" +
 	"\fStudyService\x12Y\n" +
 	"\bGetStudy\x12%.conjecture.common.v1.GetStudyRequest\x1a&.conjecture.common.v1.GetStudyResponse\x12b\n" +
 	"\vListStudies\x12(.conjecture.common.v1.ListStudiesRequest\x1a).conjecture.common.v1.ListStudiesResponse\x12a\n" +
@@ -1014,7 +1629,10 @@ const file_conjecture_common_v1_study_proto_rawDesc = "" +
 	"WatchStudy\x12'.conjecture.common.v1.WatchStudyRequest\x1a(.conjecture.common.v1.WatchStudyResponse0\x01\x12d\n" +
 	"\vExportStudy\x12(.conjecture.common.v1.ExportStudyRequest\x1a).conjecture.common.v1.ExportStudyResponse0\x01\x12n\n" +
 	"\x0fRetractExamples\x12,.conjecture.common.v1.RetractExamplesRequest\x1a-.conjecture.common.v1.RetractExamplesResponse\x12b\n" +
-	"\vDeleteStudy\x12(.conjecture.common.v1.DeleteStudyRequest\x1a).conjecture.common.v1.DeleteStudyResponseBJZHgithub.com/conjecture-lab/conjecture/proto/conjecture/common/v1;commonv1b\x06proto3"
+	"\vDeleteStudy\x12(.conjecture.common.v1.DeleteStudyRequest\x1a).conjecture.common.v1.DeleteStudyResponse\x12e\n" +
+	"\fSetRetention\x12).conjecture.common.v1.SetRetentionRequest\x1a*.conjecture.common.v1.SetRetentionResponse\x12b\n" +
+	"\vStartSearch\x12(.conjecture.common.v1.StartSearchRequest\x1a).conjecture.common.v1.StartSearchResponse\x12e\n" +
+	"\fCancelSearch\x12).conjecture.common.v1.CancelSearchRequest\x1a*.conjecture.common.v1.CancelSearchResponseBJZHgithub.com/conjecture-lab/conjecture/proto/conjecture/common/v1;commonv1b\x06proto3"
 
 var (
 	file_conjecture_common_v1_study_proto_rawDescOnce sync.Once
@@ -1028,63 +1646,87 @@ func file_conjecture_common_v1_study_proto_rawDescGZIP() []byte {
 	return file_conjecture_common_v1_study_proto_rawDescData
 }
 
-var file_conjecture_common_v1_study_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_conjecture_common_v1_study_proto_msgTypes = make([]protoimpl.MessageInfo, 14)
+var file_conjecture_common_v1_study_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
+var file_conjecture_common_v1_study_proto_msgTypes = make([]protoimpl.MessageInfo, 22)
 var file_conjecture_common_v1_study_proto_goTypes = []any{
-	(Standing)(0),                   // 0: conjecture.common.v1.Standing
-	(*Study)(nil),                   // 1: conjecture.common.v1.Study
-	(*Snapshot)(nil),                // 2: conjecture.common.v1.Snapshot
-	(*GetStudyRequest)(nil),         // 3: conjecture.common.v1.GetStudyRequest
-	(*GetStudyResponse)(nil),        // 4: conjecture.common.v1.GetStudyResponse
-	(*ListStudiesRequest)(nil),      // 5: conjecture.common.v1.ListStudiesRequest
-	(*ListStudiesResponse)(nil),     // 6: conjecture.common.v1.ListStudiesResponse
-	(*WatchStudyRequest)(nil),       // 7: conjecture.common.v1.WatchStudyRequest
-	(*WatchStudyResponse)(nil),      // 8: conjecture.common.v1.WatchStudyResponse
-	(*ExportStudyRequest)(nil),      // 9: conjecture.common.v1.ExportStudyRequest
-	(*ExportStudyResponse)(nil),     // 10: conjecture.common.v1.ExportStudyResponse
-	(*RetractExamplesRequest)(nil),  // 11: conjecture.common.v1.RetractExamplesRequest
-	(*RetractExamplesResponse)(nil), // 12: conjecture.common.v1.RetractExamplesResponse
-	(*DeleteStudyRequest)(nil),      // 13: conjecture.common.v1.DeleteStudyRequest
-	(*DeleteStudyResponse)(nil),     // 14: conjecture.common.v1.DeleteStudyResponse
-	(*anypb.Any)(nil),               // 15: google.protobuf.Any
-	(*timestamppb.Timestamp)(nil),   // 16: google.protobuf.Timestamp
-	(*Piece)(nil),                   // 17: conjecture.common.v1.Piece
-	(*SourceFile)(nil),              // 18: conjecture.common.v1.SourceFile
+	(SearchState)(0),                // 0: conjecture.common.v1.SearchState
+	(Standing)(0),                   // 1: conjecture.common.v1.Standing
+	(*Study)(nil),                   // 2: conjecture.common.v1.Study
+	(*Retention)(nil),               // 3: conjecture.common.v1.Retention
+	(*Search)(nil),                  // 4: conjecture.common.v1.Search
+	(*Snapshot)(nil),                // 5: conjecture.common.v1.Snapshot
+	(*GetStudyRequest)(nil),         // 6: conjecture.common.v1.GetStudyRequest
+	(*GetStudyResponse)(nil),        // 7: conjecture.common.v1.GetStudyResponse
+	(*ListStudiesRequest)(nil),      // 8: conjecture.common.v1.ListStudiesRequest
+	(*ListStudiesResponse)(nil),     // 9: conjecture.common.v1.ListStudiesResponse
+	(*WatchStudyRequest)(nil),       // 10: conjecture.common.v1.WatchStudyRequest
+	(*WatchStudyResponse)(nil),      // 11: conjecture.common.v1.WatchStudyResponse
+	(*ExportStudyRequest)(nil),      // 12: conjecture.common.v1.ExportStudyRequest
+	(*ExportStudyResponse)(nil),     // 13: conjecture.common.v1.ExportStudyResponse
+	(*RetractExamplesRequest)(nil),  // 14: conjecture.common.v1.RetractExamplesRequest
+	(*RetractExamplesResponse)(nil), // 15: conjecture.common.v1.RetractExamplesResponse
+	(*DeleteStudyRequest)(nil),      // 16: conjecture.common.v1.DeleteStudyRequest
+	(*DeleteStudyResponse)(nil),     // 17: conjecture.common.v1.DeleteStudyResponse
+	(*StartSearchRequest)(nil),      // 18: conjecture.common.v1.StartSearchRequest
+	(*StartSearchResponse)(nil),     // 19: conjecture.common.v1.StartSearchResponse
+	(*CancelSearchRequest)(nil),     // 20: conjecture.common.v1.CancelSearchRequest
+	(*CancelSearchResponse)(nil),    // 21: conjecture.common.v1.CancelSearchResponse
+	(*SetRetentionRequest)(nil),     // 22: conjecture.common.v1.SetRetentionRequest
+	(*SetRetentionResponse)(nil),    // 23: conjecture.common.v1.SetRetentionResponse
+	(*anypb.Any)(nil),               // 24: google.protobuf.Any
+	(*timestamppb.Timestamp)(nil),   // 25: google.protobuf.Timestamp
+	(*durationpb.Duration)(nil),     // 26: google.protobuf.Duration
+	(*Piece)(nil),                   // 27: conjecture.common.v1.Piece
+	(*SourceFile)(nil),              // 28: conjecture.common.v1.SourceFile
 }
 var file_conjecture_common_v1_study_proto_depIdxs = []int32{
-	15, // 0: conjecture.common.v1.Study.config:type_name -> google.protobuf.Any
-	16, // 1: conjecture.common.v1.Study.create_time:type_name -> google.protobuf.Timestamp
-	16, // 2: conjecture.common.v1.Study.update_time:type_name -> google.protobuf.Timestamp
-	15, // 3: conjecture.common.v1.Snapshot.conjecture:type_name -> google.protobuf.Any
-	15, // 4: conjecture.common.v1.Snapshot.counts:type_name -> google.protobuf.Any
-	1,  // 5: conjecture.common.v1.GetStudyResponse.study:type_name -> conjecture.common.v1.Study
-	2,  // 6: conjecture.common.v1.GetStudyResponse.snapshot:type_name -> conjecture.common.v1.Snapshot
-	1,  // 7: conjecture.common.v1.ListStudiesResponse.studies:type_name -> conjecture.common.v1.Study
-	1,  // 8: conjecture.common.v1.WatchStudyResponse.study:type_name -> conjecture.common.v1.Study
-	2,  // 9: conjecture.common.v1.WatchStudyResponse.snapshot:type_name -> conjecture.common.v1.Snapshot
-	17, // 10: conjecture.common.v1.WatchStudyResponse.piece:type_name -> conjecture.common.v1.Piece
-	15, // 11: conjecture.common.v1.ExportStudyResponse.examples:type_name -> google.protobuf.Any
-	0,  // 12: conjecture.common.v1.ExportStudyResponse.standing:type_name -> conjecture.common.v1.Standing
-	17, // 13: conjecture.common.v1.ExportStudyResponse.piece:type_name -> conjecture.common.v1.Piece
-	18, // 14: conjecture.common.v1.ExportStudyResponse.source_file:type_name -> conjecture.common.v1.SourceFile
-	1,  // 15: conjecture.common.v1.RetractExamplesResponse.study:type_name -> conjecture.common.v1.Study
-	3,  // 16: conjecture.common.v1.StudyService.GetStudy:input_type -> conjecture.common.v1.GetStudyRequest
-	5,  // 17: conjecture.common.v1.StudyService.ListStudies:input_type -> conjecture.common.v1.ListStudiesRequest
-	7,  // 18: conjecture.common.v1.StudyService.WatchStudy:input_type -> conjecture.common.v1.WatchStudyRequest
-	9,  // 19: conjecture.common.v1.StudyService.ExportStudy:input_type -> conjecture.common.v1.ExportStudyRequest
-	11, // 20: conjecture.common.v1.StudyService.RetractExamples:input_type -> conjecture.common.v1.RetractExamplesRequest
-	13, // 21: conjecture.common.v1.StudyService.DeleteStudy:input_type -> conjecture.common.v1.DeleteStudyRequest
-	4,  // 22: conjecture.common.v1.StudyService.GetStudy:output_type -> conjecture.common.v1.GetStudyResponse
-	6,  // 23: conjecture.common.v1.StudyService.ListStudies:output_type -> conjecture.common.v1.ListStudiesResponse
-	8,  // 24: conjecture.common.v1.StudyService.WatchStudy:output_type -> conjecture.common.v1.WatchStudyResponse
-	10, // 25: conjecture.common.v1.StudyService.ExportStudy:output_type -> conjecture.common.v1.ExportStudyResponse
-	12, // 26: conjecture.common.v1.StudyService.RetractExamples:output_type -> conjecture.common.v1.RetractExamplesResponse
-	14, // 27: conjecture.common.v1.StudyService.DeleteStudy:output_type -> conjecture.common.v1.DeleteStudyResponse
-	22, // [22:28] is the sub-list for method output_type
-	16, // [16:22] is the sub-list for method input_type
-	16, // [16:16] is the sub-list for extension type_name
-	16, // [16:16] is the sub-list for extension extendee
-	0,  // [0:16] is the sub-list for field type_name
+	24, // 0: conjecture.common.v1.Study.config:type_name -> google.protobuf.Any
+	25, // 1: conjecture.common.v1.Study.create_time:type_name -> google.protobuf.Timestamp
+	25, // 2: conjecture.common.v1.Study.update_time:type_name -> google.protobuf.Timestamp
+	4,  // 3: conjecture.common.v1.Study.search:type_name -> conjecture.common.v1.Search
+	3,  // 4: conjecture.common.v1.Study.retention:type_name -> conjecture.common.v1.Retention
+	26, // 5: conjecture.common.v1.Retention.age:type_name -> google.protobuf.Duration
+	0,  // 6: conjecture.common.v1.Search.state:type_name -> conjecture.common.v1.SearchState
+	24, // 7: conjecture.common.v1.Snapshot.conjecture:type_name -> google.protobuf.Any
+	24, // 8: conjecture.common.v1.Snapshot.counts:type_name -> google.protobuf.Any
+	2,  // 9: conjecture.common.v1.GetStudyResponse.study:type_name -> conjecture.common.v1.Study
+	5,  // 10: conjecture.common.v1.GetStudyResponse.snapshot:type_name -> conjecture.common.v1.Snapshot
+	2,  // 11: conjecture.common.v1.ListStudiesResponse.studies:type_name -> conjecture.common.v1.Study
+	2,  // 12: conjecture.common.v1.WatchStudyResponse.study:type_name -> conjecture.common.v1.Study
+	5,  // 13: conjecture.common.v1.WatchStudyResponse.snapshot:type_name -> conjecture.common.v1.Snapshot
+	27, // 14: conjecture.common.v1.WatchStudyResponse.piece:type_name -> conjecture.common.v1.Piece
+	24, // 15: conjecture.common.v1.ExportStudyResponse.examples:type_name -> google.protobuf.Any
+	1,  // 16: conjecture.common.v1.ExportStudyResponse.standing:type_name -> conjecture.common.v1.Standing
+	27, // 17: conjecture.common.v1.ExportStudyResponse.piece:type_name -> conjecture.common.v1.Piece
+	28, // 18: conjecture.common.v1.ExportStudyResponse.source_file:type_name -> conjecture.common.v1.SourceFile
+	2,  // 19: conjecture.common.v1.RetractExamplesResponse.study:type_name -> conjecture.common.v1.Study
+	2,  // 20: conjecture.common.v1.StartSearchResponse.study:type_name -> conjecture.common.v1.Study
+	2,  // 21: conjecture.common.v1.CancelSearchResponse.study:type_name -> conjecture.common.v1.Study
+	3,  // 22: conjecture.common.v1.SetRetentionRequest.retention:type_name -> conjecture.common.v1.Retention
+	2,  // 23: conjecture.common.v1.SetRetentionResponse.study:type_name -> conjecture.common.v1.Study
+	6,  // 24: conjecture.common.v1.StudyService.GetStudy:input_type -> conjecture.common.v1.GetStudyRequest
+	8,  // 25: conjecture.common.v1.StudyService.ListStudies:input_type -> conjecture.common.v1.ListStudiesRequest
+	10, // 26: conjecture.common.v1.StudyService.WatchStudy:input_type -> conjecture.common.v1.WatchStudyRequest
+	12, // 27: conjecture.common.v1.StudyService.ExportStudy:input_type -> conjecture.common.v1.ExportStudyRequest
+	14, // 28: conjecture.common.v1.StudyService.RetractExamples:input_type -> conjecture.common.v1.RetractExamplesRequest
+	16, // 29: conjecture.common.v1.StudyService.DeleteStudy:input_type -> conjecture.common.v1.DeleteStudyRequest
+	22, // 30: conjecture.common.v1.StudyService.SetRetention:input_type -> conjecture.common.v1.SetRetentionRequest
+	18, // 31: conjecture.common.v1.StudyService.StartSearch:input_type -> conjecture.common.v1.StartSearchRequest
+	20, // 32: conjecture.common.v1.StudyService.CancelSearch:input_type -> conjecture.common.v1.CancelSearchRequest
+	7,  // 33: conjecture.common.v1.StudyService.GetStudy:output_type -> conjecture.common.v1.GetStudyResponse
+	9,  // 34: conjecture.common.v1.StudyService.ListStudies:output_type -> conjecture.common.v1.ListStudiesResponse
+	11, // 35: conjecture.common.v1.StudyService.WatchStudy:output_type -> conjecture.common.v1.WatchStudyResponse
+	13, // 36: conjecture.common.v1.StudyService.ExportStudy:output_type -> conjecture.common.v1.ExportStudyResponse
+	15, // 37: conjecture.common.v1.StudyService.RetractExamples:output_type -> conjecture.common.v1.RetractExamplesResponse
+	17, // 38: conjecture.common.v1.StudyService.DeleteStudy:output_type -> conjecture.common.v1.DeleteStudyResponse
+	23, // 39: conjecture.common.v1.StudyService.SetRetention:output_type -> conjecture.common.v1.SetRetentionResponse
+	19, // 40: conjecture.common.v1.StudyService.StartSearch:output_type -> conjecture.common.v1.StartSearchResponse
+	21, // 41: conjecture.common.v1.StudyService.CancelSearch:output_type -> conjecture.common.v1.CancelSearchResponse
+	33, // [33:42] is the sub-list for method output_type
+	24, // [24:33] is the sub-list for method input_type
+	24, // [24:24] is the sub-list for extension type_name
+	24, // [24:24] is the sub-list for extension extendee
+	0,  // [0:24] is the sub-list for field type_name
 }
 
 func init() { file_conjecture_common_v1_study_proto_init() }
@@ -1093,14 +1735,14 @@ func file_conjecture_common_v1_study_proto_init() {
 		return
 	}
 	file_conjecture_common_v1_stream_proto_init()
-	file_conjecture_common_v1_study_proto_msgTypes[2].OneofWrappers = []any{}
+	file_conjecture_common_v1_study_proto_msgTypes[4].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_conjecture_common_v1_study_proto_rawDesc), len(file_conjecture_common_v1_study_proto_rawDesc)),
-			NumEnums:      1,
-			NumMessages:   14,
+			NumEnums:      2,
+			NumMessages:   22,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -27,6 +27,9 @@ const (
 	StudyService_ExportStudy_FullMethodName     = "/conjecture.common.v1.StudyService/ExportStudy"
 	StudyService_RetractExamples_FullMethodName = "/conjecture.common.v1.StudyService/RetractExamples"
 	StudyService_DeleteStudy_FullMethodName     = "/conjecture.common.v1.StudyService/DeleteStudy"
+	StudyService_SetRetention_FullMethodName    = "/conjecture.common.v1.StudyService/SetRetention"
+	StudyService_StartSearch_FullMethodName     = "/conjecture.common.v1.StudyService/StartSearch"
+	StudyService_CancelSearch_FullMethodName    = "/conjecture.common.v1.StudyService/CancelSearch"
 )
 
 // StudyServiceClient is the client API for StudyService service.
@@ -46,6 +49,13 @@ type StudyServiceClient interface {
 	// Takes examples back, and learns again as if they had never been sent.
 	RetractExamples(ctx context.Context, in *RetractExamplesRequest, opts ...grpc.CallOption) (*RetractExamplesResponse, error)
 	DeleteStudy(ctx context.Context, in *DeleteStudyRequest, opts ...grpc.CallOption) (*DeleteStudyResponse, error)
+	// Says how many of its lines a study of patterns keeps, and drops the others for good.
+	SetRetention(ctx context.Context, in *SetRetentionRequest, opts ...grpc.CallOption) (*SetRetentionResponse, error)
+	// Queues a search for a better conjecture of a DFA study, and returns. Every
+	// server on the store takes its attempts up. WatchStudy follows it.
+	StartSearch(ctx context.Context, in *StartSearchRequest, opts ...grpc.CallOption) (*StartSearchResponse, error)
+	// Ends a study's search, if one is running. Its best result so far stays.
+	CancelSearch(ctx context.Context, in *CancelSearchRequest, opts ...grpc.CallOption) (*CancelSearchResponse, error)
 }
 
 type studyServiceClient struct {
@@ -134,6 +144,36 @@ func (c *studyServiceClient) DeleteStudy(ctx context.Context, in *DeleteStudyReq
 	return out, nil
 }
 
+func (c *studyServiceClient) SetRetention(ctx context.Context, in *SetRetentionRequest, opts ...grpc.CallOption) (*SetRetentionResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(SetRetentionResponse)
+	err := c.cc.Invoke(ctx, StudyService_SetRetention_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *studyServiceClient) StartSearch(ctx context.Context, in *StartSearchRequest, opts ...grpc.CallOption) (*StartSearchResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(StartSearchResponse)
+	err := c.cc.Invoke(ctx, StudyService_StartSearch_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *studyServiceClient) CancelSearch(ctx context.Context, in *CancelSearchRequest, opts ...grpc.CallOption) (*CancelSearchResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(CancelSearchResponse)
+	err := c.cc.Invoke(ctx, StudyService_CancelSearch_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // StudyServiceServer is the server API for StudyService service.
 // All implementations must embed UnimplementedStudyServiceServer
 // for forward compatibility.
@@ -151,6 +191,13 @@ type StudyServiceServer interface {
 	// Takes examples back, and learns again as if they had never been sent.
 	RetractExamples(context.Context, *RetractExamplesRequest) (*RetractExamplesResponse, error)
 	DeleteStudy(context.Context, *DeleteStudyRequest) (*DeleteStudyResponse, error)
+	// Says how many of its lines a study of patterns keeps, and drops the others for good.
+	SetRetention(context.Context, *SetRetentionRequest) (*SetRetentionResponse, error)
+	// Queues a search for a better conjecture of a DFA study, and returns. Every
+	// server on the store takes its attempts up. WatchStudy follows it.
+	StartSearch(context.Context, *StartSearchRequest) (*StartSearchResponse, error)
+	// Ends a study's search, if one is running. Its best result so far stays.
+	CancelSearch(context.Context, *CancelSearchRequest) (*CancelSearchResponse, error)
 	mustEmbedUnimplementedStudyServiceServer()
 }
 
@@ -178,6 +225,15 @@ func (UnimplementedStudyServiceServer) RetractExamples(context.Context, *Retract
 }
 func (UnimplementedStudyServiceServer) DeleteStudy(context.Context, *DeleteStudyRequest) (*DeleteStudyResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method DeleteStudy not implemented")
+}
+func (UnimplementedStudyServiceServer) SetRetention(context.Context, *SetRetentionRequest) (*SetRetentionResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method SetRetention not implemented")
+}
+func (UnimplementedStudyServiceServer) StartSearch(context.Context, *StartSearchRequest) (*StartSearchResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method StartSearch not implemented")
+}
+func (UnimplementedStudyServiceServer) CancelSearch(context.Context, *CancelSearchRequest) (*CancelSearchResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method CancelSearch not implemented")
 }
 func (UnimplementedStudyServiceServer) mustEmbedUnimplementedStudyServiceServer() {}
 func (UnimplementedStudyServiceServer) testEmbeddedByValue()                      {}
@@ -294,6 +350,60 @@ func _StudyService_DeleteStudy_Handler(srv interface{}, ctx context.Context, dec
 	return interceptor(ctx, in, info, handler)
 }
 
+func _StudyService_SetRetention_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(SetRetentionRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(StudyServiceServer).SetRetention(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: StudyService_SetRetention_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(StudyServiceServer).SetRetention(ctx, req.(*SetRetentionRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _StudyService_StartSearch_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(StartSearchRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(StudyServiceServer).StartSearch(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: StudyService_StartSearch_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(StudyServiceServer).StartSearch(ctx, req.(*StartSearchRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _StudyService_CancelSearch_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(CancelSearchRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(StudyServiceServer).CancelSearch(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: StudyService_CancelSearch_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(StudyServiceServer).CancelSearch(ctx, req.(*CancelSearchRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // StudyService_ServiceDesc is the grpc.ServiceDesc for StudyService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -316,6 +426,18 @@ var StudyService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "DeleteStudy",
 			Handler:    _StudyService_DeleteStudy_Handler,
+		},
+		{
+			MethodName: "SetRetention",
+			Handler:    _StudyService_SetRetention_Handler,
+		},
+		{
+			MethodName: "StartSearch",
+			Handler:    _StudyService_StartSearch_Handler,
+		},
+		{
+			MethodName: "CancelSearch",
+			Handler:    _StudyService_CancelSearch_Handler,
 		},
 	},
 	Streams: []grpc.StreamDesc{
