@@ -246,7 +246,7 @@ type Config struct {
 	// For both RPNI learners, and for the RPNI within ALGORITHM_AUTO.
 	Order *Order `protobuf:"bytes,3,opt,name=order,proto3" json:"order,omitempty"`
 	Block Block  `protobuf:"varint,4,opt,name=block,proto3,enum=conjecture.dfa.v1.Block" json:"block,omitempty"`
-	// For all but rpni-quotient, k-testable and alergia.
+	// For all but k-testable and alergia.
 	Budget *Budget `protobuf:"bytes,5,opt,name=budget,proto3" json:"budget,omitempty"`
 	// For every random choice of a learner.
 	Seed uint64 `protobuf:"varint,6,opt,name=seed,proto3" json:"seed,omitempty"`

@@ -33,7 +33,8 @@ func (l *learner) beams(m *work.Meter) {
 	}
 	m = m.Part(l.plan.beams)
 	var searches []*search
-	if a := l.pool.byLabels.Automaton; a != nil && l.prefixTree() != nil {
+	// Where EDSM could not finish, no beam could.
+	if l.pool.byLabels.Automaton != nil && l.race.edsm.h == nil && l.prefixTree() != nil {
 		random := l.examples.Kind() == automaton.Acceptor && !l.pool.traces()
 		s := l.newSearch(m, beam.NewLabelEvidence(l.prefixTree()), &l.pool.byLabels)
 		s.random = random

@@ -11,10 +11,13 @@ import (
 )
 
 const (
-	// These steps for each node of the prefix tree are several times what EDSM, and a
-	// pass on walk evidence, take when they succeed.
-	mergingPerNode, walkingPerNode = 10_000, 1000
-	mostMerging                    = 10_000 * work.StepsPerUnit
+	// RPNI and EDSM each get these steps for every node of the prefix tree: more than
+	// EDSM takes when it succeeds. A small tree gets up to mostExtra more, so that both
+	// finish even when they fail.
+	mergingPerNode          = 500
+	extraPerNode, mostExtra = 4000, 2000 * work.StepsPerUnit
+	// This is several times what a pass on walk evidence takes when it succeeds.
+	walkingPerNode = 1000
 	// The beams get beamFactor * examples^beamPower steps: little for a sample that a
 	// person typed, and seconds from some thousand examples on.
 	beamFactor, beamPower, mostBeam = 0.3 * work.StepsPerUnit, 1.3, 5000 * work.StepsPerUnit
@@ -42,8 +45,8 @@ func newPlan(examples *sample.Snapshot, options Options) plan {
 		beams:   int64(min(beamFactor*math.Pow(float64(examples.Len()), beamPower), mostBeam)),
 		enough:  enoughByDefault,
 	}
-	p.walking = p.brief + min(walkingPerNode*nodes, mostMerging)
-	p.merging = p.brief + min(mergingPerNode*nodes, mostMerging)
+	p.walking = p.brief + min(walkingPerNode*nodes, mostBeam)
+	p.merging = p.brief + mergingPerNode*nodes + min(extraPerNode*nodes, mostExtra)
 	switch {
 	case options.Quick:
 		p.sources = min(p.sources/quickParts, mostQuick)

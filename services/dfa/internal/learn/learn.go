@@ -157,13 +157,18 @@ func (j Job) rpni(ctx context.Context) (*Outcome, error) {
 }
 
 func (j Job) quotient(ctx context.Context) (*Outcome, error) {
-	options := quotient.Options{Order: j.Order, Random: j.RandomBlock, Seed: j.Seed, MaxBytes: j.MaxBytes}
+	m, cancel := j.start(ctx)
+	defer cancel()
+	options := quotient.Options{Meter: m, Order: j.Order, Random: j.RandomBlock, Seed: j.Seed, MaxBytes: j.MaxBytes}
 	if j.Trace {
 		options.TraceLimit = TraceLimit
 	}
 	r, err := quotient.Learn(ctx, j.Sample, options)
 	if err != nil {
 		return nil, err
+	}
+	if r.Unfinished {
+		return &Outcome{Automaton: r.Automaton, Algorithm: Quotient, Guarantee: unfinished, Trust: score.Unfinished}, nil
 	}
 	return &Outcome{Automaton: r.Automaton, Algorithm: Quotient, Guarantee: j.judge(order.Quotient), Trace: r.Trace, TraceCut: r.TraceCut}, nil
 }
@@ -176,15 +181,25 @@ func (j Job) edsm(ctx context.Context) (*Outcome, error) {
 	return outcome, err
 }
 
+// start returns the meter of a learner that only merges states.
+func (j Job) start(ctx context.Context) (*work.Meter, context.CancelFunc) {
+	budget := j.Budget
+	if budget.Work > 0 {
+		budget = budget.Plus(merge.BriefSteps(j.Sample))
+	}
+	m, cancel := work.Start(ctx, budget, j.Progress)
+	m.Stage("merging states")
+	return m, cancel
+}
+
 // merge runs RPNI or EDSM within the budget. It returns the hypothesis if that was finished.
 func (j Job) merge(ctx context.Context, options merge.Options, learn func(*work.Meter, *merge.Hypothesis) error) (*Outcome, *merge.Hypothesis, error) {
 	h, err := merge.New(ctx, j.Sample, options)
 	if err != nil {
 		return nil, nil, err
 	}
-	m, cancel := work.Start(ctx, j.Budget.Plus(merge.BriefSteps(j.Sample)), j.Progress)
+	m, cancel := j.start(ctx)
 	defer cancel()
-	m.Stage("merging states")
 	if learn(m, h) != nil {
 		if err := ctx.Err(); err != nil {
 			return nil, nil, err

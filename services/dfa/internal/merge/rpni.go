@@ -86,9 +86,9 @@ func (h *Hypothesis) mergeOrPromote(m *work.Meter, b Blue, reds iter.Seq[Red]) (
 }
 
 // BriefSteps is the work that merging gets beside any budget. It takes about as long as
-// reading the sample, or a tenth of a second, and finishes most small or dense samples.
+// reading the sample, and finishes most small or dense samples.
 func BriefSteps(examples *sample.Snapshot) int64 {
-	const least, perNode = 50 * work.StepsPerUnit, 50
+	const least, perNode = 25 * work.StepsPerUnit, 20
 	return least + perNode*int64(examples.Prefixes())
 }
 

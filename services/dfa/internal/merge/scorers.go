@@ -15,6 +15,8 @@ const (
 	cloneBytes = 64 << 20
 	// tryWork is about how many nodes a merge visits before it is rejected.
 	tryWork = 32
+	// readWork is the steps that it takes to list a read in the watch, and to expire it.
+	readWork = 4
 )
 
 type scorerPool struct {
@@ -71,6 +73,7 @@ func (c *scorerPool) score(prospects []*prospect, inFull bool) error {
 			s.reads = c.reads[i][:0]
 			s.score(prospects[i], inFull)
 			c.reads[i] = s.reads
+			s.h.work += int64(len(prospects[i].candidates) + readWork*len(s.reads))
 			s.err = s.h.pay(s.meter)
 		}
 	})

@@ -71,7 +71,9 @@ func (s *Scorer) Rate(c Candidate) Rating {
 		walks := w.asWalks(u, t.classes) + min(t.rest, model) - model
 		words := min(w.plain, w.withinLabels(u, t.classes), walks)
 		r.Bits += words
-		m.WordBits = max(min(w.plain, w.bigrams)-words, 0)
+		// Positive words vouch for what is rejected only as far as negative ones test that.
+		tested := min(float64(u.labels[automaton.Reject])/float64(u.labels[automaton.Accept]+1), 1)
+		m.WordBits = tested * max(min(w.plain, w.bigrams)-words, 0)
 	}
 	cases := "new words"
 	if u.stretched {
