@@ -92,7 +92,7 @@ func (l *learner) refuted() bool {
 }
 
 func (l *learner) Revise(flush bool) stream.Job[*result] {
-	job := learn.Job{Config: l.config, Sample: l.store.Snapshot(), MaxBytes: l.limits.StreamBytes, Interim: !flush}
+	job := learn.Job{Config: l.config, Sample: l.store.Snapshot(), MaxBytes: l.limits.StreamBytes, Interim: !flush && !l.config.Anytime()}
 	next := revision{distinct: l.store.Len(), total: l.store.Total(), batch: flush || !job.Anytime()}
 	if !next.batch {
 		job.Budget.Work = min(interimWork, cmp.Or(job.Budget.Work, interimWork))

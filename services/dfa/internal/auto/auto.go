@@ -116,10 +116,10 @@ type learner struct {
 	race     *race
 	pool     *pool
 
-	tree        *merge.Hypothesis // the prefix tree; nil until needed
-	refuted     bool              // the sample is provably not characteristic
-	walks       beam.Evidence     // nil unless a pass on it has finished
-	sourceSteps int64
+	tree         *merge.Hypothesis // the prefix tree; nil until needed
+	refuted      bool              // the sample is provably not characteristic
+	walks        beam.Evidence     // nil unless a pass on it has finished
+	sourcesFirst bool              // state merging has little to go on
 }
 
 func (l *learner) run(m *work.Meter) (Result, error) {
@@ -127,8 +127,8 @@ func (l *learner) run(m *work.Meter) (Result, error) {
 	if l.Budget.Work > 0 {
 		m = m.Part(l.Budget.Steps())
 	}
-	sourcesFirst := sparse(l.examples) || source.Early(l.examples)
-	if !sourcesFirst {
+	l.sourcesFirst = Sparse(l.examples) || source.Early(l.examples)
+	if !l.sourcesFirst {
 		l.race.run(m, l.plan.merging)
 	}
 	for steps := l.plan.merging; l.mayBeCharacteristic() && l.race.rpni.h != nil && !m.Done(); steps *= 2 {
@@ -138,22 +138,21 @@ func (l *learner) run(m *work.Meter) (Result, error) {
 		return l.standing(a), nil
 	}
 	l.offerMerged()
-	if !sourcesFirst {
+	if !l.sourcesFirst {
 		l.walk(m)
 	}
-	if l.convinced() && !sourcesFirst {
+	if l.convinced() && !l.sourcesFirst {
 		l.sources(m, min(l.plan.sources, m.Spent()/polishParts))
 	} else {
 		l.sources(m, l.plan.sources)
 	}
-	if sourcesFirst && l.pool.best().Trust.Level < trust.Strong {
+	if l.sourcesFirst && l.pool.best().Trust.Level < trust.Strong {
 		m.Stage("merging states")
 		l.race.run(m, l.plan.merging)
 		l.offerMerged()
 		l.walk(m)
 	}
-	l.spendBudgetOnMerging(m)
-	l.beams(m)
+	l.search(m)
 	return l.result()
 }
 
@@ -180,14 +179,14 @@ func (l *learner) mayBeCharacteristic() bool {
 		return true
 	}
 	tree := l.prefixTree()
-	l.refuted = tree != nil && !tree.MayBeCharacteristic(rpni.decisions)
+	l.refuted = tree != nil && !tree.MayBeCharacteristic(work.NewMeter(l.ctx), rpni.decisions)
 	return !l.refuted
 }
 
 // standing returns the result that the guarantee demands.
 func (l *learner) standing(rpni *automaton.Automaton) Result {
 	r := Result{Automaton: rpni, Learner: ByRPNI, Trust: score.Assess(l.examples, rpni)}
-	if r.Trust.Level < trust.Strong && l.tree != nil && l.tree.Determines(l.race.rpni.decisions) {
+	if r.Trust.Level < trust.Strong && l.tree != nil && l.tree.Determines(work.NewMeter(l.ctx), l.race.rpni.decisions) {
 		r.Trust = score.Determined(l.examples, r.Trust)
 	}
 	if l.Found != nil {
@@ -239,16 +238,6 @@ func (l *learner) sources(m *work.Meter, steps int64) {
 		},
 	})
 	m.Join(part)
-	l.sourceSteps += max(part.Spent(), steps/2) // one that ends early is not worth calling again soon
-}
-
-// spendBudgetOnMerging lets a budget finish the merging that the default work could not.
-func (l *learner) spendBudgetOnMerging(m *work.Meter) {
-	if l.Budget != (work.Budget{}) && l.pool.best().Trust.Level < trust.Fair {
-		m.Stage("merging states")
-		l.race.run(m, math.MaxInt64)
-		l.offerMerged()
-	}
 }
 
 // result falls back on an unfinished hypothesis, which agrees with the sample too.

@@ -20,7 +20,7 @@ const (
 	walkingPerNode = 1000
 	// The beams get beamFactor * examples^beamPower steps: little for a sample that a
 	// person typed, and seconds from some thousand examples on.
-	beamFactor, beamPower, mostBeam = 0.3 * work.StepsPerUnit, 1.3, 5000 * work.StepsPerUnit
+	beamFactor, beamPower, mostBeam = 0.06 * work.StepsPerUnit, 1.5, 5000 * work.StepsPerUnit
 	// A convincing result is polished for one part in so many of the work that found it.
 	polishParts = 8
 	// A quick run gives its searches one part in so many of their work, and at most mostQuick.
@@ -67,9 +67,9 @@ func (p plan) start(ctx context.Context, options Options) (*work.Meter, context.
 	return m, cancel
 }
 
-// sparse reports whether few examples pass a node that another has labelled. The first
+// Sparse reports whether few examples pass a node that another has labelled. The first
 // merges then rest on no evidence, so other sources of candidates should come first.
-func sparse(examples *sample.Snapshot) bool {
+func Sparse(examples *sample.Snapshot) bool {
 	nested, previous := 0, math.MaxInt
 	for example := range examples.All() {
 		if example.Shared >= previous || example.Shared > 0 && len(example.Outputs) > 0 {

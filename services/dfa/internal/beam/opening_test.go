@@ -101,7 +101,7 @@ func TestASearchCountsTheSameWorkOnAnyNumberOfCores(t *testing.T) {
 		search := opened(t, store)
 		search.Round()
 		search.Round()
-		search.Poll()
+		search.Poll(search.meter)
 		if want == nil {
 			want = search
 		}

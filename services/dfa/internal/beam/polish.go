@@ -16,7 +16,9 @@ const (
 
 // Polish is for a best automaton that is nearly right. It repairs it with more
 // patience, and then chooses among those that tie with it, unless a poll has.
-func (s *Search) Polish() {
+func (s *Search) Polish(m *work.Meter) {
+	defer s.use(s.meter)
+	s.use(m)
 	s.repair(s.best, polishRepairs, 0, ensembleSlack)
 	if !s.polled {
 		s.prefer(s.ensemble.consensus(s.meter.Context(), s.clones[0].Hypothesis().Sample(), s.cost))
@@ -25,7 +27,9 @@ func (s *Search) Polish() {
 
 // Poll is for a best automaton that is right but for its rarest transitions, if the
 // target is a random acceptor. It leaves them to the votes of package gibbs.
-func (s *Search) Poll() {
+func (s *Search) Poll(m *work.Meter) {
+	defer s.use(s.meter)
+	s.use(m)
 	if s.polled || s.meter.Done() {
 		return
 	}
@@ -47,6 +51,8 @@ func (s *Search) Poll() {
 	s.prefer(a)
 	s.polled = true
 }
+
+func (s *Search) use(m *work.Meter) { s.meter = m }
 
 // prefer puts an automaton of the least cost in the best one's place. It may be nil.
 func (s *Search) prefer(a *automaton.Automaton) {

@@ -149,7 +149,7 @@ func (j Job) rpni(ctx context.Context) (*Outcome, error) {
 	outcome.Trust = score.Assess(j.Sample, outcome.Automaton)
 	if outcome.Trust.Level < trust.Strong {
 		tree, err := merge.New(ctx, j.Sample, merge.Options{Weights: true})
-		if err == nil && tree.Determines(finished.Decisions()) {
+		if err == nil && tree.Determines(work.NewMeter(ctx), finished.Decisions()) {
 			outcome.Trust = score.Determined(j.Sample, outcome.Trust)
 		}
 	}

@@ -5,25 +5,29 @@ package merge
 // is a suffix that gives the two different labels. That can be tested afterwards, or
 // on the way, and the test stops at the first decision that lacks such witnesses.
 
-import "github.com/conjecture-lab/conjecture/services/dfa/internal/automaton"
+import (
+	"github.com/conjecture-lab/conjecture/internal/work"
+	"github.com/conjecture-lab/conjecture/services/dfa/internal/automaton"
+)
 
 // MayBeCharacteristic reports whether a prefix tree with Options.Weights bears out the
 // decisions that RPNI has made so far. If not, the sample is characteristic for no target.
-func (h *Hypothesis) MayBeCharacteristic(decisions []Decision) bool {
-	_, ok := h.witnessed(decisions, h.sample.Kind() == automaton.Acceptor)
-	return ok
+// If the meter stops the test, that is not known, and it reports true.
+func (h *Hypothesis) MayBeCharacteristic(m *work.Meter, decisions []Decision) bool {
+	_, ok := h.witnessed(m, decisions, h.sample.Kind() == automaton.Acceptor)
+	return ok || m.Done()
 }
 
 // Determines reports whether a prefix tree with Options.Weights shows every transition
 // of RPNI's finished automaton, and leaves each a single target. Then no other
 // automaton with as few states agrees with the sample.
-func (h *Hypothesis) Determines(decisions []Decision) bool {
-	reds, ok := h.witnessed(decisions, true)
+func (h *Hypothesis) Determines(m *work.Meter, decisions []Decision) bool {
+	reds, ok := h.witnessed(m, decisions, true)
 	if !ok {
 		return false
 	}
 	for _, d := range decisions {
-		if d.Into != automaton.None && !h.separatedFromAll(d.Blue.Node, reds[d.Into+1:]) {
+		if h.pay(m) != nil || d.Into != automaton.None && !h.separatedFromAll(d.Blue.Node, reds[d.Into+1:]) {
 			return false
 		}
 	}
@@ -32,7 +36,7 @@ func (h *Hypothesis) Determines(decisions []Decision) bool {
 
 // witnessed tests decisions, and returns the red nodes. With complete, every
 // one-symbol extension of a red node's word must have a label.
-func (h *Hypothesis) witnessed(decisions []Decision, complete bool) (reds []Node, ok bool) {
+func (h *Hypothesis) witnessed(m *work.Meter, decisions []Decision, complete bool) (reds []Node, ok bool) {
 	reds = []Node{Root}
 	if complete && !h.labelsChildren(Root) {
 		return nil, false
@@ -40,6 +44,8 @@ func (h *Hypothesis) witnessed(decisions []Decision, complete bool) (reds []Node
 	for _, d := range decisions {
 		blue := d.Blue.Node
 		switch {
+		case h.pay(m) != nil:
+			return nil, false
 		case h.Weight(blue) == 0 && d.Into == 0: // the end of a trace whose last outputs are unknown
 		case h.Child(reds[d.Blue.Parent], d.Blue.Symbol).Node != blue:
 			return nil, false
@@ -87,6 +93,7 @@ func (h *Hypothesis) differ(m, n Node) bool {
 }
 
 func (h *Hypothesis) differBelow(m, n Node) bool {
+	h.work++
 	for child := range h.Children(n) {
 		other := h.Child(m, child.Symbol).Node
 		if other != 0 && (h.differ(other, child.Node) || h.differBelow(other, child.Node)) {

@@ -5,8 +5,8 @@
 // the bits of the automaton, and the bits that say which votes it overrules.
 //
 // Package beam looks for it, on evidence that weighs labels where EDSM demands
-// them. The consistent learners' automaton competes too, so that tolerating noise
-// costs little when there is none.
+// them. The candidates of package source compete too, and so does the automaton of plain
+// merging, so that tolerating noise costs little when there is none.
 package noise
 
 import (
@@ -22,6 +22,8 @@ import (
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/beam"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/merge"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/sample"
+	"github.com/conjecture-lab/conjecture/services/dfa/internal/score"
+	"github.com/conjecture-lab/conjecture/services/dfa/internal/source"
 )
 
 const (
@@ -34,6 +36,8 @@ const (
 	strongRounds, exhaustiveRounds = 3, 8
 	// With a strong result, one round in vain is enough if it took this much work.
 	strongWork = 1000 * work.StepsPerUnit
+	// Unless the sample is sparse, the other sources wait until after this round of the beam.
+	sourcesRound = 2
 	// The default budget, in units of work.
 	leastWork, workPerExample = 50, 3
 	// A greedy pass is given up after leastWork and these steps for each labelled
@@ -106,6 +110,10 @@ type learner struct {
 }
 
 func (l *learner) run() {
+	sparse := auto.Sparse(l.examples)
+	if sparse {
+		l.sources()
+	}
 	l.greedy(l.tree.rate)
 	if l.trust.Level != trust.Strong || l.wrong < (1-ownErrors)*l.tree.rate*l.tree.total {
 		l.otherStarts()
@@ -123,6 +131,9 @@ func (l *learner) run() {
 			l.assume((1 - ownErrors) * measured)
 		}
 		l.search.Round()
+		if round == sourcesRound && !sparse && l.trust.Level != trust.Strong {
+			l.sources()
+		}
 	}
 }
 
@@ -134,6 +145,17 @@ func (l *learner) otherStarts() {
 			l.greedy(factor * l.tree.rate)
 		}
 	}
+}
+
+// sources offers the candidates of package source, which need not agree with every
+// example. They get half of the work that is left, at most.
+func (l *learner) sources() {
+	part := l.meter.Part(min(source.Work(l.examples), l.meter.Left()/2))
+	source.Run(part, source.Job{Sample: l.examples, Seed: l.rng.Uint64(), Merge: auto.Merge, Offer: func(c score.Candidate) bool {
+		l.search.Offer(c.Automaton.Minimise())
+		return l.trust.Level == trust.Strong
+	}})
+	l.meter.Join(part)
 }
 
 // assume sets the rate of noise under which merges are weighed. Costs keep to the stated rate.

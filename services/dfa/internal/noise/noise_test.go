@@ -218,3 +218,11 @@ func TestAMeetingGainsTheBayesFactor(t *testing.T) {
 		}
 	}
 }
+
+func TestAPatternIsFoundInLongWordsWithWrongLabels(t *testing.T) {
+	target, rng := automatontest.Parse("[0a1 0b0 0c0 1a1 1b2 1c0 2a1 2b3 2c0 3a1 3b0 3c4 4a4 4b4 4c4; F=4]"), automatontest.Rand(1)
+	examples := garble(rng, target, sampletest.Uniform(rng, 3, 40, 1000), 0.05)
+	if r := learn(t, examples, 0.05, 200); !automatontest.Equivalent(r.Automaton, target) {
+		t.Errorf("got %s", automatontest.Format(r.Automaton))
+	}
+}
