@@ -53,7 +53,8 @@ func conjectureToProto(outcome *learn.Outcome, examples *sample.Snapshot, refuti
 		}
 	}
 	if refuting != automaton.None {
-		m.Revision.RefutedBy, m.Counterexample = examples.Position(refuting), exampleToProto(examples, refuting)
+		m.Revision.RefutedBy = examples.Position(refuting)
+		m.Counterexample = exampleToProto(examples, refuting)
 	}
 	for _, index := range outcome.Suspects {
 		m.Suspects = append(m.Suspects, &dfav1.Suspect{

@@ -130,13 +130,17 @@ func (l *learner) Revise(flush bool) stream.Job[*result] {
 func (l *learner) Adopt(result *result) bool {
 	next := result.state
 	changed := l.held == nil || !structure(l.held.outcome).Equal(structure(next.outcome))
-	l.held, l.checker, l.checked, l.refuting = next, nil, next.distinct, automaton.None
+	l.held = next
+	l.checker = nil
+	l.checked = next.distinct
+	l.refuting = automaton.None
 	return changed
 }
 
 // structure returns an automaton without its frequencies, which are no change of mind.
 func structure(outcome *learn.Outcome) *automaton.Automaton {
 	a := *outcome.Automaton
-	a.EdgeCounts, a.StopCounts = nil, nil
+	a.EdgeCounts = nil
+	a.StopCounts = nil
 	return &a
 }

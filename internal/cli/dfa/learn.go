@@ -100,7 +100,9 @@ func (l *dfaLearn) run(cmd *cobra.Command, paths []string) error {
 			f.Sources = append(f.Sources, sampleSource(l.App, path, l.sample, sample.Labels(labels)))
 		}
 	}
-	f.Open, f.Follow, f.Finish = l.open, l.follow, l.finish
+	f.Open = l.open
+	f.Follow = l.follow
+	f.Finish = l.finish
 	f.Size, f.Unit = func(c *dfav1.Conjecture) int { return int(c.GetModel().GetStates()) }, "states"
 	f.Advice = map[string]string{"CONTRADICTION": "; if labels can be wrong, say how often with --noise RATE"}
 	return f.Run(cmd.Context(), l.App)

@@ -205,7 +205,8 @@ func (b *beam) thin() {
 	if len(children) <= b.width {
 		return
 	}
-	b.crowded, b.scratch = true, b.scratch[:0]
+	b.crowded = true
+	b.scratch = b.scratch[:0]
 	for _, child := range children {
 		b.scratch = append(b.scratch, child.bits)
 	}
@@ -239,7 +240,8 @@ func selectRank(values []float32, rank int) float32 {
 			}
 			if i <= j {
 				values[i], values[j] = values[j], values[i]
-				i, j = i+1, j-1
+				i = i+1
+				j = j-1
 			}
 		}
 		if j < rank {

@@ -47,7 +47,8 @@ func spliceWords(examples *sample.Snapshot, n int) (words [][]automaton.Symbol) 
 		}
 	}
 	for range min(n, len(sources)*len(sources)) {
-		u, v := sources[rng.IntN(len(sources))], sources[rng.IntN(len(sources))]
+		u := sources[rng.IntN(len(sources))]
+		v := sources[rng.IntN(len(sources))]
 		words = append(words, slices.Concat(u[:len(u)/2], v[len(v)/2:]))
 	}
 	return words
@@ -93,7 +94,8 @@ func (p *ensemble) consensus(ctx context.Context, examples *sample.Snapshot, cos
 	most := -1
 	for i, m := range p.members {
 		if m.cost == cost && agreement[i] > most {
-			best, most = m.automaton, agreement[i]
+			best = m.automaton
+			most = agreement[i]
 		}
 	}
 	return best

@@ -66,7 +66,8 @@ func (g *heaviestFirst) steps() int64 { return g.Steps() + g.work }
 func heaviest(e Evidence, skip map[int32]bool) (place, most int32) {
 	for i, b := range e.Hypothesis().Blues() {
 		if mass := e.Mass(b); mass > most && !skip[b.ID] {
-			place, most = int32(i), mass
+			place = int32(i)
+			most = mass
 		}
 	}
 	return place, most
@@ -75,7 +76,8 @@ func heaviest(e Evidence, skip map[int32]bool) (place, most int32) {
 // finish runs a beam from the state that some clones of an evidence are in, and returns
 // the best automaton found, or nil if the search was given up. It leaves them as they were.
 func finish(b *beam, clones []Evidence, prior Prior) *automaton.Automaton {
-	b.margin, b.narrowest = marginBits, minWidth
+	b.margin = marginBits
+	b.narrowest = minWidth
 	for _, e := range clones {
 		b.replayers = append(b.replayers, &replayer{guide: newHeaviestFirst(e, prior)})
 	}

@@ -78,7 +78,8 @@ func (e *labelEvidence) Cost(a *automaton.Automaton) float64 { return float64(a.
 
 func (e *labelEvidence) Clone() Evidence {
 	c := *e
-	c.h, c.sweeper = e.h.Clone(), merge.Sweeper{}
+	c.h = e.h.Clone()
+	c.sweeper = merge.Sweeper{}
 	return &c
 }
 

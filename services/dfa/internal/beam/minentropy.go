@@ -99,7 +99,9 @@ func (g *minEntropy) fork() (fork, bool) {
 		prospect := outlookShare*(bits-g.decision) + prospectBits*merging
 		outlook += prospect
 		if doubt := entropy - massBits*log2(float32(mass)) - mergingBits*merging; doubt < least {
-			f.blue, least, own = s, doubt, prospect
+			f.blue = s
+			least = doubt
+			own = prospect
 		}
 		g.work += int64(blueSteps + x.Reds()/perStep)
 	}
@@ -114,7 +116,8 @@ func (g *minEntropy) fork() (fork, bool) {
 			g.gains[r] = lowest
 		}
 	}
-	f.base, f.merges = outlook-own-g.decision, g.gains
+	f.base = outlook-own-g.decision
+	f.merges = g.gains
 	return f, true
 }
 

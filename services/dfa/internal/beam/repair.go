@@ -42,7 +42,9 @@ func (s *Search) repair(a *automaton.Automaton, tries int, effort int64, slack f
 			}
 			s.offer(r.automaton, r.cost)
 			if r.cost < least {
-				least, stalled, since = r.cost, 0, s.steps
+				least = r.cost
+				stalled = 0
+				since = s.steps
 			}
 			if r.cost == least || r.cost <= least+slack && s.rng.IntN(uphillOneIn) == 0 {
 				a = r.automaton
@@ -61,7 +63,9 @@ type repaired struct {
 func (s *Search) repairBatch(a *automaton.Automaton) []repaired {
 	results, seed := make([]repaired, s.batch), s.rng.Uint64()
 	parallel.For(len(s.clones), s.batch, func(worker, i int) {
-		e, r, rng := s.clones[worker], &results[i], rand.New(rand.NewPCG(seed, uint64(i)))
+		e := s.clones[worker]
+		r := &results[i]
+		rng := rand.New(rand.NewPCG(seed, uint64(i)))
 		narrow, prior := s.newBeam(repairWidth), s.prior(rng)
 		narrow.spend = func(steps int64) bool {
 			r.steps += steps
@@ -117,7 +121,9 @@ func rebuild(e Evidence, a *automaton.Automaton, rng *rand.Rand, cancelled func(
 		case h.Reds() > fewReds && rng.Float64() < forget:
 			reds[q] = forgotten
 		default:
-			reds[q], states, kept = h.Promote(b), append(states, q), true
+			reds[q] = h.Promote(b)
+			states = append(states, q)
+			kept = true
 		}
 		if !kept {
 			leftOpen[b.ID] = true

@@ -64,10 +64,13 @@ type replayer struct {
 func (w *replayer) reach(c *choice, level int) bool {
 	w.ahead = w.ahead[:0]
 	for ; level >= len(w.path) || w.path[level] != c; level-- {
-		w.ahead, c = append(w.ahead, c), c.parent
+		w.ahead = append(w.ahead, c)
+		c = c.parent
 	}
 	w.back(level)
-	w.path, w.gain, w.work = w.path[:level+1], 0, 0
+	w.path = w.path[:level+1]
+	w.gain = 0
+	w.work = 0
 	for _, c := range slices.Backward(w.ahead) {
 		before, ok := w.steps(), false
 		w.gain, ok = w.make(c.move)

@@ -88,7 +88,10 @@ func (s *Search) Offer(a *automaton.Automaton) { s.offer(a, s.clones[0].Cost(a))
 
 func (s *Search) offer(a *automaton.Automaton, cost float64) {
 	if cost < s.cost {
-		s.best, s.cost, s.stalled, s.polled = a, cost, 0, false
+		s.best = a
+		s.cost = cost
+		s.stalled = 0
+		s.polled = false
 		s.better(a)
 	}
 	s.ensemble.add(a, cost, s.cost)

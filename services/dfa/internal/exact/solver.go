@@ -124,7 +124,9 @@ func (s *solver) hardest() (hardest merge.Blue, merges int, open bool) {
 			continue
 		}
 		if n := s.countMerges(b, merges); n < merges {
-			hardest, merges, open = b, n, true
+			hardest = b
+			merges = n
+			open = true
 		}
 	}
 	return hardest, merges, open
@@ -145,7 +147,8 @@ func (s *solver) countMerges(b merge.Blue, bound int) (n int) {
 		if _, ok := s.h.Try(r, b); ok {
 			n++
 		} else {
-			failed[r], s.trail = true, append(s.trail, failure{b.ID, r})
+			failed[r] = true
+			s.trail = append(s.trail, failure{b.ID, r})
 		}
 	}
 	return n

@@ -89,7 +89,9 @@ func (c *chain) likelihood(from automaton.State, visits []visit) float64 {
 			break
 		}
 		if c.ended[q][label] == 0 {
-			c.ended[q][label], c.claimed, p = 1, append(c.claimed, claim{q, label}), p/2
+			c.ended[q][label] = 1
+			c.claimed = append(c.claimed, claim{q, label})
+			p = p/2
 		}
 	}
 	for _, claim := range c.claimed {

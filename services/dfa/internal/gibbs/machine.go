@@ -60,7 +60,8 @@ const setBits = 64
 
 func newTraffic(m *machine, words []word) *traffic {
 	t := &traffic{machine: m, words: words, ends: make([]automaton.State, len(words)), stride: len(words)/setBits + 1}
-	t.counts, t.takers = make([]int32, len(m.next)), make([]uint64, len(m.next)*t.stride)
+	t.counts = make([]int32, len(m.next))
+	t.takers = make([]uint64, len(m.next)*t.stride)
 	for i := range words {
 		t.trace(i, 1)
 	}
@@ -75,7 +76,8 @@ func (t *traffic) trace(i int, taken uint64) {
 		transition := q*m.symbols + symbol
 		set := &t.takers[int(transition)*t.stride+i/setBits]
 		t.counts[transition] += int32(taken) - int32(*set>>place&1)
-		*set, q = *set&^(1<<place)|taken<<place, m.next[transition]
+		*set = *set&^(1<<place)|taken<<place
+		q = m.next[transition]
 	}
 	t.ends[i] = q
 	m.steps += uint64(len(t.words[i]))

@@ -58,7 +58,8 @@ func New(examples *sample.Snapshot, a *automaton.Automaton, probes [][]automaton
 		if text > maxText || len(example.Word) > maxLength {
 			return nil
 		}
-		p.words, p.labels = append(p.words, slices.Clone(example.Word)), append(p.labels, example.Label)
+		p.words = append(p.words, slices.Clone(example.Word))
+		p.labels = append(p.labels, example.Label)
 	}
 	for i := range uint64(chains) {
 		p.chains = append(p.chains, newChain(newMachine(a, states), p.words, p.labels, rand.New(rand.NewPCG(seed, i))))
@@ -81,7 +82,8 @@ func (p *Poll) Ballot(ctx context.Context) (steps uint64) {
 	})
 	p.ballots++
 	for _, c := range p.chains {
-		steps, c.steps = steps+c.steps/symbolsPerStep, 0
+		steps = steps+c.steps/symbolsPerStep
+		c.steps = 0
 	}
 	return steps
 }

@@ -38,7 +38,8 @@ func (p *Poll) Verdict(ctx context.Context) (a *automaton.Automaton, steps uint6
 	}
 	draft := automaton.Draft{Alphabet: p.start.Alphabet, Labels: v.says}
 	for transition, to := range m.next {
-		from, symbol := int32(transition)/m.symbols, int32(transition)%m.symbols
+		from := int32(transition)/m.symbols
+		symbol := int32(transition)%m.symbols
 		draft.Transitions = append(draft.Transitions, automaton.Transition{From: from, Symbol: symbol, To: to})
 	}
 	return draft.Build().Minimise(), m.steps / symbolsPerStep
@@ -65,13 +66,16 @@ func (v *verdict) relabel() {
 
 // improve sends a transition where it wins most votes, and reports whether that is a change.
 func (v *verdict) improve(transition int32) bool {
-	examples, probes, old := v.examples.through(transition), v.probes.through(transition), v.next[transition]
+	examples := v.examples.through(transition)
+	probes := v.probes.through(transition)
+	old := v.next[transition]
 	best := old
 	most, _ := v.support(old, examples, probes)
 	for to := range v.sink() + 1 {
 		v.next[transition] = to
 		if votes, agrees := v.support(to, examples, probes); agrees && votes > most {
-			best, most = to, votes
+			best = to
+			most = votes
 		}
 	}
 	v.next[transition] = old

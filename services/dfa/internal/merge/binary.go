@@ -16,7 +16,10 @@ type pair struct{ into, from Node }
 func (t *table) foldBinary(into, parent Node, b Blue) (evidence Evidence, ok bool) {
 	t.redirect(parent, b.Symbol, into)
 	t.grafted = t.grafted[:0]
-	cells, stack, targets, from := t.cells, t.pairs[:0], t.targets[:0], b.Node
+	cells := t.cells
+	stack := t.pairs[:0]
+	targets := t.targets[:0]
+	from := b.Node
 	for ok = true; ; {
 		targets = append(targets, into)
 		s0, s1 := cells[2*from], cells[2*from+1]
@@ -45,7 +48,8 @@ func (t *table) foldBinary(into, parent Node, b Blue) (evidence Evidence, ok boo
 				}
 			}
 			if next := cells[2*into+symbol] >> flagBits; next != 0 {
-				into, from = next, child
+				into = next
+				from = child
 				continue
 			}
 			t.graftBinary(into, symbol, child)
@@ -53,10 +57,12 @@ func (t *table) foldBinary(into, parent Node, b Blue) (evidence Evidence, ok boo
 		if len(stack) == 0 {
 			break
 		}
-		into, from = stack[len(stack)-1].into, stack[len(stack)-1].from
+		into = stack[len(stack)-1].into
+		from = stack[len(stack)-1].from
 		stack = stack[:len(stack)-1]
 	}
-	t.pairs, t.targets = stack, targets
+	t.pairs = stack
+	t.targets = targets
 	t.work += int64(len(targets))
 	return evidence, ok
 }

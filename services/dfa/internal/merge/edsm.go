@@ -61,7 +61,8 @@ func (p *prospect) bound() int32 {
 
 // review finds the best known merge, and whether an unknown one could beat it.
 func (p *prospect) review(reds int) {
-	p.best, p.exact = candidate{score: stale}, true
+	p.best = candidate{score: stale}
+	p.exact = true
 	for _, c := range p.candidates {
 		p.exact = p.exact && c.score != stale
 		if c.score > p.best.score {
@@ -133,7 +134,8 @@ func (e *edsm) reset(p *prospect) {
 	for i := range p.candidates {
 		p.candidates[i].score = stale
 	}
-	p.best, p.exact = candidate{score: stale}, false
+	p.best = candidate{score: stale}
+	p.exact = false
 	e.doubt(p)
 }
 
@@ -298,12 +300,14 @@ func (f *fringe) Less(i, j int) bool {
 
 func (f *fringe) Swap(i, j int) {
 	f.prospects[i], f.prospects[j] = f.prospects[j], f.prospects[i]
-	f.prospects[i].place, f.prospects[j].place = i, j
+	f.prospects[i].place = i
+	f.prospects[j].place = j
 }
 
 func (f *fringe) Push(item any) {
 	p := item.(*prospect)
-	p.place, f.byNode[p.Node] = len(f.prospects), p
+	p.place = len(f.prospects)
+	f.byNode[p.Node] = p
 	f.prospects = append(f.prospects, p)
 }
 

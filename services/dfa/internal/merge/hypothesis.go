@@ -190,7 +190,8 @@ func (h *Hypothesis) addBlue(parent Red, child Child) {
 func (h *Hypothesis) decide(b Blue, into Red) {
 	h.decisions = append(h.decisions, Decision{b, into})
 	last := h.blues[len(h.blues)-1]
-	h.blues[h.places[b.ID]], h.places[last.ID] = last, h.places[b.ID]
+	h.blues[h.places[b.ID]] = last
+	h.places[last.ID] = h.places[b.ID]
 	h.blues = h.blues[:len(h.blues)-1]
 	h.blueCounts = append(h.blueCounts, int32(len(h.places)))
 }
@@ -213,7 +214,8 @@ func (h *Hypothesis) Undo(to Mark) {
 		h.blues[place], h.blues[last] = d.Blue, h.blues[place]
 		h.places[h.blues[last].ID] = int32(last)
 	}
-	h.decisions, h.blueCounts = h.decisions[:to.decisions], h.blueCounts[:to.decisions]
+	h.decisions = h.decisions[:to.decisions]
+	h.blueCounts = h.blueCounts[:to.decisions]
 }
 
 // Commit forgets how to undo, which frees memory and voids all marks.
@@ -223,7 +225,10 @@ func (h *Hypothesis) Commit() { h.log = h.log[:0] }
 func (h *Hypothesis) Clone() *Hypothesis {
 	c := *h
 	c.table = h.clone()
-	c.reds, c.blues, c.places = slices.Clone(h.reds), slices.Clone(h.blues), slices.Clone(h.places)
-	c.decisions, c.blueCounts = slices.Clone(h.decisions), slices.Clone(h.blueCounts)
+	c.reds = slices.Clone(h.reds)
+	c.blues = slices.Clone(h.blues)
+	c.places = slices.Clone(h.places)
+	c.decisions = slices.Clone(h.decisions)
+	c.blueCounts = slices.Clone(h.blueCounts)
 	return &c
 }

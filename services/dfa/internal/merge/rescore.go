@@ -24,11 +24,14 @@ func (h *Hypothesis) rescore(r Red, b Blue) (score int32, ok bool) {
 		level := len(visits) - done
 		visits = slices.Grow(visits, 2*level+1)
 		found, matches, clash := meetLevel(cells, visits[done:], visits[len(visits):cap(visits)])
-		done, visits = len(visits), visits[:len(visits)+found]
-		score, ok = score+matches, !clash
+		done = len(visits)
+		visits = visits[:len(visits)+found]
+		score = score+matches
+		ok = !clash
 	}
 	for _, v := range slices.Backward(visits[:done]) {
-		cells[v.into+1], cells[v.into] = v.old[1], v.old[0]
+		cells[v.into+1] = v.old[1]
+		cells[v.into] = v.old[0]
 	}
 	h.rollBack(len(h.log) - 1)
 	h.visits = visits
@@ -46,15 +49,18 @@ func meetLevel(cells []int32, level, next []visit) (found int, matches int32, cl
 		s, t := cells[from], cells[into]
 		v.old[0] = t
 		match := s & t
-		next[found].into, next[found].from = firstCellOf(t), firstCellOf(s)
+		next[found].into = firstCellOf(t)
+		next[found].from = firstCellOf(s)
 		found += bothLead(s, t)
 		zero := absorb(t, s)
 		cells[into] = zero
 
-		s, t = cells[from+1], cells[into+1]
+		s = cells[from+1]
+		t = cells[into+1]
 		v.old[1] = t
 		matches += (match | s&t) & labelBit
-		next[found].into, next[found].from = firstCellOf(t), firstCellOf(s)
+		next[found].into = firstCellOf(t)
+		next[found].from = firstCellOf(s)
 		found += bothLead(s, t)
 		one := absorb(t, s)
 		cells[into+1] = one

@@ -110,7 +110,8 @@ func (s *scorer) score(p *prospect, inFull bool) {
 				continue
 			}
 		}
-		kept, done = append(kept, c), done || !inFull || c.score == p.ceiling
+		kept = append(kept, c)
+		done = done || !inFull || c.score == p.ceiling
 	}
 	if !done {
 		for r := range s.h.unrefuted(p.Blue, p.tried) {

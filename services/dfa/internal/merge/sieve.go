@@ -67,7 +67,8 @@ func (h *Hypothesis) unrefuted(b Blue, from Red) iter.Seq[Red] {
 func (s *sieve) start(block []red) []probe {
 	probes := slices.Grow(s.probes[:0], len(block))[:len(block)]
 	for slot, r := range block {
-		s.alive[slot], probes[slot] = 1, probe{r.node, uint8(slot)}
+		s.alive[slot] = 1
+		probes[slot] = probe{r.node, uint8(slot)}
 	}
 	s.probes = probes
 	return probes
@@ -85,7 +86,8 @@ func (s *sieve) sift(cells []int32, blue Node, block []red) int {
 		if (zero|one)&labelBit != 0 {
 			left -= s.strike(cells, probes, zero&labelBit)
 		}
-		zero, one = zero>>flagBits, one>>flagBits
+		zero = zero>>flagBits
+		one = one>>flagBits
 		switch {
 		case zero != 0 && one != 0:
 			s.probes = append(s.probes[:at.to], probes...)
@@ -94,9 +96,11 @@ func (s *sieve) sift(cells []int32, blue Node, block []red) int {
 			}
 			at = branch{zero, at.to, at.to + s.advance(cells, s.probes[at.to:], 0)}
 		case zero != 0:
-			at.node, at.to = zero, at.from+s.advance(cells, probes, 0)
+			at.node = zero
+			at.to = at.from+s.advance(cells, probes, 0)
 		case one != 0:
-			at.node, at.to = one, at.from+s.advance(cells, probes, 1)
+			at.node = one
+			at.to = at.from+s.advance(cells, probes, 1)
 		default:
 			at.to = at.from
 		}
@@ -104,7 +108,8 @@ func (s *sieve) sift(cells []int32, blue Node, block []red) int {
 			if len(s.branches) == 0 {
 				break
 			}
-			at, s.branches = s.branches[len(s.branches)-1], s.branches[:len(s.branches)-1]
+			at = s.branches[len(s.branches)-1]
+			s.branches = s.branches[:len(s.branches)-1]
 		}
 	}
 	return steps / sieveStepsPerVisit

@@ -155,11 +155,13 @@ func (t *table) foldSparse(into, blue Node, judge func(Meeting) bool) (evidence 
 			}
 			at = pendingEdge{edge: source[firstCell], into: met.into}
 			if cells[met.into*stride+weightCell] >= 0 {
-				at.meeting, meetings = int32(len(meetings)), append(meetings, met)
+				at.meeting = int32(len(meetings))
+				meetings = append(meetings, met)
 			}
 		}
 	}
-	t.pending, t.meetings = stack, meetings
+	t.pending = stack
+	t.meetings = meetings
 	return evidence, ok
 }
 
@@ -172,7 +174,8 @@ func (t *table) skim(at pendingEdge, evidence *Evidence) pendingEdge {
 	var steps, labels int32
 	for from != 0 && r < t.rows {
 		source := (*[stride]int32)(cells[from*stride:])
-		edge, label := rows[r*t.symbols+source[symbolCell]], source[labelCell]
+		edge := rows[r*t.symbols+source[symbolCell]]
+		label := source[labelCell]
 		if source[siblingCells]|source[siblingCells+1] != 0 || label == 0 || label != cells[edge*stride+labelCell] {
 			break // also if there is no edge: node 0 has no label
 		}
@@ -181,7 +184,10 @@ func (t *table) skim(at pendingEdge, evidence *Evidence) pendingEdge {
 		if r < 0 {
 			break
 		}
-		from, into, steps, labels = source[firstCell], next, steps+1, labels+label
+		from = source[firstCell]
+		into = next
+		steps = steps+1
+		labels = labels+label
 	}
 	t.work += int64(steps)
 	evidence.Labels += steps

@@ -58,7 +58,9 @@ func (s *Sweeper) Sweep(h *Hypothesis, b Blue, worth Worth) []float32 {
 		return s.scores
 	}
 	clear(s.scores)
-	s.cells, s.worth, s.steps = h.cells, worth, 0
+	s.cells = h.cells
+	s.worth = worth
+	s.steps = 0
 	s.reserve(h.Reds())
 	for r, red := range h.reds {
 		s.cursors[r] = (cursor(r) << redShift).at(red.node)
@@ -83,18 +85,22 @@ func (s *Sweeper) walk(from Node, lo, hi int) {
 			s.meet(one&labelBit, s.cursors[lo:hi])
 		}
 		s.steps += hi - lo
-		zero, one = zero>>flagBits, one>>flagBits
+		zero = zero>>flagBits
+		one = one>>flagBits
 		switch {
 		case zero != 0 && one != 0:
 			s.reserve(2*hi - lo)
 			s.steps += hi - lo
 			zeros, ones := fork(s.cells, s.scores, s.cursors[lo:hi], s.cursors[hi:])
 			s.walk(zero, hi, hi+zeros)
-			from, hi = one, lo+ones
+			from = one
+			hi = lo+ones
 		case zero != 0:
-			from, hi = zero, lo+advance(s.cells, s.cursors[lo:hi])
+			from = zero
+			hi = lo+advance(s.cells, s.cursors[lo:hi])
 		case one != 0:
-			from, hi = one, lo+advance(s.cells[1:], s.cursors[lo:hi])
+			from = one
+			hi = lo+advance(s.cells[1:], s.cursors[lo:hi])
 		default:
 			return
 		}
@@ -105,7 +111,8 @@ func (s *Sweeper) walk(from Node, lo, hi int) {
 func (s *Sweeper) meet(label int32, cursors []cursor) {
 	gains := [4]float32{0, s.worth.Other, float32(math.Inf(-1))}
 	if label == 1 {
-		gains[1], gains[2] = gains[2], s.worth.Accept
+		gains[1] = gains[2]
+		gains[2] = s.worth.Accept
 	}
 	cells, scores := s.cells, s.scores
 	for _, c := range cursors {
@@ -133,8 +140,11 @@ func advance(cells []int32, cursors []cursor) (kept int) {
 func fork(cells []int32, scores []float32, cursors, others []cursor) (zeros, ones int) {
 	for _, c := range cursors {
 		i := int(c.cell())
-		one, zero, alive := cells[i+1]>>flagBits, cells[i]>>flagBits, ^math.Float32bits(scores[c.red()])
-		others[zeros], cursors[ones] = c.at(zero), c.at(one)
+		one := cells[i+1]>>flagBits
+		zero := cells[i]>>flagBits
+		alive := ^math.Float32bits(scores[c.red()])
+		others[zeros] = c.at(zero)
+		cursors[ones] = c.at(one)
 		zeros += int(uint32(-zero) & alive >> signShift)
 		ones += int(uint32(-one) & alive >> signShift)
 	}

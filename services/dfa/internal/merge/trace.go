@@ -111,7 +111,8 @@ func (t *tracer) forget() {
 	for _, n := range t.changed {
 		t.origins[n] = automaton.None
 	}
-	t.changed, t.matches = t.changed[:0], 0
+	t.changed = t.changed[:0]
+	t.matches = 0
 }
 
 func (t *tracer) apply(b Blue, into Red, word []automaton.Symbol) Step {
@@ -122,6 +123,7 @@ func (t *tracer) apply(b Blue, into Red, word []automaton.Symbol) Step {
 	}
 	t.h.MergeBy(into, b, t.judge)
 	step := Step{Outcome: Merged, Blue: word, Red: t.h.Access(nil, into), Evidence: t.matches}
-	t.changed, t.matches = t.changed[:0], 0
+	t.changed = t.changed[:0]
+	t.matches = 0
 	return step
 }

@@ -58,9 +58,11 @@ func newTable(examples *sample.Snapshot, options Options) table {
 		t.rows = min(t.nodes, max(t.nodes, minRowCells)/max(1, t.symbols))
 		t.cells = newCells(t.nodes*stride+t.rows*t.symbols, nil)
 	case t.weights:
-		t.cells, t.redNumbers = newCells(3*t.nodes, nil), map[Node]Red{}
+		t.cells = newCells(3*t.nodes, nil)
+		t.redNumbers = map[Node]Red{}
 	default:
-		t.cells, t.redNumbers = newCells(2*t.nodes, nil), map[Node]Red{}
+		t.cells = newCells(2*t.nodes, nil)
+		t.redNumbers = map[Node]Red{}
 	}
 	return t
 }
@@ -144,7 +146,8 @@ func (t *table) attach(parent Node, symbol automaton.Symbol, child Node) {
 	if t.binary {
 		t.cells[2*parent+symbol] |= child << flagBits
 	} else {
-		t.cells[link(t.cells, parent, symbol)], t.cells[child*stride+symbolCell] = child, symbol
+		t.cells[link(t.cells, parent, symbol)] = child
+		t.cells[child*stride+symbolCell] = symbol
 	}
 }
 
@@ -199,9 +202,11 @@ func (h *Hypothesis) Export() (a *automaton.Automaton, nodes, edges []Node) {
 			if h.mealy {
 				edge.Output = h.Label(child.Edge)
 			}
-			a.Edges, edges = append(a.Edges, edge), append(edges, child.Edge)
+			a.Edges = append(a.Edges, edge)
+			edges = append(edges, child.Edge)
 		}
-		a.Labels, a.First = append(a.Labels, h.stateLabel(nodes[q])), append(a.First, int32(len(a.Edges)))
+		a.Labels = append(a.Labels, h.stateLabel(nodes[q]))
+		a.First = append(a.First, int32(len(a.Edges)))
 	}
 	return a, nodes, edges
 }

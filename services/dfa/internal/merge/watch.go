@@ -83,7 +83,8 @@ func (w *watch) add(reads []read) {
 		r.link = *head
 		*head = w.free
 		if *head != 0 {
-			w.free, w.reads[*head-1] = w.reads[*head-1].link, r
+			w.free = w.reads[*head-1].link
+			w.reads[*head-1] = r
 		} else {
 			w.reads = append(w.reads, r)
 			*head = int32(len(w.reads))
@@ -98,7 +99,9 @@ func (w *watch) full() bool { return w.live > max(minReads, readsPerNode*w.h.Nod
 func (w *watch) clear() {
 	if w != nil {
 		clear(w.heads)
-		w.reads, w.free, w.live = w.reads[:0], 0, 0
+		w.reads = w.reads[:0]
+		w.free = 0
+		w.live = 0
 	}
 }
 

@@ -94,7 +94,9 @@ func (c *channel) meet(s *comparison, a, b majority) {
 	if a.lead == 0 || b.lead == 0 {
 		return
 	}
-	leadA, leadB, both := min(a.lead, settledLead), min(b.lead, settledLead), a.plus(b)
+	leadA := min(a.lead, settledLead)
+	leadB := min(b.lead, settledLead)
+	both := a.plus(b)
 	s.bits += c.told[a.label][leadA] + c.told[b.label][leadB] - c.told[both.label][min(both.lead, settledLead)]
 	if a.label != b.label {
 		s.bits -= c.perVote * float32(min(a.lead, b.lead))
@@ -113,7 +115,9 @@ func (s comparison) gain() float32 {
 		return bits
 	}
 	// The log likelihood ratio of two binomials: the observed rate and the expected one.
-	differing, expected, met := float64(s.differing), float64(s.expected), float64(s.met)
+	differing := float64(s.differing)
+	expected := float64(s.expected)
+	met := float64(s.met)
 	shortfall := differing * math.Log2(differing/max(expected, math.SmallestNonzeroFloat32))
 	if met > differing {
 		shortfall += (met - differing) * math.Log2((met-differing)/(met-expected))

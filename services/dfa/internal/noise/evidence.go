@@ -101,7 +101,8 @@ func (e *evidence) Weigh(b merge.Blue) []float32 {
 
 // listTree fills the outline, and makes room in the path.
 func (e *evidence) listTree(root merge.Node) {
-	e.outline, e.path = e.outline[:0], e.path[:0]
+	e.outline = e.outline[:0]
+	e.path = e.path[:0]
 	for e.pending = append(e.pending[:0], step{node: root}); len(e.pending) > 0; {
 		s := e.pending[len(e.pending)-1]
 		e.pending = e.pending[:len(e.pending)-1]

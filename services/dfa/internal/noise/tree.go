@@ -98,11 +98,13 @@ func (t *tree) elect(a *automaton.Automaton) *automaton.Automaton {
 		holder, label := r.holder(b.node)
 		p := &polls[holder]
 		if p.label != b.label {
-			p.label, p.votes = b.label, 0
+			p.label = b.label
+			p.votes = 0
 		}
 		p.votes += b.votes
 		if p.votes > p.most {
-			p.most, *label = p.votes, b.label
+			p.most = p.votes
+			*label = b.label
 		}
 	}
 	return a.Minimise()
@@ -136,9 +138,11 @@ func (t *tree) errorBits(wrong float64) float64 {
 		contradictionBits = 20
 		mostFactor        = 4
 	)
-	observed, price := wrong/max(t.total, 1), math.Log2(1+t.rate*t.total)/2
+	observed := wrong/max(t.total, 1)
+	price := math.Log2(1+t.rate*t.total)/2
 	if observed > t.rate {
-		observed, price = max(t.rate, min(observed, mostFactor*t.rate, t.mostWrong()/t.total)), price+contradictionBits
+		observed = max(t.rate, min(observed, mostFactor*t.rate, t.mostWrong()/t.total))
+		price = price+contradictionBits
 	}
 	return min(t.bitsAt(t.rate, wrong, t.total), price+t.bitsAt(observed, wrong, t.total))
 }

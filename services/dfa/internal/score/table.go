@@ -38,7 +38,8 @@ func equalColumns(a *automaton.Automaton) classes {
 			}
 		}
 	}
-	c, known := classes{of: make([]int32, len(hashes))}, map[uint64]int32{}
+	c := classes{of: make([]int32, len(hashes))}
+	known := map[uint64]int32{}
 	for s, hash := range hashes {
 		class, ok := known[hash]
 		if !ok {
@@ -109,7 +110,8 @@ func shortestTable(a *automaton.Automaton, steps []uint64) table {
 
 // cells returns, by edge, the edge of the same state on the first symbol of its class.
 func (c classes) cells(a *automaton.Automaton) []int32 {
-	cells, byClass := make([]int32, len(a.Edges)), make([]int32, len(c.first))
+	cells := make([]int32, len(a.Edges))
+	byClass := make([]int32, len(c.first))
 	for i, e := range a.Edges {
 		class := c.of[e.Symbol]
 		if c.first[class] == e.Symbol {
@@ -223,7 +225,8 @@ func (c *targetCode) add(from automaton.State, context int32, to automaton.State
 	case from == c.from && to == c.to:
 		way = asBefore
 	}
-	outcome, probability := int32(way), estimate(c.ways[way], c.total, ways)
+	outcome := int32(way)
+	probability := estimate(c.ways[way], c.total, ways)
 	if way == byName {
 		outcome += to
 		probability *= estimate(c.named[to], c.ways[byName], c.states)

@@ -128,7 +128,8 @@ func (u *usage) count(path []int32, inStretches bool) {
 // use a symbol, a final state or a cell of the table.
 func (u *usage) lonely(c classes) (bySymbol, byAny float64) {
 	a := u.counted
-	symbolUsers, cellUsers := make([]user, len(a.Alphabet)), make([]user, len(a.Edges))
+	symbolUsers := make([]user, len(a.Alphabet))
+	cellUsers := make([]user, len(a.Edges))
 	for i, cell := range c.cells(a) {
 		symbolUsers[a.Edges[i].Symbol].add(u.edgeUsers[i])
 		cellUsers[cell].add(u.edgeUsers[i])

@@ -102,7 +102,8 @@ func (w *wordCodes) withinLabels(u *usage, c classes) float64 {
 		bits += w.spell(e.length)
 	}
 	// The shares of all words of the present length that lead to each state, and to none.
-	shares, next := make([]float64, a.States()), make([]float64, a.States())
+	shares := make([]float64, a.States())
+	next := make([]float64, a.States())
 	shares[0] = 1
 	var outside float64
 	for length := range lengths[0] {

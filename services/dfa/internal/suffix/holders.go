@@ -35,7 +35,8 @@ type holders []block
 func (h *holders) push(r merge.Red, f fact) {
 	if head := (*h)[f.suffix()]; head.lanes>>topLane >= 2*fillers {
 		*h = append(*h, head)
-		(*h)[f.suffix()].lanes, (*h)[f.suffix()].more = noLanes, int32(len(*h)-1)
+		(*h)[f.suffix()].lanes = noLanes
+		(*h)[f.suffix()].more = int32(len(*h)-1)
 	}
 	head := &(*h)[f.suffix()]
 	head.lanes = head.lanes<<laneBits | lane(r, f)
@@ -74,7 +75,8 @@ func (h holders) meet(words []fact, t *laneCounts) (blocks int) {
 	const mask = laneValues - 1
 	for _, w := range words {
 		b := &h[w.suffix()]
-		worth, flip := uint32(b.worth[w.label()]), uint64(w.label())*eachLane
+		worth := uint32(b.worth[w.label()])
+		flip := uint64(w.label())*eachLane
 		for ; ; b = &h[b.more] {
 			lanes := b.lanes ^ flip
 			t[lanes&mask] += worth

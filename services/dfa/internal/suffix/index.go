@@ -98,7 +98,8 @@ func New(ctx context.Context, examples *sample.Snapshot, states float64) *Index 
 	}
 	x := &Index{trie: t, holders: make(holders, len(t.splits)), ahead: make([]int32, len(t.splits)), pending: make([]listing, 1)}
 	for s, bits := range t.surprises(states) {
-		x.holders[s].lanes, x.ahead[s] = noLanes, t.counts[s][0]+t.counts[s][1]
+		x.holders[s].lanes = noLanes
+		x.ahead[s] = t.counts[s][0]+t.counts[s][1]
 		for label, b := range bits {
 			x.holders[s].worth[label] = uint16(max(math.Round(min(b, mostBits)*Unit), 1))
 		}
@@ -197,7 +198,8 @@ func (x *Index) decide(s Slot, to merge.Red) int {
 		x.addRed()
 	}
 	parent, symbol := x.Transition(s)
-	x.slots[s].to, x.reds[to].entry = to, append(x.reds[to].entry, edge{parent, symbol})
+	x.slots[s].to = to
+	x.reds[to].entry = append(x.reds[to].entry, edge{parent, symbol})
 	return len(x.decisions) - 1
 }
 
@@ -228,10 +230,12 @@ func (x *Index) route(r merge.Red, f fact) (merge.Red, fact) {
 		x.ahead[f.suffix()]--
 		x.passed = append(x.passed, f.suffix())
 		if next.to == automaton.None {
-			next.words, x.parked = append(next.words, rest), append(x.parked, s)
+			next.words = append(next.words, rest)
+			x.parked = append(x.parked, s)
 			break
 		}
-		r, f = next.to, rest
+		r = next.to
+		f = rest
 	}
 	return r, f
 }
@@ -239,7 +243,10 @@ func (x *Index) route(r merge.Red, f fact) (merge.Red, fact) {
 // spread lists a fact of a red node, and what follows for the nodes before it. Only
 // the parent of the blue node being merged can have such a fact already.
 func (x *Index) spread(r merge.Red, f fact, parent merge.Red) {
-	pending, ahead, longer, symbols := x.pending, x.ahead, x.longer, x.symbols
+	pending := x.pending
+	ahead := x.ahead
+	longer := x.longer
+	symbols := x.symbols
 	pending[0] = listing{r, f}
 	for n := 1; n > 0 && !x.overloaded(); {
 		n--
@@ -265,7 +272,8 @@ func (x *Index) spread(r merge.Red, f fact, parent merge.Red) {
 
 func (x *Index) list(r merge.Red, f fact) {
 	x.holders.push(r, f)
-	x.reds[r].facts, x.listed = append(x.reds[r].facts, f), append(x.listed, listing{r, f})
+	x.reds[r].facts = append(x.reds[r].facts, f)
+	x.listed = append(x.listed, listing{r, f})
 	x.work += memberSteps
 }
 
@@ -290,7 +298,10 @@ func (x *Index) Undo(decisions int) {
 		dropLast(&x.reds[x.slots[d.slot].to].entry)
 		x.slots[d.slot].to = automaton.None
 	}
-	x.decisions, x.listed, x.parked, x.live = x.decisions[:decisions], x.listed[:first.listed], x.parked[:first.parked], first.live
+	x.decisions = x.decisions[:decisions]
+	x.listed = x.listed[:first.listed]
+	x.parked = x.parked[:first.parked]
+	x.live = first.live
 }
 
 func dropLast[T any](s *[]T) { *s = (*s)[:len(*s)-1] }
@@ -298,9 +309,15 @@ func dropLast[T any](s *[]T) { *s = (*s)[:len(*s)-1] }
 // Clone returns an independent copy.
 func (x *Index) Clone() *Index {
 	c := *x
-	c.holders, c.reds, c.slots, c.pending = slices.Clone(x.holders), slices.Clone(x.reds), slices.Clone(x.slots), slices.Clone(x.pending)
-	c.ahead, c.passed = slices.Clone(x.ahead), slices.Clone(x.passed)
-	c.decisions, c.listed, c.parked = slices.Clone(x.decisions), slices.Clone(x.listed), slices.Clone(x.parked)
+	c.holders = slices.Clone(x.holders)
+	c.reds = slices.Clone(x.reds)
+	c.slots = slices.Clone(x.slots)
+	c.pending = slices.Clone(x.pending)
+	c.ahead = slices.Clone(x.ahead)
+	c.passed = slices.Clone(x.passed)
+	c.decisions = slices.Clone(x.decisions)
+	c.listed = slices.Clone(x.listed)
+	c.parked = slices.Clone(x.parked)
 	for i, r := range c.reds {
 		c.reds[i] = red{slices.Clone(r.facts), slices.Clone(r.entry)}
 	}

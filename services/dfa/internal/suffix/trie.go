@@ -60,7 +60,8 @@ func newTrie(ctx context.Context, examples *sample.Snapshot) *trie {
 			return nil
 		}
 		pending = append(pending, unread{int32(len(t.words)), int32(len(text)), int32(len(text) + len(example.Word))})
-		text, t.words = append(text, example.Word...), append(t.words, fact(example.Label).of(empty))
+		text = append(text, example.Word...)
+		t.words = append(t.words, fact(example.Label).of(empty))
 		t.counts[empty][example.Label]++
 	}
 	for len(pending) > 0 && ctx.Err() == nil {
@@ -80,7 +81,8 @@ func newTrie(ctx context.Context, examples *sample.Snapshot) *trie {
 				t.longer[cell] = s
 			}
 			t.counts[t.longer[cell]][f.label()]++
-			t.words[u.word], longer = f.of(t.longer[cell]), append(longer, u)
+			t.words[u.word] = f.of(t.longer[cell])
+			longer = append(longer, u)
 		}
 		pending = longer
 	}
@@ -91,7 +93,8 @@ func newTrie(ctx context.Context, examples *sample.Snapshot) *trie {
 }
 
 func (t *trie) add(s split) suffix {
-	t.splits, t.counts = append(t.splits, s), append(t.counts, [2]int32{})
+	t.splits = append(t.splits, s)
+	t.counts = append(t.counts, [2]int32{})
 	for range t.symbols {
 		t.longer = append(t.longer, absent)
 	}
@@ -108,12 +111,14 @@ func (t *trie) add(s split) suffix {
 // The two words that meet are left out.
 func (t *trie) surprises(states float64) [][2]float64 {
 	const meeting = 2
-	shares, bits := make([][2]float64, len(t.splits)), make([][2]float64, len(t.splits))
+	shares := make([][2]float64, len(t.splits))
+	bits := make([][2]float64, len(t.splits))
 	for s, counts := range t.counts {
 		for label, count := range counts {
 			expected, imagined := shares[t.splits[s].rest][label], states
 			if suffix(s) <= empty {
-				expected, imagined = 1.0/2, 2
+				expected = 1.0/2
+				imagined = 2
 			}
 			same := float64(max(count-meeting, 0))
 			shares[s][label] = (same + imagined*expected) / (same + float64(counts[1-label]) + imagined)
