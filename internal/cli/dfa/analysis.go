@@ -124,7 +124,7 @@ func minimizeCommand(a *app.App) *cobra.Command {
 		Long: `Print the smallest deterministic machine that is equivalent to a model.
 
 Its states are numbered breadth first, so equivalent models over the same symbols
-give the same file. With -o this also converts between JSON and DOT, and draws.`,
+give the same file. To convert or draw a model as it is, use "dfa draw".`,
 		Example: `  conjecture dfa minimize nfa.json -o dfa.json
   conjecture dfa minimize model.dot --complete -o model.svg`,
 		Args: app.Takes("MODEL"),

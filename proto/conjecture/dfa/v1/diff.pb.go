@@ -505,7 +505,8 @@ type ChangeSide struct {
 	// ends in the state, and how often it is in the state.
 	Count  *uint64 `protobuf:"varint,4,opt,name=count,proto3,oneof" json:"count,omitempty"`
 	Visits *uint64 `protobuf:"varint,5,opt,name=visits,proto3,oneof" json:"visits,omitempty"`
-	// A shortest word that shows the change, as this model labels it.
+	// A shortest word that shows the change, as this model labels it. The models
+	// may agree on it if the transition leaves a state without a match.
 	Word          *Example `protobuf:"bytes,6,opt,name=word,proto3" json:"word,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
