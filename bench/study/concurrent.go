@@ -13,7 +13,6 @@ import (
 
 	"github.com/conjecture-lab/conjecture/bench/harness"
 	"github.com/conjecture-lab/conjecture/client"
-	"github.com/conjecture-lab/conjecture/internal/limits"
 	commonv1 "github.com/conjecture-lab/conjecture/proto/conjecture/common/v1"
 	dfav1 "github.com/conjecture-lab/conjecture/proto/conjecture/dfa/v1"
 )
@@ -34,12 +33,11 @@ type crowd struct {
 
 func (b bench) concurrent(ctx context.Context) error {
 	harness.Header(fmt.Sprint(*streams, " streams"), "Requests a second", "Median", "p99", "Server's peak memory")
-	most := limits.Default().Searches
 	for _, load := range []crowd{
 		{name: "in memory"},
 		{name: "each a study", studies: true},
 		{name: "in memory, beside a search", searches: 1},
-		{name: fmt.Sprint("in memory, beside ", most, " searches"), searches: most},
+		{name: "in memory, beside eight searches", searches: 8},
 	} {
 		var latencies []time.Duration
 		peak, err := b.withServer(ctx, func(address string, c *client.Client) (err error) {
@@ -151,12 +149,7 @@ func startSearch(ctx context.Context, c *client.Client) error {
 	if err != nil {
 		return err
 	}
-	random := rand.New(rand.NewPCG(3, 3))
-	sample := randomWords(random, 300)
-	for i := range sample.Packed.Accept {
-		sample.Packed.Accept[i] = random.IntN(2) == 0
-	}
-	if err := s.Send(sample); err != nil {
+	if err := s.Send(randomLabels(rand.New(rand.NewPCG(3, 3)), 300)); err != nil {
 		return err
 	}
 	ended := make(chan error, 1)

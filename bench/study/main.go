@@ -1,7 +1,7 @@
 // Study measures what a shared server promises, each on a fresh server in
 // another process: the rate of durable examples, the time to reopen a study,
-// the latency of many concurrent streams, and the memory that a reader costs
-// who never reads.
+// the latency of many concurrent streams and of a short job beside long ones, and
+// the memory that a reader costs who never reads.
 package main
 
 import (
@@ -23,7 +23,7 @@ import (
 var (
 	binary    = flag.String("conjecture", "", "the program to measure (default: build it)")
 	location  = flag.String("store", "", "the store, such as the URL of a scratch database (default: SQLite in the temporary folder)")
-	parts     = flag.String("run", "unread,concurrent,durable", "the parts to run; durable goes last, or its memory counts as the later servers'")
+	parts     = flag.String("run", "unread,concurrent,fair,durable", "the parts to run; durable goes last, or its memory counts as the later servers'")
 	examples  = flag.Int("examples", 1_000_000, "examples of a durable study")
 	batchSize = flag.Int("batch", 1000, "examples in a batch")
 	streams   = flag.Int("streams", 1000, "concurrent streams")
@@ -59,7 +59,7 @@ func main() {
 		}
 		b.command = harness.Command{conjecture, "serve", "--store", *location, "--token-file", tokenFile, "--listen"}
 		for name := range strings.SplitSeq(*parts, ",") {
-			part := map[string]func(context.Context) error{"unread": b.unread, "durable": b.durable, "concurrent": b.concurrent}[name]
+			part := map[string]func(context.Context) error{"unread": b.unread, "durable": b.durable, "concurrent": b.concurrent, "fair": b.fair}[name]
 			if part == nil {
 				return fmt.Errorf("-run: there is no part %q", name)
 			}
