@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/conjecture-lab/conjecture/internal/budget"
 	"github.com/conjecture-lab/conjecture/internal/fault"
 	"github.com/conjecture-lab/conjecture/internal/parallel"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/automaton"
@@ -38,6 +39,9 @@ func New(ctx context.Context, examples *sample.Snapshot, options Options) (*Hypo
 	if examples.Prefixes() > maxNodes {
 		return nil, fault.Limitf("the sample has %d distinct prefixes, and the limit is %d", examples.Prefixes(), maxNodes)
 	}
+	if err := budget.Need(ctx, expectedBytes(examples, options)); err != nil {
+		return nil, err
+	}
 	h := &Hypothesis{sample: examples, table: newTable(examples, options)}
 	if err := h.grow(ctx); err != nil {
 		return nil, err
@@ -47,12 +51,31 @@ func New(ctx context.Context, examples *sample.Snapshot, options Options) (*Hypo
 	return h, nil
 }
 
+// expectedBytes estimates the memory of a learner that starts from a tree. One that
+// weighs evidence keeps a clone for each core, of which the first few are counted.
+func expectedBytes(examples *sample.Snapshot, options Options) int64 {
+	const cellBytes, mostClones = 4, 4
+	cells := stride + 1
+	if isBinary(examples, options) {
+		cells = 3
+	}
+	copies := 2
+	if options.Weights || options.Edges {
+		copies += min(parallel.Workers(), mostClones)
+	}
+	return int64(examples.Prefixes()) * int64(cells*cellBytes*copies)
+}
+
+func isBinary(examples *sample.Snapshot, options Options) bool {
+	return len(examples.Alphabet()) <= 2 && len(examples.Outputs()) <= 2 && examples.Kind() != automaton.Mealy && !options.Edges
+}
+
 func newTable(examples *sample.Snapshot, options Options) table {
 	t := table{shape: shape{
 		mealy: examples.Kind() == automaton.Mealy, weights: options.Weights,
 		nodes: int32(examples.Prefixes() + 1), symbols: int32(len(examples.Alphabet())),
 	}}
-	t.binary = t.symbols <= 2 && len(examples.Outputs()) <= 2 && !t.mealy && !options.Edges
+	t.binary = isBinary(examples, options)
 	switch {
 	case !t.binary:
 		t.rows = min(t.nodes, max(t.nodes, minRowCells)/max(1, t.symbols))
