@@ -31,6 +31,8 @@ func (m *Memory) Enforce(ctx context.Context) {
 	runtimeLimit := max(m.limit-foreignBytes, m.limit/2)
 	before := debug.SetMemoryLimit(min(runtimeLimit, debug.SetMemoryLimit(-1)))
 	defer debug.SetMemoryLimit(before)
+	m.heapLimit.Store(share(runtimeLimit, liveShare))
+	defer m.heapLimit.Store(0)
 
 	collected := make(chan struct{}, 1)
 	afterCollection(collected)
@@ -43,7 +45,7 @@ func (m *Memory) Enforce(ctx context.Context) {
 			return
 		case <-collected:
 			afterCollection(collected)
-			m.shed(share(runtimeLimit, liveShare))
+			m.shed(m.heapLimit.Load())
 		case <-ticker.C:
 			peak := m.takePeak()
 			busiest = max(busiest, peak)
@@ -69,14 +71,25 @@ func (m *Memory) takePeak() int64 {
 	return peak
 }
 
+// heapHasRoom reports whether a large allocation would fit. What other calls have
+// released is garbage until the next collection, so it starts one if that may help.
+func (m *Memory) heapHasRoom(bytes int64) bool {
+	most := m.heapLimit.Load()
+	if most == 0 || bytes <= m.Small() || withStacks(allocatedHeap)+bytes <= most {
+		return true
+	}
+	runtime.GC()
+	return withStacks(liveHeap)+bytes <= most
+}
+
 // shed stops calls until no more than so many bytes are live.
 func (m *Memory) shed(most int64) {
-	if liveBytes() <= most {
+	if withStacks(liveHeap) <= most {
 		return
 	}
 	// A collection counts all that was allocated while it ran, so it takes a second to be sure.
 	runtime.GC()
-	for liveBytes() > most {
+	for withStacks(liveHeap) > most {
 		a := m.suspect()
 		if a == nil {
 			return
@@ -90,8 +103,15 @@ func (m *Memory) shed(most int64) {
 	}
 }
 
-func liveBytes() int64 {
-	samples := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/memory/classes/heap/stacks:bytes"}}
+// The runtime's names for its measures of the heap.
+const (
+	liveHeap      = "/gc/heap/live:bytes" // as of the last collection
+	allocatedHeap = "/memory/classes/heap/objects:bytes"
+)
+
+// withStacks returns a measure of the heap, plus the goroutines' stacks.
+func withStacks(heap string) int64 {
+	samples := []metrics.Sample{{Name: heap}, {Name: "/memory/classes/heap/stacks:bytes"}}
 	metrics.Read(samples)
 	return int64(samples[0].Value.Uint64() + samples[1].Value.Uint64())
 }

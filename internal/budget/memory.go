@@ -8,6 +8,7 @@ package budget
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -42,6 +43,7 @@ const (
 type Memory struct {
 	limit      int64
 	reservable int64
+	heapLimit  atomic.Int64 // what may be live, while Enforce runs; else 0
 
 	mu       sync.Mutex
 	reserved int64
@@ -152,6 +154,10 @@ func Reserved(ctx context.Context, use Use) int64 {
 	if a == nil {
 		return 0
 	}
+	return a.reserved(use)
+}
+
+func (a *account) reserved(use Use) int64 {
 	a.memory.mu.Lock()
 	defer a.memory.mu.Unlock()
 	return a.bytes[use]
@@ -159,6 +165,7 @@ func Reserved(ctx context.Context, use Use) int64 {
 
 // try makes a reservation, or refuses it for good, or returns what to wait for.
 func (m *Memory) try(a *account, use Use, bytes int64) (freed <-chan struct{}, err error) {
+	fits := bytes <= m.Small() || m.heapHasRoom(bytes-a.reserved(use))
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	growth := bytes - a.bytes[use]
@@ -171,7 +178,7 @@ func (m *Memory) try(a *account, use Use, bytes int64) (freed <-chan struct{}, e
 	switch {
 	case growth > 0 && !open: // a goroutine has outlived its call
 		return nil, context.Canceled
-	case growth <= 0 || m.reserved+growth <= room:
+	case growth <= 0 || fits && m.reserved+growth <= room:
 		m.set(a, use, bytes)
 		return nil, nil
 	case total > room:

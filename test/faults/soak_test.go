@@ -29,7 +29,8 @@ import (
 
 var (
 	soakTime    = flag.Duration("soak", 20*time.Second, "how long the soak's clients start jobs")
-	soakCap     = flag.Int64("cap", 600, "the hard cap on the soaked server's memory, in MiB")
+	soakCap     = flag.Int64("cap", 600, "the cap on the soaked server's resident memory, in MiB")
+	soakDeny    = flag.Bool("deny", false, "have the kernel enforce the cap, which then counts memory that was given back too")
 	soakClients = flag.Int("clients", 8, "the soak's concurrent clients")
 )
 
@@ -68,8 +69,10 @@ func TestSoak(t *testing.T) {
 	hardCap := *soakCap << 20
 	t.Setenv("CONJECTURE_MAX_MEMORY", fmt.Sprint(hardCap/3*2))
 	s := &soak{t: t, server: newReplica(t, newSQLite(t)), endings: map[string]map[string]int{}}
-	// A Go program dies when this limit denies it memory. It counts what was ever mapped, resident or not.
-	check(t, unix.Prlimit(s.server.process.Process.Pid, unix.RLIMIT_DATA, &unix.Rlimit{Cur: uint64(hardCap), Max: uint64(hardCap)}, nil))
+	if *soakDeny {
+		limit := &unix.Rlimit{Cur: uint64(hardCap), Max: uint64(hardCap)}
+		check(t, unix.Prlimit(s.server.process.Process.Pid, unix.RLIMIT_DATA, limit, nil))
+	}
 	idle := s.memory("VmRSS")
 
 	end := time.Now().Add(*soakTime)
