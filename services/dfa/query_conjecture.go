@@ -56,7 +56,7 @@ func (l *queryLearner) summary(status active.Status) string {
 	case l.failure != nil:
 		s = "unfinished: the system's answers contradict each other"
 	case !status.Consistent:
-		s = "unfinished: some answers contradict the model"
+		s = "unfinished: the model has not been brought in line with all answers"
 	case !status.Complete:
 		s = "unfinished: some transitions have not been tried"
 	case status.Proven:

@@ -194,13 +194,6 @@ func (f *folder) place(x node, into int32) (y node, target int32) {
 	return y, y
 }
 
-// objection is what speaks against one target for a transition.
-type objection struct {
-	target  state
-	witness []symbol // after it, the folded tree has other outputs behind the transition than behind the target
-	x, y    node     // where these outputs were observed
-}
-
 // object says why the transition at which the fold stuck does not fit a state.
 func (f *folder) object(t transition, q state) objection {
 	f.merge(t, q)

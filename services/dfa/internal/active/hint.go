@@ -1,110 +1,81 @@
 package active
 
-// Two things are not trusted, but say where to look for counterexamples: the
-// model of a similar system, and runs of which only the last outputs are known.
+// The model of a similar system is not trusted, but says which transitions lead
+// to new states and by which words to prove it, as in the rebuilding of adaptive
+// L# (Kruger, Junges and Rot, 2024). It also adds to the prior.
 
 import (
-	"iter"
 	"slices"
 
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/automaton"
 )
 
+// hintAttempts is how many transitions may fail to lead to a state of the hint before it is given up.
+const hintAttempts = 2
+
 // Hint is a machine in the learner's own symbols and outputs. State 0 is initial.
 type Hint struct {
 	// Next and Output have an entry for each state and input. Output is that of
-	// the target in a Moore machine. Both are None for a missing transition.
+	// the target in a Moore machine. Next is None for a missing transition.
 	Next   []automaton.State
 	Output []automaton.Label
-
-	usedUp int // the hypothesis from which it has no more differences, by its count of changes
 }
 
-// differences yields shortest words at whose end a complete hypothesis and the
-// hint give different outputs. It leaves out the transitions of the hint that
-// the system has contradicted.
-func (hint *Hint) differences(h *hypothesis, tree *tree, changes int) iter.Seq[[]symbol] {
-	return func(yield func([]symbol) bool) {
-		if hint == nil || hint.usedUp == changes {
-			return
+// guide matches the basis with a hint. A nil one has nothing to say.
+type guide struct {
+	hint     *hypothesis
+	basis    *basis
+	images   []state // by state of the basis: where its access word leads in the hint, or none
+	attempts []int   // by state of the hint
+	next     transition
+}
+
+func newGuide(hint *Hint, b *basis) *guide {
+	if hint == nil {
+		return nil
+	}
+	h := &hypothesis{inputs: b.inputs, next: hint.Next, output: hint.Output}
+	return &guide{hint: h, basis: b, attempts: make([]int, len(hint.Next)/int(b.inputs))}
+}
+
+// image returns the hint's state after a transition from the basis, or none.
+func (g *guide) image(t transition) state {
+	for _, word := range g.basis.access[len(g.images):] {
+		g.images = append(g.images, g.hint.run(0, word))
+	}
+	return g.hint.run(g.images[g.hint.source(t)], []symbol{g.hint.input(t)})
+}
+
+// target returns the state that the hint gives a transition, or none.
+func (g *guide) target(t transition) state {
+	if g == nil {
+		return none
+	}
+	image := g.image(t)
+	if image == none {
+		return none
+	}
+	return state(slices.Index(g.images, image))
+}
+
+// repair returns the attempt at the next state of the hint that the basis lacks, or nil.
+func (g *guide) repair() *repair {
+	for ; g != nil && g.next < g.basis.transitions(); g.next++ {
+		image := g.image(g.next)
+		if image == none || g.attempts[image] == hintAttempts || g.target(g.next) != none {
+			continue
 		}
-		queue := []pair{{}}
-		seen := map[[2]state]bool{{}: true}
-		wrong := make([]bool, len(hint.Next))
-		for i := 0; i < len(queue); i++ {
-			for a := range h.inputs {
-				t, u := h.at(queue[i].p, a), h.at(queue[i].q, a)
-				if hint.Next[u] == none {
-					continue
-				}
-				if h.output[t] != hint.Output[u] && !wrong[u] {
-					word := wordTo(queue, i, a)
-					wrong[u] = tree.knows(word)
-					if !wrong[u] && !yield(word) {
-						return
-					}
-				}
-				if key := [2]state{h.next[t], hint.Next[u]}; !seen[key] {
-					seen[key] = true
-					queue = append(queue, pair{key[0], key[1], int32(i), a})
-				}
+		g.attempts[image]++
+		r := &repair{tree: g.basis.tree, basis: g.basis, stuck: g.next}
+		for q, other := range g.images {
+			o := objection{target: state(q), x: none, y: none}
+			if other != none {
+				o.witness = g.hint.separator(image, other)
 			}
+			r.objections = append(r.objections, o)
 		}
-		hint.usedUp = changes
+		g.next++
+		return r
 	}
-}
-
-// partialRuns are the examples that the tree cannot hold, because the outputs of their first inputs are unknown.
-type partialRuns struct {
-	words   [][]symbol
-	outputs [][]label
-	bytes   int64
-
-	changes int // names the hypothesis that agreeing speaks of
-	next    int // the run to compare next
-	agreed  int // runs in a row before it
-}
-
-func (p *partialRuns) add(word []symbol, outputs []label) {
-	p.words = append(p.words, slices.Clone(word))
-	p.outputs = append(p.outputs, slices.Clone(outputs))
-	p.bytes += 48 + 4*int64(len(word)+len(outputs))
-	p.agreed = 0
-}
-
-// agree reports whether a hypothesis has been found to agree with all runs.
-func (p *partialRuns) agree(changes int) bool {
-	return len(p.words) == 0 || p.changes == changes && p.agreed == len(p.words)
-}
-
-// disagreeing yields the next word on which a complete hypothesis differs from
-// its run, unless the system's own answer is known.
-func (p *partialRuns) disagreeing(h *hypothesis, tree *tree, changes int) iter.Seq[[]symbol] {
-	return func(yield func([]symbol) bool) {
-		if p.changes != changes {
-			p.changes = changes
-			p.agreed = 0
-		}
-		for ; p.agreed < len(p.words); p.agreed++ {
-			word := p.words[p.next]
-			if !h.produces(word, p.outputs[p.next]) && !tree.knows(word) {
-				yield(word)
-				return
-			}
-			p.next = (p.next + 1) % len(p.words)
-		}
-	}
-}
-
-// produces reports whether a complete hypothesis's run on a word ends with some outputs, at most one for each input.
-func (h *hypothesis) produces(word []symbol, outputs []label) bool {
-	silent := len(word) - len(outputs)
-	q := h.run(0, word[:silent])
-	for i, a := range word[silent:] {
-		if h.output[h.at(q, a)] != outputs[i] {
-			return false
-		}
-		q = h.next[h.at(q, a)]
-	}
-	return true
+	return nil
 }

@@ -7,6 +7,7 @@ package active
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 )
 
 const (
@@ -18,6 +19,29 @@ const (
 	// One suffix would not do: it cannot part two states that its first input joins.
 	suffixCount = 2
 )
+
+// record is what tells whether guesses fail. It goes by the observations alone,
+// so that observing them again comes to the same decision.
+type record struct {
+	folds   int
+	unasked int        // steps that were observed, and not for a repair
+	recent  [][]symbol // the last questions of repairs
+}
+
+func (r *record) posed(questions [][]symbol) {
+	const kept = 8 * foresight
+	r.recent = append(r.recent[max(len(r.recent)-kept, 0):], questions...)
+}
+
+func (r *record) observed(word []symbol, steps int) {
+	if !slices.ContainsFunc(r.recent, func(question []symbol) bool { return hasPrefix(question, word) }) {
+		r.unasked += steps
+	}
+}
+
+func (r *record) guessesFail() bool {
+	return r.folds >= trialFolds && float64(r.unasked) < leastStepsPerFold*float64(r.folds)
+}
 
 type identifier struct {
 	basis    *basis

@@ -46,6 +46,7 @@ type Learner struct {
 	tree   *tree
 	basis  *basis
 	folder folder
+	guide  *guide
 
 	h         *hypothesis
 	prior     *prior // of h
@@ -56,8 +57,7 @@ type Learner struct {
 	repair    *repair
 
 	identifier *identifier // nil while guessing pays
-	folds      int
-	unasked    int // steps that were observed, and not for a question
+	record     record
 	outputs    int // distinct ones
 
 	tested   Cost // of the tests before the last change
@@ -84,7 +84,8 @@ func New(config Config) *Learner {
 		systems: make([]system, config.Systems),
 		spent:   config.Spent,
 	}
-	l.prior = newPrior(l.h)
+	l.guide = newGuide(config.Hint, l.basis)
+	l.prior = newPrior(l.h, l.guide)
 	l.tester = newTester(l.basis, config)
 	l.advance()
 	return l
@@ -126,9 +127,7 @@ func (l *Learner) Observe(word []automaton.Symbol, outputs []automaton.Label) *C
 
 // count notes the steps that led to a word's last outputs.
 func (l *Learner) count(word []symbol, outputs int) {
-	if len(l.questions) == 0 || !hasPrefix(l.questions[0], word) {
-		l.unasked += outputs
-	}
+	l.record.observed(word, outputs)
 	if l.settled() {
 		l.survived.Inputs += uint64(min(len(word), outputs))
 		if outputs > len(word) || outputs == len(word) && !l.config.Moore {
@@ -146,6 +145,9 @@ func (l *Learner) advance() {
 	for {
 		for len(l.questions) > 0 && l.tree.knows(l.questions[0]) {
 			l.questions = l.questions[1:]
+			if l.repair != nil { // its other questions may no longer be needed
+				l.questions = nil
+			}
 		}
 		switch {
 		case len(l.questions) > 0 && len(l.doubts) == 0, l.settled():
@@ -157,22 +159,32 @@ func (l *Learner) advance() {
 				return
 			}
 		case l.repair != nil:
-			if word, more := l.repair.question(); more {
-				l.questions = [][]symbol{word}
-			} else {
+			l.questions = l.repair.questions()
+			l.record.posed(l.questions)
+			if len(l.questions) == 0 {
 				l.repair = nil
 			}
 		default:
-			if l.identifier == nil && l.folds >= trialFolds && float64(l.unasked) < leastStepsPerFold*float64(l.folds) {
-				l.identifier = newIdentifier(l.basis, l.config.Seed)
-			}
-			if l.identifier != nil {
-				l.questions = l.identifier.questions(l.outputs)
-			}
-			if len(l.questions) == 0 {
-				l.fold()
-			}
+			l.rebuild()
 		}
+	}
+}
+
+// rebuild follows the hint while that has new states, asks what identification
+// needs if guesses fail, and otherwise folds.
+func (l *Learner) rebuild() {
+	l.repair = l.guide.repair()
+	if l.repair != nil {
+		return
+	}
+	if l.identifier == nil && l.record.guessesFail() {
+		l.identifier = newIdentifier(l.basis, l.config.Seed)
+	}
+	if l.identifier != nil {
+		l.questions = l.identifier.questions(l.outputs)
+	}
+	if len(l.questions) == 0 {
+		l.fold()
 	}
 }
 
@@ -230,13 +242,13 @@ func (l *Learner) guess(t transition, output label) {
 }
 
 func (l *Learner) fold() {
-	l.folds++
+	l.record.folds++
 	if stuck := l.folder.fold(l.basis, l.prior); stuck != none {
 		l.repair = newRepair(&l.folder, l.basis, stuck)
 		return
 	}
 	l.h = l.folder.h
-	l.prior = newPrior(l.h)
+	l.prior = newPrior(l.h, l.guide)
 	l.refuted = false
 	l.changed()
 }

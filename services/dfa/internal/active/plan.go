@@ -19,19 +19,23 @@ const (
 
 // plan gives a system the most urgent work that no other system has.
 func (l *Learner) plan(s *system) {
-	if l.askAll(s, slices.Values(l.questions)) {
+	ask := l.askAll
+	if l.repair != nil {
+		ask = l.askFirst
+	}
+	if ask(s, slices.Values(l.questions)) {
 		return
 	}
 	// While other systems work on the questions, this one tests the last hypothesis,
 	// unless that would add to the doubts, or tests have been failing at once.
-	if len(l.doubts) > 0 || l.refuted && float64(l.tested.Inputs) < 2*leastStepsPerFold*float64(l.folds) {
+	if len(l.doubts) > 0 || l.refuted && float64(l.tested.Inputs) < 2*leastStepsPerFold*float64(l.record.folds) {
 		return
 	}
 	if l.refuted || !l.h.complete() {
 		l.test(s)
 		return
 	}
-	if l.askFirst(s, l.partial.disagreeing(l.h, l.tree, l.changes)) || l.askFirst(s, l.config.Hint.differences(l.h, l.tree, l.changes)) {
+	if l.askFirst(s, l.partial.disagreeing(l.h, l.tree, l.changes)) {
 		return
 	}
 	switch {
@@ -77,7 +81,7 @@ func (l *Learner) askAll(s *system, words iter.Seq[[]symbol]) bool {
 	return len(s.query.Steps) > 0
 }
 
-// askFirst is askAll for words of which each may well refute the hypothesis.
+// askFirst is askAll for words of which each may make the next needless.
 func (l *Learner) askFirst(s *system, words iter.Seq[[]symbol]) bool {
 	for word := range words {
 		if l.needs(word) {

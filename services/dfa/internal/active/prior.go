@@ -1,12 +1,13 @@
 package active
 
-// The weights of the prior, beside 1 that all states share. Each but the first
-// is for one other transition with the same output.
+// The weights of the prior, beside 1 that all states share. The "same" ones
+// are for each other transition that also has the same output.
 const (
 	selfLoopWeight   = 0.5
 	sameInputWeight  = 1.3
 	sameSourceWeight = 1
 	sameOutputWeight = 0.07
+	hintWeight       = 30 // for the hint's target
 	// A self-loop speaks for another self-loop, and by this share for its own state.
 	loopTargetShare = 0.2
 )
@@ -16,13 +17,14 @@ const (
 // error leads to the same state from anywhere, and an ignored input nowhere.
 type prior struct {
 	h       *hypothesis
+	guide   *guide
 	targets map[label][]float64 // by output and state: the transitions that enter it from another
 	loops   map[label]float64   // by output
 	scratch []float64
 }
 
-func newPrior(h *hypothesis) *prior {
-	p := &prior{h: h, targets: map[label][]float64{}, loops: map[label]float64{}}
+func newPrior(h *hypothesis, g *guide) *prior {
+	p := &prior{h: h, guide: g, targets: map[label][]float64{}, loops: map[label]float64{}}
 	for t, q := range h.next {
 		if q != none {
 			p.count(transition(t))
@@ -56,6 +58,9 @@ func (p *prior) weights(t transition, output label, states int) []float64 {
 	}
 	p.scratch = weights
 	weights[q] += selfLoopWeight + sameOutputWeight*p.loops[output]
+	if r := p.guide.target(t); r != none && int(r) < states {
+		weights[r] += hintWeight
+	}
 	for r, count := range p.targets[output] {
 		weights[r] += sameOutputWeight * count
 	}

@@ -12,14 +12,25 @@ import (
 	"slices"
 )
 
-// repair is the work on one fold that stuck.
+// foresight is how many questions a repair names at most. The first is needed.
+// The others probably will be, and are for further systems.
+const foresight = 6
+
+// repair is the attempt to make a state of one transition's frontier node.
 type repair struct {
 	tree       *tree
 	basis      *basis
-	partial    *hypothesis // the transitions that the fold had decided
 	stuck      transition
 	objections []objection // to the targets that are not apart yet
+	partial    *hypothesis // the transitions that the fold had decided
 	searching  bool
+}
+
+// objection is what speaks against one target for a transition.
+type objection struct {
+	target  state
+	witness []symbol // is thought to give other outputs after the transition than after the target
+	x, y    node     // where these outputs were observed, or none
 }
 
 func newRepair(f *folder, b *basis, stuck transition) *repair {
@@ -30,92 +41,79 @@ func newRepair(f *folder, b *basis, stuck transition) *repair {
 		}
 	}
 	weights := f.prior.weights(stuck, f.tree.output[f.child[stuck]], len(b.nodes))
-	slices.SortStableFunc(r.objections, func(a, b objection) int {
-		return cmp.Compare(weights[b.target], weights[a.target])
-	})
+	slices.SortStableFunc(r.objections, func(a, b objection) int { return cmp.Compare(weights[b.target], weights[a.target]) })
 	return r
 }
 
-// question returns the next word to ask, or false if it is time to fold again.
-func (r *repair) question() ([]symbol, bool) {
-	for ; len(r.objections) > 0 && !r.searching; r.objections = r.objections[1:] {
-		o := r.objections[0]
-		if r.tree.apart(r.basis.frontier(r.stuck), r.basis.nodes[o.target]) {
-			continue
-		}
-		for _, word := range [][]symbol{r.basis.through(r.stuck, o.witness), r.basis.from(o.target, o.witness)} {
-			if !r.tree.knows(word) {
-				return word, true
-			}
-		}
-		if o.x == none {
-			return nil, false
-		}
-		r.searching = true
-		r.partial.next[r.stuck] = o.target
-		break
-	}
+// questions returns the next words to ask, or none if it is time to fold again.
+func (r *repair) questions() (words [][]symbol) {
 	if r.searching {
 		return r.search(r.objections[0].x, r.objections[0].y)
 	}
-	r.basis.promote(r.stuck)
-	return nil, false
+	r.objections = slices.DeleteFunc(r.objections, func(o objection) bool {
+		return r.tree.apart(r.basis.frontier(r.stuck), r.basis.nodes[o.target])
+	})
+	if len(r.objections) == 0 {
+		r.basis.promote(r.stuck)
+		return nil
+	}
+	for _, o := range r.objections[:min(len(r.objections), foresight/2)] {
+		words = append(words, r.unknown(r.basis.through(r.stuck, o.witness), r.basis.from(o.target, o.witness))...)
+		if len(words) == 0 {
+			break
+		}
+	}
+	if first := r.objections[0]; len(words) == 0 && first.x != none {
+		r.searching = true
+		r.partial.next[r.stuck] = first.target
+		return r.search(first.x, first.y)
+	}
+	return words
 }
 
+func (r *repair) unknown(words ...[]symbol) [][]symbol { return slices.DeleteFunc(words, r.tree.knows) }
+
 // search takes two nodes with different outputs that the guesses join. It
-// returns the next word to ask until one guess is apart from its frontier node.
-func (r *repair) search(x, y node) ([]symbol, bool) {
-	for _, z := range []node{x, y} {
-		if word := r.tree.word(z); !r.tree.knows(word) {
-			return word, true
-		}
-	}
-	if !r.tree.differ(x, y) { // a wrong answer was outvoted
-		return nil, false
+// returns the next words to ask until one guess is apart from its frontier node.
+func (r *repair) search(x, y node) [][]symbol {
+	if words := r.unknown(r.tree.word(x), r.tree.word(y)); len(words) > 0 || !r.tree.differ(x, y) {
+		return words // a wrong answer is being outvoted, or has been
 	}
 	// Both words have the same last variant, so one of them differs from it.
-	word := r.tree.word(x)
-	path := r.path(word)
-	last := r.variant(word, path, len(path)-1)
-	if !r.tree.knows(last) {
-		return last, true
+	variant, high := r.variants(x)
+	other, otherHigh := r.variants(y)
+	if !r.tree.knows(variant(high)) {
+		return r.unknown(variant(high), variant(max(high-1, 0)), other(max(otherHigh-1, 0)))
 	}
-	end := r.tree.find(root, last)
+	end := r.tree.find(root, variant(high))
 	if !r.tree.differ(x, end) {
-		word = r.tree.word(y)
-		path = r.path(word)
+		variant, high = other, otherHigh
 	}
 	// The wrong guess is mostly near the end, so the steps start small.
-	low, high := 0, len(path)-1
+	low := 0
 	for step := 1; high-low > 1; step *= 2 {
 		middle := max(high-step, (low+high)/2)
-		probe := r.variant(word, path, middle)
-		if !r.tree.knows(probe) {
-			return probe, true
+		if !r.tree.knows(variant(middle)) {
+			earlier := max(middle-2*step, (low+middle)/2)
+			return r.unknown(variant(middle), variant(earlier), variant((middle+high)/2))
 		}
-		if r.tree.differ(r.tree.find(root, probe), end) {
+		if r.tree.differ(r.tree.find(root, variant(middle)), end) {
 			low = middle
 		} else {
 			high = middle
 		}
 	}
-	return nil, false
+	return nil
 }
 
-// path returns the states that the guesses pass before a word's last input, as far as they go.
-func (r *repair) path(word []symbol) []state {
-	path := []state{0}
-	for i, a := range word[:len(word)-1] {
-		q := r.partial.next[r.partial.at(path[i], a)]
-		if q == none {
-			break
-		}
+// variants returns what replaces the first i inputs of a node's word by the access
+// word of the state that the guesses lead to, and the greatest i. The last input stays.
+func (r *repair) variants(x node) (variant func(i int) []symbol, last int) {
+	word := r.tree.word(x)
+	var path []state
+	for i, q := 0, state(0); i < len(word) && q != none; i++ {
 		path = append(path, q)
+		q = r.partial.next[r.partial.at(q, word[i])]
 	}
-	return path
-}
-
-// variant replaces a word's first i inputs by the access word of the state that they reach.
-func (r *repair) variant(word []symbol, path []state, i int) []symbol {
-	return r.basis.from(path[i], word[i:])
+	return func(i int) []symbol { return r.basis.from(path[i], word[i:]) }, len(path) - 1
 }
