@@ -19,7 +19,7 @@ const unknown = automaton.None
 const (
 	rowWeight     = 32.0 // that of a state that is alike in every way
 	columnWeight  = 16.0 // likewise, of an input
-	commuteWeight = 1.0
+	commuteWeight = 2.0
 	outputWeight  = 1.0 // of all transitions with the same output
 	generalWeight = 2.0 // of all transitions, beside those with the same output
 	newStateOdds  = 0.1
