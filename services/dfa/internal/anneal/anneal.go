@@ -21,6 +21,7 @@ type Annealer struct {
 	rng    *rand.Rand
 	meter  *work.Meter
 	runner runner
+	fresh  *chain // the last run from one state
 }
 
 // New prepares a corpus for annealing.
@@ -32,40 +33,65 @@ func New(c *corpus.Corpus, seed uint64) *Annealer {
 // to be above a limit. A table within the limit becomes the current one.
 type scorer func(t *table.Table, limit float64) float64
 
-// anneal makes random moves at a constant temperature, in bits, until so many in a
-// row have not led to a better table. It returns the best, and its score.
-func (a *Annealer) anneal(start *table.Table, score scorer, temperature float64, patience int) (*table.Table, float64) {
-	current := new(table.Table).Set(start)
-	bits := score(current, math.Inf(1))
-	best := new(table.Table).Set(current)
-	least := bits
+// chain is one run, at a constant temperature. It can be stopped and continued.
+type chain struct {
+	score       scorer
+	temperature float64 // in bits
+	patience    int     // moves in a row without a better table that end the run
+	advised     bool
+
+	current, best *table.Table
+	bits, least   float64
+	moves         int
+	stalled       int
+	advice        []redirection
+}
+
+func (c *chain) start(t *table.Table) *chain {
+	c.current = new(table.Table).Set(t)
+	c.bits = c.score(c.current, math.Inf(1))
+	c.best = new(table.Table).Set(c.current)
+	c.least = c.bits
+	return c
+}
+
+func (c *chain) ended() bool { return c.stalled >= c.patience }
+
+// run continues a chain until it ends or the meter stops it, and returns its best table.
+func (a *Annealer) run(c *chain) *table.Table {
 	next := mover{Table: new(table.Table), rng: a.rng, corpus: a.corpus}
-	for stalled := 0; stalled < patience && a.meter.Spend(moveSteps(current)); stalled++ {
-		next.Set(current)
-		next.move()
-		for a.rng.IntN(4) == 0 {
-			next.move()
+	for ; !c.ended() && a.meter.Spend(moveSteps(c.current)); c.stalled++ {
+		c.moves++
+		if c.advised && c.moves%adviceEvery == 0 {
+			c.advice = a.advise(c.current)
+		}
+		next.Set(c.current)
+		if len(c.advice) > 0 {
+			next.follow(c.advice[0])
+			c.advice = c.advice[1:]
+		} else {
+			next.moveRandomly()
 		}
 		next.JoinClasses()
 		if next.dropUnreachable() {
 			next.JoinClasses()
 		}
-		if equal(next.Table, current) {
+		if equal(next.Table, c.current) {
 			continue
 		}
-		nextBits := score(next.Table, bits-temperature*math.Log(1-a.rng.Float64()))
-		if math.IsInf(nextBits, 1) {
+		bits := c.score(next.Table, c.bits-c.temperature*math.Log(1-a.rng.Float64()))
+		if math.IsInf(bits, 1) {
 			continue
 		}
-		current, next.Table = next.Table, current
-		bits = nextBits
-		if bits < least-1e-6 {
-			best.Set(current)
-			least = bits
-			stalled = 0
+		c.current, next.Table = next.Table, c.current
+		c.bits = bits
+		if bits < c.least-1e-6 {
+			c.best.Set(c.current)
+			c.least = bits
+			c.stalled = 0
 		}
 	}
-	return best.Minimal(), least
+	return c.best.Minimal()
 }
 
 // moveSteps is the work of copying, changing and describing a table.

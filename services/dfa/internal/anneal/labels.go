@@ -13,31 +13,42 @@ const (
 	// A table is dropped once it is behind by this many bits times the root of the words read.
 	margin = 0.12
 	// The hottest runs have a bit of temperature for so many words.
-	wordsPerDegree = 700
+	wordsPerDegree = 1500
+	// A state may pay only once others are there, so a run discounts the table's bits, down to this.
+	leastWeight = 0.35
 )
 
-// Fit anneals on the bits of the table, and of the labels given the states in which
-// the words end. It returns the best table and those bits. Without a start it
-// begins with one state, at a random temperature.
-func (a *Annealer) Fit(m *work.Meter, start *table.Table) (*table.Table, float64) {
+// Explore anneals a table of one state, at a random temperature, on the bits of the
+// table and of the labels given the states in which the words end. If the meter
+// stopped its last run, it continues that instead.
+func (a *Annealer) Explore(m *work.Meter) *table.Table {
 	a.meter = m
-	temperature := 1.5
-	if start == nil {
-		start = table.Constant(a.corpus.Symbols(), 0)
-		temperature = 1 + a.rng.Float64()*float64(len(a.corpus.Words))/wordsPerDegree
+	if a.fresh == nil || a.fresh.ended() {
+		temperature := 1 + a.rng.Float64()*float64(len(a.corpus.Words))/wordsPerDegree
+		a.fresh = a.labelChain(temperature, leastWeight+(1-leastWeight)*a.rng.Float64()).start(table.Constant(a.corpus.Symbols(), 0))
 	}
-	return a.anneal(start, a.labelScorer(), temperature, labelPatience)
+	return a.run(a.fresh)
+}
+
+// Polish anneals a table on the same bits as Explore, at a low temperature.
+func (a *Annealer) Polish(m *work.Meter, start *table.Table) *table.Table {
+	a.meter = m
+	return a.run(a.labelChain(1.5, 1).start(start))
+}
+
+func (a *Annealer) labelChain(temperature, weight float64) *chain {
+	return &chain{score: a.labelScorer(weight), temperature: temperature, patience: labelPatience, advised: true}
 }
 
 // labelScorer also gives each state the label of most of its words. It reads the
 // corpus in growing parts, and compares with the current table after each.
-func (a *Annealer) labelScorer() scorer {
+func (a *Annealer) labelScorer(weight float64) scorer {
 	parts := a.runner.parts
 	current := make([]float64, len(parts))
 	partial := make([]float64, len(parts))
 	outputs := a.corpus.Outputs
 	return func(t *table.Table, limit float64) float64 {
-		own := t.Bits(&a.corpus.Alphabet)
+		own := weight * t.Bits(&a.corpus.Alphabet)
 		if own > limit {
 			return math.Inf(1)
 		}

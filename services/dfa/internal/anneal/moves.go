@@ -26,7 +26,19 @@ var moves = slices.Concat(
 	},
 )
 
-func (m *mover) move() { moves[m.rng.IntN(len(moves))](m) }
+// moveRandomly makes one move, or sometimes several.
+func (m *mover) moveRandomly() {
+	for again := true; again; again = m.rng.IntN(4) == 0 {
+		moves[m.rng.IntN(len(moves))](m)
+	}
+}
+
+// follow makes an advised move, unless the table has lost its states or class since.
+func (m *mover) follow(r redirection) {
+	if r.class < len(m.Next) && int(max(r.from, r.to)) < m.States() {
+		m.Next[r.class][r.from] = r.to
+	}
+}
 
 func (m *mover) state() int32 { return m.rng.Int32N(int32(m.States())) }
 func (m *mover) label() uint8 { return uint8(m.rng.IntN(m.corpus.Outputs)) }

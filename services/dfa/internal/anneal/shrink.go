@@ -14,21 +14,19 @@ const (
 	refuters = 48
 )
 
-// Shrink anneals on the bits of the table and of the words given their labels, as
-// table.Shares counts them. That narrows a rare class to what was seen of it. It
-// returns the best table and those bits.
-func (a *Annealer) Shrink(m *work.Meter, start *table.Table) (*table.Table, float64) {
+// Shrink anneals on the bits of the table and of the words given their labels. That
+// narrows a rare class to what was seen of it.
+func (a *Annealer) Shrink(m *work.Meter, start *table.Table, shares *table.Shares) *table.Table {
 	a.meter = m
-	return a.anneal(start, a.wordScorer(), 1+2*a.rng.Float64(), wordPatience)
+	c := chain{score: a.wordScorer(shares), temperature: 1 + 2*a.rng.Float64(), patience: wordPatience}
+	return a.run(c.start(start))
 }
 
 // wordScorer moves a word that a table has wrong toward the front of the corpus, so
 // that most tables are dropped after a few words.
-func (a *Annealer) wordScorer() scorer {
+func (a *Annealer) wordScorer(shares *table.Shares) scorer {
 	c := a.corpus
 	order := corpus.Indices(len(c.Words))
-	lengths := table.NewLengths(c)
-	shares := table.NewShares(lengths)
 	errors := len(order) // of the current table
 	return func(t *table.Table, limit float64) float64 {
 		a.runner.load(t)
@@ -43,7 +41,7 @@ func (a *Annealer) wordScorer() scorer {
 			}
 		}
 		bits := t.Bits(&c.Alphabet) + shares.Measure(t)
-		a.meter.Spend(len(lengths) * (4 + t.States()*len(t.Next)/6))
+		a.meter.Spend(shares.Steps(t))
 		wrong = 0
 		for place := 0; place < len(order) && bits <= limit; place++ {
 			i := order[place]

@@ -18,29 +18,21 @@ const (
 	// A class that saves fewer bits a word is common enough for labels to show its bounds.
 	leastSaving = 1.5
 	maxDecoys   = 4000
-	// maxCells bounds states times length, the memory of drawing decoys.
-	maxCells = 1 << 22
 	// A round ends after so many steps without gain, and shrinking after so many rounds.
 	shrinkPatience, shrinkRounds = 8, 3
 )
 
-// Shrink narrows the rarest class of a tree that Tree returned. It ends the search.
-func (s *Search) Shrink(m *work.Meter, tree *Tree) *Tree {
+// Shrink narrows the rarest class of a tree that Tree returned. Run may not follow it.
+func (s *Search) Shrink(m *work.Meter, tree *Tree, shares *table.Shares) *Tree {
 	s.meter = m
-	shares := table.NewShares(table.NewLengths(s.corpus))
-	least := tree.Bits + shares.Bits(tree.Table, s.corpus)
+	least := tree.Bits + shares.Bits(tree.Table)
 	rare, saved := shares.Rarest()
 	if saved < leastSaving {
 		return tree
 	}
-	var lengths []int
-	for i, word := range s.corpus.Words {
-		if s.corpus.Labels[i] == rare && len(lengths) < maxDecoys {
-			lengths = append(lengths, len(word))
-		}
-	}
+	lengths := shares.Lengths(rare, maxDecoys)
 	var decoys [][]uint8
-	for failed := 0; failed < shrinkRounds && !s.spent() && tree.Table.States()*slices.Max(lengths) <= maxCells; failed++ {
+	for failed := 0; failed < shrinkRounds && !s.spent(); failed++ {
 		// Old decoys that the tree now rejects keep its patterns in place.
 		decoys = slices.DeleteFunc(decoys, func(word []uint8) bool { return tree.Table.Run(word) == rare })
 		s.rng.Shuffle(len(decoys), func(i, j int) { decoys[i], decoys[j] = decoys[j], decoys[i] })
@@ -70,8 +62,8 @@ func (s *Search) improve(shares *table.Shares, limit float64) (*Tree, float64) {
 		if tree == nil {
 			continue
 		}
-		s.work += 3 * int64(s.corpus.Length)
-		if bits := tree.Bits + shares.Bits(tree.Table, s.corpus); bits < limit-epsilon {
+		s.work += 3*int64(s.corpus.Length) + rowsPerStep*int64(shares.Steps(tree.Table))
+		if bits := tree.Bits + shares.Bits(tree.Table); bits < limit-epsilon {
 			return tree, bits
 		}
 	}

@@ -3,6 +3,8 @@
 package source
 
 import (
+	"math"
+
 	"github.com/conjecture-lab/conjecture/internal/work"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/automaton"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/classes"
@@ -27,8 +29,9 @@ type Job struct {
 // The default work is so many steps for each labelled word or each step of a trace, up to a limit.
 const (
 	stepsPerWord = 200_000
+	manyWords    = 700 // fewer get less each, so that a small sample is answered at once
 	stepsPerStep = 8000
-	mostSteps    = 600_000_000
+	mostSteps    = 800_000_000
 )
 
 // Work returns the steps that Run should get by default. It often needs far fewer.
@@ -36,7 +39,8 @@ func Work(examples *sample.Snapshot) int64 {
 	if examples.Kind() == automaton.Mealy || mealy.Long(examples) {
 		return min(stepsPerStep*int64(examples.Prefixes()), mostSteps)
 	}
-	return min(stepsPerWord*int64(examples.Len()), mostSteps)
+	words := float64(examples.Len())
+	return int64(min(stepsPerWord*words*min(math.Sqrt(words/manyWords), 1), mostSteps))
 }
 
 // Early reports whether the sources should run before state merging, which is

@@ -2,6 +2,7 @@ package source
 
 import (
 	"math"
+	"slices"
 
 	"github.com/conjecture-lab/conjecture/internal/parallel"
 	"github.com/conjecture-lab/conjecture/internal/work"
@@ -14,24 +15,44 @@ import (
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/table"
 )
 
+// The stages get these percentages of all the work. A round has two tasks.
+const (
+	checksumPercent    = 5
+	patternPercent     = 12
+	classPercent       = 10
+	roundPercent       = 5
+	treeShrinkPercent  = 30
+	tableShrinkPercent = 12
+)
+
+// These are shares of the bits in the labels.
+const (
+	convincing = 1.0 / 8 // a description that needs no rival
+	promising  = 1.0 / 2 // one that is worth shrinking
+	hopeless   = 0.97
+	progress   = 0.01 // what a round must gain for the search to go on
+)
+
 // wordSearch runs the sources for a sample of labelled words.
 type wordSearch struct {
 	Job
-	meter    *work.Meter
-	steps    int64 // in all
-	corpus   *corpus.Corpus
-	patterns *patterns.Search
-	annealer *anneal.Annealer
+	meter     *work.Meter
+	steps     int64 // in all
+	corpus    *corpus.Corpus
+	labelBits float64
+	patterns  *patterns.Search
+	annealers [2]*anneal.Annealer
 	// The best table so far, its bits with those of the labels, and whether it has them all right.
-	table *table.Table
-	bits  float64
-	exact bool
+	table    *table.Table
+	bits     float64
+	exact    bool
+	polished bool
 }
 
 func newWordSearch(m *work.Meter, job Job, c *corpus.Corpus) *wordSearch {
 	return &wordSearch{
-		Job: job, meter: m, steps: min(m.Left(), math.MaxInt64/100), corpus: c,
-		patterns: patterns.New(c, job.Seed), annealer: anneal.New(c, job.Seed), bits: math.Inf(1),
+		Job: job, meter: m, steps: min(m.Left(), math.MaxInt64/100), corpus: c, labelBits: c.LabelBits(), bits: math.Inf(1),
+		patterns: patterns.New(c, job.Seed), annealers: [2]*anneal.Annealer{anneal.New(c, job.Seed), anneal.New(c, job.Seed+1)},
 	}
 }
 
@@ -58,53 +79,87 @@ func (s *wordSearch) run() {
 	if !s.Strong {
 		s.search()
 	}
-	s.shrink()
+	if s.least() < hopeless*s.labelBits || s.exact {
+		s.offerBest()
+	}
 }
 
+// least returns the bits of the best tree or table, with those of the labels.
+func (s *wordSearch) least() float64 { return min(s.bits, s.patterns.Bits()) }
+
+// solved reports whether the best tree or table has every label right.
+func (s *wordSearch) solved() bool {
+	return s.exact && s.bits == s.least() || s.patterns.Settled() && s.patterns.Bits() == s.least()
+}
+
+func (s *wordSearch) convinced() bool { return s.solved() && s.least() < convincing*s.labelBits }
+
 func (s *wordSearch) search() {
-	s.spend("checksums", 5, func(m *work.Meter) { s.consider(checksum.Find(m, s.corpus)) })
-	s.spend("patterns", 15, s.patterns.Run)
-	if s.patterns.Settled() && s.patterns.Bits() < s.corpus.LabelBits()/8 {
+	s.spend("checksums", checksumPercent, func(m *work.Meter) { s.consider(checksum.Find(m, s.corpus)) })
+	if !s.convinced() {
+		s.spend("patterns", patternPercent, s.patterns.Run)
+	}
+	if s.convinced() {
 		return
 	}
-	for _, a := range mergeClasses(s.meter, s.Job, s.steps/10) {
+	for _, a := range mergeClasses(s.meter, s.Job, s.steps*classPercent/100) {
 		if !s.considerMachine(a) {
 			s.Offer(score.Candidate{Automaton: a})
 		}
 	}
-	for round := range 3 {
-		before := min(s.bits, s.patterns.Bits())
-		if s.patterns.Bits() < s.bits {
-			s.consider(s.patterns.Tree().Table)
+	treeGains := true
+	for idle := 0; idle < 3 && s.meter.Left() > s.reserve(); {
+		tree, table := s.patterns.Bits(), s.bits
+		s.round(!s.patterns.Settled() && (treeGains || tree < promising*s.labelBits))
+		treeGains = s.patterns.Bits() < tree-progress*s.labelBits
+		idle++
+		if treeGains || s.bits < table-progress*s.labelBits {
+			idle = 0
 		}
-		s.spend("patterns and local search", 5<<min(round, 1), s.patterns.Run, s.fit)
-		after := min(s.bits, s.patterns.Bits())
-		solved := s.exact && s.bits == after || s.patterns.Settled() && s.patterns.Bits() == after
-		if solved && after > before-1 || after > 0.95*s.corpus.LabelBits() {
+		if s.solved() && s.least() > min(tree, table)-1 || idle > 1 && s.least() > hopeless*s.labelBits || s.meter.Done() {
 			return
 		}
 	}
 }
 
-// fit anneals the best table, and new ones, in turn.
-func (s *wordSearch) fit(m *work.Meter) {
-	for run, stalled := 0, 0; !m.Done() && (!s.exact || stalled < 4); run++ {
-		var start *table.Table
-		if run%3 == 0 && s.table.States() <= anneal.MaxStates {
-			start = s.table
-		}
-		stalled++
-		if t, bits := s.annealer.Fit(m, start); bits < s.bits-1 {
-			s.keep(t, bits)
-			stalled = 0
-		}
+// reserve is the work to leave for shrinking.
+func (s *wordSearch) reserve() int64 {
+	if s.least() < promising*s.labelBits {
+		return s.steps * treeShrinkPercent / 100
 	}
+	return 0
 }
 
-func (s *wordSearch) keep(t *table.Table, bits float64) {
-	s.table = t
-	s.bits = bits
-	s.exact = t.Errors(s.corpus) == 0
+// round anneals on one core, and on another too unless that is for the patterns.
+func (s *wordSearch) round(withPatterns bool) {
+	if s.patterns.Bits() < min(s.bits, promising*s.labelBits) {
+		s.consider(s.patterns.Tree().Table)
+	}
+	var found [2][]*table.Table
+	annealing := func(i int, polish bool) func(*work.Meter) {
+		return func(m *work.Meter) {
+			if polish {
+				found[i] = append(found[i], s.annealers[i].Polish(m, s.table))
+			}
+			for runs := 0; !m.Done() && (runs < 2 || !s.exact); runs++ {
+				t := s.annealers[i].Explore(m)
+				found[i] = append(found[i], t)
+				if t.Errors(s.corpus) == 0 {
+					return
+				}
+			}
+		}
+	}
+	polish := !s.polished && s.bits < promising*s.labelBits && s.table.States() <= anneal.MaxStates
+	second := annealing(1, false)
+	if withPatterns {
+		second = s.patterns.Run
+	}
+	s.spend("local search", roundPercent, annealing(0, polish), second)
+	s.polished = s.polished || polish
+	for _, t := range slices.Concat(found[:]...) {
+		s.consider(t)
+	}
 }
 
 // consider keeps a table, which may be nil, if it is the best.
@@ -112,8 +167,12 @@ func (s *wordSearch) consider(t *table.Table) {
 	if t == nil {
 		return
 	}
-	if bits := t.Bits(&s.corpus.Alphabet) + t.LabelBits(s.corpus); bits < s.bits {
-		s.keep(t, bits)
+	s.meter.Spend(s.corpus.Length / 2)
+	if bits := t.Bits(&s.corpus.Alphabet) + t.LabelBits(s.corpus); bits < s.bits-1e-6 {
+		s.table = t
+		s.bits = bits
+		s.exact = t.Errors(s.corpus) == 0
+		s.polished = false
 	}
 }
 
@@ -122,39 +181,4 @@ func (s *wordSearch) considerMachine(a *automaton.Automaton) bool {
 	t := table.From(a, &s.corpus.Alphabet, anneal.MaxStates)
 	s.consider(t)
 	return t != nil
-}
-
-// shrink narrows the rarest class of the best tree and then of the best table, and offers both.
-func (s *wordSearch) shrink() {
-	shares := table.NewShares(table.NewLengths(s.corpus))
-	best := s.table
-	least := best.Bits(&s.corpus.Alphabet) + shares.Bits(best, s.corpus)
-	if !s.Strong && s.patterns.Bits() < min(2*s.bits, s.corpus.LabelBits()) {
-		tree := s.patterns.Tree()
-		s.spend("shrinking", 40, func(m *work.Meter) { tree = s.patterns.Shrink(m, tree) })
-		s.Offer(score.Candidate{
-			Automaton: tree.Table.Automaton(s.Sample, &s.corpus.Alphabet), Bits: tree.Bits,
-			Description: tree.Describe(&s.corpus.Alphabet, s.Sample.Outputs()),
-		})
-		if bits := min(tree.Bits, tree.Table.Bits(&s.corpus.Alphabet)) + shares.Bits(tree.Table, s.corpus); bits < least {
-			best = tree.Table
-			least = bits
-		}
-	}
-	if best.States() > anneal.MaxStates || min(s.bits, s.patterns.Bits()) > 0.95*s.corpus.LabelBits() {
-		return
-	}
-	start := best
-	s.spend("shrinking", 15, func(m *work.Meter) {
-		for failed := 0; failed < 2 && !m.Done(); failed++ {
-			if t, bits := s.annealer.Shrink(m, best); bits < least-1 {
-				best = t
-				least = bits
-				failed = -1
-			}
-		}
-	})
-	if best != start || best == s.table {
-		s.Offer(score.Candidate{Automaton: best.Automaton(s.Sample, &s.corpus.Alphabet), Bits: best.Bits(&s.corpus.Alphabet)})
-	}
 }

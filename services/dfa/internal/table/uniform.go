@@ -15,38 +15,38 @@ import (
 // leastShare stands in for the share of a label that no word of some length has.
 const leastShare = 1e-300
 
-// Lengths counts a corpus's words by length and label.
-type Lengths [][]int
+// maxCells bounds states times length, the memory of drawing words.
+const maxCells = 1 << 22
 
-// NewLengths counts the words. A length that no word has is nil.
-func NewLengths(c *corpus.Corpus) (lengths Lengths) {
-	for i, word := range c.Words {
-		for len(lengths) <= len(word) {
-			lengths = append(lengths, nil)
-		}
-		if lengths[len(word)] == nil {
-			lengths[len(word)] = make([]int, c.Outputs)
-		}
-		lengths[len(word)][c.Labels[i]]++
-	}
-	return lengths
-}
-
-// Shares holds the log2 of the share that each label has of all words of a length.
+// Shares measures the share that each label has of all words of a length.
 type Shares struct {
-	lengths     Lengths
-	Log         [][]float64 // by length and label; nil where Lengths is
+	// Weight multiplies the bits that the words save. It is 1 at first.
+	Weight      float64
+	corpus      *corpus.Corpus
+	lengths     [][]int     // the corpus's words, by length and label; nil for a length without any
+	log         [][]float64 // the log2 of each share, likewise
 	mass, after []float64
 }
 
 // NewShares returns room for the shares at a corpus's lengths.
-func NewShares(lengths Lengths) *Shares {
-	s := &Shares{lengths: lengths, Log: make([][]float64, len(lengths))}
-	for length, counts := range lengths {
-		s.Log[length] = make([]float64, len(counts))
+func NewShares(c *corpus.Corpus) *Shares {
+	s := &Shares{Weight: 1, corpus: c}
+	for i, word := range c.Words {
+		for len(s.lengths) <= len(word) {
+			s.lengths = append(s.lengths, nil)
+			s.log = append(s.log, nil)
+		}
+		if s.lengths[len(word)] == nil {
+			s.lengths[len(word)] = make([]int, c.Outputs)
+			s.log[len(word)] = make([]float64, c.Outputs)
+		}
+		s.lengths[len(word)][c.Labels[i]]++
 	}
 	return s
 }
+
+// Steps is the work of measuring a table.
+func (s *Shares) Steps(t *Table) int { return len(s.lengths) * (4 + t.States()*len(t.Next)/6) }
 
 // Measure computes the shares under a table. It returns the bits of the words
 // given their lengths and labels, less their bits given their lengths alone. That
@@ -58,7 +58,7 @@ func (s *Shares) Measure(t *Table) (bits float64) {
 	mass[0] = 1
 	for length, counts := range s.lengths {
 		if counts != nil {
-			shares := s.Log[length]
+			shares := s.log[length]
 			clear(shares)
 			for q, m := range mass {
 				shares[t.Labels[q]] += m
@@ -78,17 +78,18 @@ func (s *Shares) Measure(t *Table) (bits float64) {
 	}
 	s.mass = mass
 	s.after = after
-	return bits
+	return s.Weight * bits
 }
 
 // Wrong returns what a word adds to Measure's bits if the table gives it another
 // label, beyond the cost of naming it: it forgoes the saving of its own class.
 func (s *Shares) Wrong(length int, label, given uint8) float64 {
-	return max(0, s.Log[length][given]-s.Log[length][label])
+	return s.Weight * max(0, s.log[length][given]-s.log[length][label])
 }
 
 // Bits is Measure with the cost of the words that the table has wrong.
-func (s *Shares) Bits(t *Table, c *corpus.Corpus) float64 {
+func (s *Shares) Bits(t *Table) float64 {
+	c := s.corpus
 	bits := s.Measure(t)
 	for i, word := range c.Words {
 		if given := t.Run(word); given != c.Labels[i] {
@@ -104,7 +105,7 @@ func (s *Shares) Rarest() (rarest uint8, saved float64) {
 	var bits, words [corpus.MaxLabels]float64
 	for length, counts := range s.lengths {
 		for label, count := range counts {
-			bits[label] -= float64(count) * s.Log[length][label]
+			bits[label] -= float64(count) * s.log[length][label]
 			words[label] += float64(count)
 		}
 	}
@@ -117,6 +118,59 @@ func (s *Shares) Rarest() (rarest uint8, saved float64) {
 	return rarest, saved
 }
 
+// Lengths returns those of at most so many words that have a label.
+func (s *Shares) Lengths(label uint8, most int) (lengths []int) {
+	for i, word := range s.corpus.Words {
+		if s.corpus.Labels[i] == label && len(lengths) < most {
+			lengths = append(lengths, len(word))
+		}
+	}
+	return lengths
+}
+
+// Misfit says how far the words of a table's rarest label are from uniform: by how
+// many bits a word, beyond chance, their transitions differ from those of drawn words.
+func (s *Shares) Misfit(t *Table, rng *rand.Rand) float64 {
+	const words = 1000
+	s.Measure(t)
+	label, _ := s.Rarest()
+	var actual [][]uint8
+	for i, word := range s.corpus.Words {
+		if s.corpus.Labels[i] == label && len(actual) < words {
+			actual = append(actual, word)
+		}
+	}
+	drawn := t.Draw(rng, label, s.Lengths(label, words))
+	if len(drawn) == 0 {
+		return 0
+	}
+	ours, theirs, both := t.uses(actual), t.uses(drawn), t.uses(slices.Concat(actual, drawn))
+	bits := 0.0
+	for q := range both {
+		bits += corpus.Information(both[q]) - corpus.Information(ours[q]) - corpus.Information(theirs[q])
+		for _, n := range both[q] {
+			bits -= float64(min(n, 1)) // chance gives less than a bit for each transition in use
+		}
+	}
+	return bits / float64(len(drawn))
+}
+
+// uses counts how often some words take each transition, by state and class.
+func (t *Table) uses(words [][]uint8) [][]int {
+	uses := make([][]int, t.States())
+	for q := range uses {
+		uses[q] = make([]int, len(t.Next))
+	}
+	for _, word := range words {
+		q := int32(0)
+		for _, symbol := range word {
+			uses[q][t.Class[symbol]]++
+			q = t.Step(q, int(symbol))
+		}
+	}
+	return uses
+}
+
 // classWeights returns each class's share of the alphabet.
 func (t *Table) classWeights() []float64 {
 	weights := make([]float64, len(t.Next))
@@ -127,8 +181,12 @@ func (t *Table) classWeights() []float64 {
 }
 
 // Draw returns words of the given lengths, each uniform among those that have a
-// label. It leaves out the lengths at which there is none.
+// label. It leaves out the lengths at which there is none, and returns nothing if
+// the table and the lengths are too large.
 func (t *Table) Draw(rng *rand.Rand, label uint8, lengths []int) (words [][]uint8) {
+	if len(lengths) == 0 || t.States()*slices.Max(lengths) > maxCells {
+		return nil
+	}
 	weights := t.classWeights()
 	members := make([][]uint8, len(t.Next))
 	for symbol, class := range t.Class {

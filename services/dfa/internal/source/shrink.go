@@ -1,0 +1,79 @@
+package source
+
+import (
+	"math/rand/v2"
+
+	"github.com/conjecture-lab/conjecture/internal/work"
+	"github.com/conjecture-lab/conjecture/services/dfa/internal/anneal"
+	"github.com/conjecture-lab/conjecture/services/dfa/internal/patterns"
+	"github.com/conjecture-lab/conjecture/services/dfa/internal/score"
+	"github.com/conjecture-lab/conjecture/services/dfa/internal/table"
+)
+
+// Shrinking takes the words of a label for uniform. Words that people wrote are not,
+// and it would then spell out their habits, such as the lengths of names. So if they
+// are further than so many bits a word from uniform, they count as only so many words.
+const mostMisfit, habitWords = 0.3, 100
+
+// description is a table, and perhaps the tree that it is compiled from.
+type description struct {
+	table *table.Table
+	tree  *patterns.Tree
+	own   float64 // the shorter of their bits
+	bits  float64 // with those of the words and labels
+}
+
+func (s *wordSearch) describe(t *table.Table, tree *patterns.Tree, shares *table.Shares) description {
+	d := description{table: t, tree: tree, own: t.Bits(&s.corpus.Alphabet)}
+	if tree != nil {
+		d.own = min(d.own, tree.Bits)
+	}
+	d.bits = d.own + shares.Bits(t)
+	return d
+}
+
+// offerBest shrinks the best tree and table, and offers the better one.
+func (s *wordSearch) offerBest() {
+	var tree *patterns.Tree
+	if !s.Strong && s.patterns.Bits() < 3*s.bits {
+		tree = s.patterns.Tree()
+	}
+	shares := table.NewShares(s.corpus)
+	best := s.shrink(tree, shares)
+	shrunk := best.table != s.table && (tree == nil || best.tree != tree)
+	if words := len(s.corpus.Words); words > habitWords && shrunk && shares.Misfit(best.table, rand.New(rand.NewPCG(s.Seed, 0))) > mostMisfit {
+		shares.Weight = habitWords / float64(words)
+		best = s.shrink(tree, shares)
+	}
+	c := score.Candidate{Automaton: best.table.Automaton(s.Sample, &s.corpus.Alphabet), Bits: best.own}
+	if best.tree != nil {
+		c.Description = best.tree.Describe(&s.corpus.Alphabet, s.Sample.Outputs())
+	}
+	s.Offer(c)
+}
+
+// shrink narrows the rarest class of a tree, which may be nil, and then that of the best table.
+func (s *wordSearch) shrink(tree *patterns.Tree, shares *table.Shares) description {
+	worthwhile := s.least() < promising*s.labelBits || s.solved()
+	best := s.describe(s.table, nil, shares)
+	if tree != nil {
+		if worthwhile {
+			s.spend("shrinking", treeShrinkPercent, func(m *work.Meter) { tree = s.patterns.Shrink(m, tree, shares) })
+		}
+		if d := s.describe(tree.Table, tree, shares); d.bits < best.bits+1e-6 {
+			best = d
+		}
+	}
+	if !worthwhile || best.table.States() > anneal.MaxStates {
+		return best
+	}
+	s.spend("shrinking", tableShrinkPercent, func(m *work.Meter) {
+		for failed := 0; failed < 2 && !m.Done(); failed++ {
+			if d := s.describe(s.annealers[0].Shrink(m, best.table, shares), nil, shares); d.bits < best.bits-1 {
+				best = d
+				failed = -1
+			}
+		}
+	})
+	return best
+}
