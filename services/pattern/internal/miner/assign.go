@@ -38,13 +38,14 @@ func (l *learner) assign(exact bool) *Result {
 	}
 }
 
-// contest matches the witnesses. A template whose strict variables keep out a line that nothing else matches loses them.
+// contest matches the witnesses. A template whose strict variables keep out a line that nothing else matches is relaxed.
 func (l *learner) contest() contest {
 	patterns := l.distinctPatterns()
 	c := contest{append(patterns, l.options.Pinned...), index.New(patterns), make([]int, len(l.samples))}
 	var (
-		values []pattern.Span
-		texts  *index.Index
+		values    []pattern.Span
+		texts     *index.Index
+		tooStrict = map[int]bool{}
 	)
 	for i, s := range l.samples {
 		if !l.meter.Spend(len(s.witness)) {
@@ -61,10 +62,13 @@ func (l *learner) contest() contest {
 				texts = index.New(pattern.Texts(patterns))
 			}
 			closest, _ := texts.Match(s.witness, nil)
-			l.templates[closest] = l.templates[closest].loosened()
+			tooStrict[closest] = true
 		}
 	}
-	if texts != nil {
+	for i := range tooStrict {
+		l.templates[i] = l.templates[i].relaxed()
+	}
+	if len(tooStrict) > 0 {
 		return l.contest()
 	}
 	return c

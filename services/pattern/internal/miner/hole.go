@@ -4,6 +4,7 @@ package miner
 
 import (
 	"iter"
+	"slices"
 
 	"github.com/conjecture-lab/conjecture/services/pattern/internal/miner/english"
 )
@@ -159,11 +160,15 @@ func (x *lexicon) settingEnd(tokens []token, start int) (end int) {
 	if x.at(tokens, end).text == "=" {
 		return start // it is the next key
 	}
-	return max(x.closing(tokens, end)+1, end)
+	closing := max(x.closing(tokens, end)+1, end)
+	if slices.ContainsFunc(tokens[end:closing], func(t token) bool { return x.entries[t.id].role&english.Reporting != 0 }) {
+		return start // the object holds the record's message
+	}
+	return closing
 }
 
 func (x *lexicon) isWholeSetting(tokens []token, place span) bool {
-	return place.end == x.closing(tokens, place.start-1) || place.end <= x.settingEnd(tokens, place.start)
+	return place.end == x.closing(tokens, place.start-1) && x.settingEnd(tokens, place.start-1) > place.end || place.end <= x.settingEnd(tokens, place.start)
 }
 
 // singleHoles yields each place in which alone a message could differ from

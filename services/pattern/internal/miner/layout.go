@@ -6,6 +6,7 @@
 package miner
 
 import (
+	"cmp"
 	"maps"
 	"regexp"
 	"slices"
@@ -101,13 +102,13 @@ func extend(group []*head) {
 // apply advances the lines for which a rule holds, given whether enough lines can follow it.
 func apply(rule func(*head) reading, group []*head, isColumn bool) (taken, left []*head) {
 	readings := make([]reading, len(group))
-	needed, following := likely, map[string]bool{}
+	needed, following := likely, map[[2]string]bool{}
 	for i, h := range group {
 		readings[i] = rule(h)
 		if readings[i].confidence == impossible || needed == possible {
 			continue
 		}
-		following[h.firstWord(h.read+readings[i].fields)] = true
+		following[h.outerWords(h.read+readings[i].fields-1)] = true
 		if len(following) >= diverse || readings[i].confidence == certain {
 			needed = possible
 		}
@@ -126,14 +127,15 @@ func apply(rule func(*head) reading, group []*head, isColumn bool) (taken, left 
 	return taken, left
 }
 
-// firstWord returns the first field from one on that has small letters and no digit, by which messages are told apart.
-func (h *head) firstWord(from int) string {
-	for i := from; h.field(i).typ != 0; i++ {
-		if text := h.text(i); !hasDigit(text) && (text != strings.ToUpper(text) || classAt(text, 0) == high) {
-			return text
+// outerWords returns the first and the last word after a field, by which messages are told apart.
+// A word here has no digit, and is not all capitals.
+func (h *head) outerWords(field int) (words [2]string) {
+	for word := range strings.FieldsSeq(h.line[h.field(field).next:min(len(h.line), longestValue)]) {
+		if _, lower, _ := letterCases(word); (lower > 0 || classes[word[0]] == high) && !hasDigit(word) {
+			words = [2]string{cmp.Or(words[0], word), word}
 		}
 	}
-	return ""
+	return words
 }
 
 func linesOf(group []*head) (lines uint64) {
@@ -440,7 +442,8 @@ func (x *lexicon) header(h *head, tokens []token) ([]token, int) {
 	return x.appendSeparator(tokens, h.line[at:end]), end
 }
 
-// appendSeparator appends a constant for each mark of a text, and one space for each run of padding that has any.
+// appendSeparator appends a constant for each mark of a text, and one space for each run of
+// padding that has any, unless that only aligns a value with the mark that bounds it.
 func (x *lexicon) appendSeparator(tokens []token, text string) []token {
 	var padded flags
 	for at := 0; at < len(text); {
@@ -451,7 +454,7 @@ func (x *lexicon) appendSeparator(tokens []token, text string) []token {
 		case end == at:
 			end++
 			t = x.constant(text[at:end], markKind)
-		case kept < at || at == 0 && len(tokens) == 0:
+		case kept < at || at == 0 && len(tokens) == 0, strings.HasSuffix(text[:at], "["), at == 0 && strings.IndexAny(text[end:], ":|]") == 0:
 			padded = paddedBefore
 			at = end
 			continue

@@ -6,7 +6,7 @@
 package miner
 
 import (
-	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"unicode"
@@ -45,10 +45,24 @@ func matcher(expression string) func(string, int) int {
 	return func(text string, at int) int { return compiled().End(text, at) }
 }
 
-// realTime is what tells a time from other numbers: a clock or a year, after no number that is not a date.
-var realTime = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(?:\d{4}|\d{6}|\d{8}) |^(?:\D|\d+\S|\d+ \D).*\b(?:19|20)\d\d\b|^(?:19|20)\d\d\D|^(?:\d\d?:\d\d|(?:\D|\d+[^\d ]|\d+ \D).*\d:\d\d)(?:\D|$)`)
-})
+// isRealTime tells a time from the other numbers that its type allows: it has a
+// clock or a year, and begins with no number that cannot be a date.
+func isRealTime(text string) bool {
+	first, _ := skip(text, 0, digit)
+	if first > 0 && classAt(text, first) == space && classAt(text, first+1) == digit && !slices.Contains([]int{4, 6, 8}, first) {
+		return false
+	}
+	for at := 0; at < len(text); at++ {
+		end, _ := skip(text, at, digit)
+		minutes, _ := skip(text, end+1, digit)
+		isClock := end > at && end-at <= 2 && strings.HasPrefix(text[end:], ":") && (minutes-end == len(":04") || strings.Count(text, ":") > 1)
+		if isClock || end-at == len("2006") && (text[at:at+2] == "19" || text[at:at+2] == "20") {
+			return true
+		}
+		at = end
+	}
+	return false
+}
 
 // timeEnd returns where the time that starts at an offset ends, or -1.
 func timeEnd(text string, at int) int {
@@ -56,7 +70,7 @@ func timeEnd(text string, at int) int {
 	if last := strings.LastIndexByte(text[at:max(end, at)], ' '); last > 0 && classAt(text, end)&alnum != 0 {
 		end = pattern.Time.End(text[:at+last], at) // what looked like its zone begins a word
 	}
-	if end < 0 || !realTime().MatchString(text[at:end]) {
+	if end < 0 || !isRealTime(text[at:end]) {
 		return -1
 	}
 	return end
@@ -65,7 +79,7 @@ func timeEnd(text string, at int) int {
 func matchHasDigit(line string, match span) bool { return hasDigit(line[match.start:match.end]) }
 
 func isNoClosingTag(line string, match span) bool {
-	return !strings.HasSuffix(line[:match.start], "<") || !only(line[match.start+1:match.end], letter)
+	return !strings.HasSuffix(line[:match.start], "<") || strings.Contains(line[match.start+1:match.end], "/")
 }
 
 // isNoKey is false of a function's name, a key, and the part of a program that reports.
@@ -167,10 +181,11 @@ func (l *lexer) lex(s *sample, from int, read func(at int) int) []token {
 		}
 		at = end
 	}
-	if n := len(l.tokens); l.colour && n > 0 {
-		l.tokens[n-1].flags |= paddedAfter
-	} else if l.colour {
-		l.tokens = append(l.tokens, blank)
+	if !only(l.line[from:], space) && !slices.ContainsFunc(l.tokens, func(t token) bool { return l.entries[t.id].kind != spaceKind }) {
+		return append(l.tokens[:0], blank) // there is nothing but colour
+	}
+	if l.colour {
+		l.tokens[len(l.tokens)-1].flags |= paddedAfter
 	}
 	return l.tokens
 }

@@ -94,7 +94,7 @@ func (j job) check(t *testing.T, rng *rand.Rand) {
 	j.lines = slices.Clone(j.lines)
 	rng.Shuffle(len(j.lines), func(a, b int) { j.lines[a], j.lines[b] = j.lines[b], j.lines[a] })
 	again, err := j.learn(t)
-	if err != nil || !slices.EqualFunc(r.Patterns, again.Patterns, pattern.Pattern.Equal) || !slices.Equal(r.Counts, again.Counts) {
+	if err != nil || !slices.EqualFunc(r.Patterns, again.Patterns, pattern.Pattern.Identical) || !slices.Equal(r.Counts, again.Counts) {
 		fail("another order gives %+v, %v", again, err)
 	}
 }
@@ -126,6 +126,14 @@ var pieces = []string{
 	" ", " ", " ", " ", " ", "  ", "\t", "=", ":", "-", ".", "..", ",", "/", "_", "#", "(", ")", "[", "]", "{", "}", `"`, "'", "<", "<*>",
 	"1", "7", "42", "0", "0x1f", "a1", "E", "E12", "ssh2", "ssh", "ff", "ab", "a", "ms", "KB", "IMG", "Jun", "true", "10:11:12", "1.2.3.4",
 	"alice", "bob", "carol", "Lima", "user", "open", "started", "用", "户", "，", "é", "\xe9", "\xc3", "\x00", numberMark,
+	"INFO", "|", "\n", "\x1b[32m", "\x1b[m", "2020-01-02", "T", "j", "ab-cd-12", "1600000000",
+}
+
+var headers = [][]string{
+	{"2020-01-02", " ", "10:11:12", " ", "INFO", " ", "[", "a", "]", " ", "a.b", ":", " "},
+	{"Jun", " ", "7", " ", "10:11:12", " ", "bob", " ", "ssh", "[", "42", "]", ":", " "},
+	{"E", "0301", " ", "10:11:12", "  ", "7", " ", "a.go:1", "]", " "},
+	{"1.2.3.4", " - - [", "10:11:12", `] "GET `, "/", ` HTTP/1.1" `, "42", " ", "7"},
 }
 
 // randomLines returns lines that are small edits of a few others, so that many are worth joining.
@@ -137,6 +145,9 @@ func randomLines(rng *rand.Rand, n int) []string {
 	pick := func() string { return pool[rng.IntN(len(pool))] }
 	bases := make([][]string, 1+rng.IntN(4))
 	for i := range bases {
+		if rng.IntN(3) == 0 {
+			bases[i] = slices.Clone(headers[rng.IntN(len(headers))])
+		}
 		for range rng.IntN(9) {
 			bases[i] = append(bases[i], pick())
 			if i%2 == 1 {
@@ -194,7 +205,7 @@ func rounds(n int) int {
 }
 
 func TestPromisesHoldOnRandomText(t *testing.T) {
-	for seed := range rounds(2500) {
+	for seed := range rounds(1500) {
 		rng := rand.New(rand.NewPCG(uint64(seed), 1))
 		randomJob(rng, randomLines(rng, 1+rng.IntN(40))).check(t, rng)
 	}

@@ -14,12 +14,15 @@ import (
 // learned pattern that matches the witness matches all those lines. Text that
 // happens to hold a mark is merely taken to vary.
 const (
-	numberMark = "907856341"  // for digits
-	codeMark   = "3418j56907" // for letters and digits
+	numberMark = "907856341"                       // for digits
+	codeMark   = "3418" + privateUse + "56907"     // for letters and digits
+	lineMark   = "3418\x1b" + privateUse + "56907" // for anything: no type takes an escape
+	// privateUse is a character that only the types which take any word take.
+	privateUse = "\U0010fdfd"
 )
 
 func hasMark(text string) bool {
-	return len(text) >= len(numberMark) && (strings.Contains(text, numberMark) || strings.Contains(text, codeMark))
+	return len(text) >= len(numberMark) && (strings.Contains(text, numberMark) || strings.Contains(text, privateUse))
 }
 
 const (
@@ -102,7 +105,10 @@ func (s *summary) sample(scratch *skeleton) sample {
 		}
 	}
 	out.witness = out.with(func(each slot) string {
-		if each.isCode {
+		switch {
+		case s.grain == everything:
+			return lineMark
+		case each.isCode:
 			return codeMark
 		}
 		return numberMark

@@ -38,6 +38,23 @@ func (l *learner) template(layout int32, m *message) (t template) {
 	return t
 }
 
+// relaxed returns a template that matches more. A strict id or address becomes a word, or else no variable stays strict.
+func (t template) relaxed() template {
+	isNarrow := func(each token) bool {
+		return each.is(strict) && (each.typ == pattern.ID || each.typ == pattern.Address)
+	}
+	if !slices.ContainsFunc(t, isNarrow) {
+		return t.loosened()
+	}
+	t = slices.Clone(t)
+	for i := range t {
+		if isNarrow(t[i]) {
+			t[i].typ = pattern.Word
+		}
+	}
+	return t
+}
+
 // loosened returns the template without strict variables, whose language is that of its text.
 func (t template) loosened() (out template) {
 	for _, each := range t {
@@ -179,10 +196,10 @@ func withDistinctNames(variables []pattern.Variable) []pattern.Variable {
 // clearOfMarks makes each variable take in the tokens beside it that could match part of a witness's mark.
 func (x *lexicon) clearOfMarks(t template) template {
 	out := make(template, 0, len(t))
-	for i, each := range t {
+	for _, each := range t {
 		text := x.entries[each.id].text
-		isInsideMark := text == "j" && x.at(t, i+1).kind == variableKind
-		if x.at(out, len(out)-1).kind == variableKind && (classAt(text, 0) == digit || isInsideMark) {
+		isInMark := text == "\x1b" || strings.Contains(text, privateUse)
+		if isInMark || x.at(out, len(out)-1).kind == variableKind && classAt(text, 0) == digit {
 			each = anyText
 		}
 		for each.isVariable() {

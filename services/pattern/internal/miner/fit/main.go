@@ -31,6 +31,8 @@ const (
 type scorer struct {
 	systems []*logscore.System
 	known   map[miner.Weights][]logscore.Scores
+	// Most moves leave most systems' patterns as they were, and so their scores.
+	byPatterns map[string]logscore.Scores
 }
 
 func main() {
@@ -40,7 +42,7 @@ func main() {
 	if err != nil || len(systems) < 2 {
 		log.Fatal("give two or more systems: ", err)
 	}
-	s := scorer{systems, map[miner.Weights][]logscore.Scores{}}
+	s := scorer{systems, map[miner.Weights][]logscore.Scores{}, map[string]logscore.Scores{}}
 	all := s.fit(-1)
 	fmt.Println("weights", all)
 	var raw, others []logscore.Scores
@@ -49,7 +51,7 @@ func main() {
 		if *leaveOut {
 			weights = s.fit(i)
 		}
-		scores := s.scores(weights)[i]
+		scores := score(system, &weights)
 		fmt.Printf("%-16s %v\n", system.Name, scores)
 		if system.Raw {
 			raw = append(raw, scores)
@@ -89,31 +91,45 @@ func (s *scorer) merit(weights miner.Weights, leftOut int) (mean float64) {
 }
 
 func (s *scorer) scores(weights miner.Weights) []logscore.Scores {
-	if s.known[weights] == nil {
-		for _, system := range s.systems {
-			scores, err := system.Score(learner(&weights))
-			if err != nil {
-				log.Fatal(err)
-			}
-			s.known[weights] = append(s.known[weights], scores)
+	if s.known[weights] != nil {
+		return s.known[weights]
+	}
+	for _, system := range s.systems {
+		key := fmt.Sprint(system.Name, learn(system.Lines, &weights).Patterns)
+		if s.byPatterns[key] == nil {
+			s.byPatterns[key] = score(system, &weights)
 		}
+		s.known[weights] = append(s.known[weights], s.byPatterns[key])
 	}
 	return s.known[weights]
 }
 
+func score(system *logscore.System, weights *miner.Weights) logscore.Scores {
+	scores, err := system.Score(learner(weights))
+	if err != nil {
+		log.Fatal(err)
+	}
+	return scores
+}
+
+func learn(lines []string, weights *miner.Weights) *miner.Result {
+	m, err := miner.New(miner.Options{Weights: weights})
+	if err != nil {
+		log.Fatal(err)
+	}
+	for _, line := range lines {
+		m.Add(line)
+	}
+	result, err := m.Snapshot().Learn(context.Background())
+	if err != nil {
+		log.Fatal(err)
+	}
+	return result
+}
+
 func learner(weights *miner.Weights) logscore.Learner {
 	return func(learned, matched []string) ([]logscore.Match, error) {
-		m, err := miner.New(miner.Options{Weights: weights})
-		if err != nil {
-			return nil, err
-		}
-		for _, line := range learned {
-			m.Add(line)
-		}
-		result, err := m.Snapshot().Learn(context.Background())
-		if err != nil {
-			return nil, err
-		}
+		result := learn(learned, weights)
 		patterns := index.New(result.Patterns)
 		matches := make([]logscore.Match, len(matched))
 		for i, line := range matched {
