@@ -75,7 +75,13 @@ func (l *patternLearn) run(cmd *cobra.Command, paths []string) error {
 	if err := l.configure(cmd, paths); err != nil {
 		return err
 	}
-	l.text.Hint = func(message string) { l.Notef("%s", message) }
+	hinted := map[string]bool{} // a study has a file read more than once
+	l.text.Hint = func(message string) {
+		if !hinted[message] {
+			hinted[message] = true
+			l.Notef("%s", message)
+		}
+	}
 	if l.config.Support != 0 {
 		l.text.OnID = func(place text.Place, id string) { l.ids.Store(place.String(), id) }
 	}

@@ -38,7 +38,7 @@ func (l *learner) assign(exact bool) *Result {
 	}
 }
 
-// contest matches the witnesses. A template whose strict variables keep out a line that nothing else matches is relaxed.
+// contest matches the witnesses. A template whose strict variables keep out a line that nothing else matches loses them.
 func (l *learner) contest() contest {
 	patterns := l.distinctPatterns()
 	c := contest{append(patterns, l.options.Pinned...), index.New(patterns), make([]int, len(l.samples))}
@@ -66,7 +66,7 @@ func (l *learner) contest() contest {
 		}
 	}
 	for i := range tooStrict {
-		l.templates[i] = l.templates[i].relaxed()
+		l.templates[i] = l.templates[i].loosened()
 	}
 	if len(tooStrict) > 0 {
 		return l.contest()

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/conjecture-lab/conjecture/services/pattern/internal/miner/english"
+	"github.com/conjecture-lab/conjecture/services/pattern/internal/pattern"
 )
 
 const (
@@ -154,6 +155,9 @@ func (l *learner) generalise(members []member) (joined message) {
 			}
 			if len(f.tokens) == 1 {
 				fillings += int(f.tokens[0].fillings)
+			}
+			if isVariable(f.tokens) && (f.tokens[0].typ == pattern.Address || f.tokens[0].typ == pattern.Path) {
+				v.typ = f.tokens[0].typ // the others are names of the same things
 			}
 		}
 		v.fillings = uint8(min(fillings, math.MaxUint8))

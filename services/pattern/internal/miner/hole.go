@@ -77,6 +77,9 @@ func (x *lexicon) quantityEnd(tokens []token, start int) (end int) {
 func (x *lexicon) repeatsEnd(tokens []token, start int) (end int) {
 	const longestGroup = 40
 	end = start
+	if !isOneOf(x.at(tokens, start), " ", ",") {
+		return end
+	}
 	for size := 2; size <= min(start, longestGroup) && end == start; size++ {
 		group := tokens[start-size : start]
 		for end+size <= len(tokens) && sameIDs(group, tokens[end:end+size]) && x.has(group, variableKind) {

@@ -25,7 +25,10 @@ func (l *learner) template(layout int32, m *message) (t template) {
 		each.flags &^= paddedBefore | paddedAfter
 		if i >= len(header) && isBare && each.isVariable() && each.fillings == 0 && !each.is(optional) {
 			each.flags |= strict
-			each.typ = max(each.typ, pattern.Word)
+			// An id's or an address's type could take some codes of a slot, and not others.
+			if each.typ == pattern.Text || each.typ == pattern.ID || each.typ == pattern.Address {
+				each.typ = pattern.Word
+			}
 		}
 		if padding&paddedBefore != 0 {
 			t = push(t, blank)
@@ -33,23 +36,6 @@ func (l *learner) template(layout int32, m *message) (t template) {
 		t = push(t, each)
 		if padding&paddedAfter != 0 {
 			t = push(t, blank)
-		}
-	}
-	return t
-}
-
-// relaxed returns a template that matches more. A strict id or address becomes a word, or else no variable stays strict.
-func (t template) relaxed() template {
-	isNarrow := func(each token) bool {
-		return each.is(strict) && (each.typ == pattern.ID || each.typ == pattern.Address)
-	}
-	if !slices.ContainsFunc(t, isNarrow) {
-		return t.loosened()
-	}
-	t = slices.Clone(t)
-	for i := range t {
-		if isNarrow(t[i]) {
-			t[i].typ = pattern.Word
 		}
 	}
 	return t
