@@ -24,6 +24,7 @@ unix_socket_dir =
 auth_type = any
 pool_mode = transaction
 default_pool_size = 2
+max_client_conn = 1000
 server_login_retry = 1
 `
 
