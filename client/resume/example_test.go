@@ -20,7 +20,7 @@ func readLines(in *files.Input, emit func(*patternv1.Examples) error) error {
 }
 
 // addLogs adds to a study what it does not hold yet of some logs.
-func addLogs(ctx context.Context, c *client.Client, name string, paths ...string) (reports []resume.Report, err error) {
+func addLogs(ctx context.Context, c *client.Client, name string, read resume.Read[*patternv1.Examples], paths ...string) (reports []resume.Report, err error) {
 	stream, err := c.Patterns().Learn(ctx, nil, client.PatternOptions{Study: name})
 	if err != nil {
 		return nil, err
@@ -36,7 +36,7 @@ func addLogs(ctx context.Context, c *client.Client, name string, paths ...string
 			return nil, err
 		}
 		defer in.Close()
-		report, err := study.Add(ctx, resume.File[*patternv1.Examples]{Input: in, Read: readLines})
+		report, err := study.Add(ctx, resume.File[*patternv1.Examples]{Input: in, Read: read})
 		if err != nil {
 			return nil, err
 		}
@@ -64,13 +64,13 @@ func Example() {
 		if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
 			log.Fatal(err)
 		}
-		reports, err := addLogs(context.Background(), services.Client, "jobs", path)
+		reports, err := addLogs(context.Background(), services.Client, "jobs", readLines, path)
 		if err != nil {
 			log.Fatal(err)
 		}
-		fmt.Printf("%+v\n", reports[0])
+		fmt.Printf("added %d, skipped %d, replaced %d\n", reports[0].Added, reports[0].Skipped, reports[0].Replaced)
 	}
 	// Output:
-	// {Added:2 Skipped:0 LeftOut:0 Replaced:0}
-	// {Added:2 Skipped:1 LeftOut:0 Replaced:1}
+	// added 2, skipped 0, replaced 0
+	// added 2, skipped 1, replaced 1
 }

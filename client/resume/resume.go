@@ -68,6 +68,8 @@ type Report struct {
 	LeftOut int // how many of those it has refused or retracted
 	// Replaced counts the stored examples that the file no longer has.
 	Replaced int
+	// Unfinished says why a last line that is still being written cannot be read yet.
+	Unfinished error
 }
 
 // Study is what a study holds, by source. It takes eight bytes for each example.
@@ -138,7 +140,7 @@ func (s *Study[E]) Add(ctx context.Context, file File[E]) (Report, error) {
 		return Report{}, err
 	}
 	var to *source
-	if len(s.sources) > 0 {
+	if len(s.sources) > 0 || f.beingWritten {
 		if err := s.scan(ctx, f, file.Input, file.Scan); err != nil {
 			return Report{}, err
 		}
@@ -167,7 +169,7 @@ func (s *Study[E]) send(ctx context.Context, f *scan, file File[E], to *source) 
 		to = s.newSource(file.Input.Name)
 	}
 	held, gone := to.match(f.hashes)
-	report := Report{Replaced: len(gone)}
+	report := Report{Replaced: len(gone), Unfinished: f.unfinished}
 	if err := s.replace(ctx, to, gone); err != nil {
 		return report, err
 	}

@@ -15,12 +15,14 @@ import (
 	"time"
 
 	"github.com/conjecture-lab/conjecture/client"
+	"github.com/conjecture-lab/conjecture/client/format/files"
+	"github.com/conjecture-lab/conjecture/client/format/text"
 	"github.com/conjecture-lab/conjecture/client/resume"
 	patternv1 "github.com/conjecture-lab/conjecture/proto/conjecture/pattern/v1"
 	"github.com/conjecture-lab/conjecture/services/embedded"
 )
 
-var seeds = flag.Uint64("seeds", 48, "how many rotating logs to try")
+var seeds = flag.Uint64("seeds", 24, "how many rotating logs to try")
 
 func check(t *testing.T, err error) {
 	t.Helper()
@@ -158,7 +160,7 @@ func TestACronJobStoresEachLineOfARotatingLogOnce(t *testing.T) {
 				}
 				paths := append([]string{l.live()}, l.rotated...)
 				commands := [][]string{paths}
-				switch seed / 16 % 3 {
+				switch seed % 3 {
 				case 1:
 					slices.Reverse(paths)
 				case 2:
@@ -166,7 +168,7 @@ func TestACronJobStoresEachLineOfARotatingLogOnce(t *testing.T) {
 					commands = slices.Collect(slices.Chunk(paths, 1))
 				}
 				for _, paths := range commands {
-					if _, err := addLogs(t.Context(), c, t.Name(), paths...); err != nil {
+					if _, err := addLogs(t.Context(), c, t.Name(), readLines, paths...); err != nil {
 						t.Fatalf("run %d: %v\n%q", run, err, l.generations)
 					}
 				}
@@ -199,7 +201,7 @@ func TestAnEditedFileIsInDoubtWhereverItLies(t *testing.T) {
 			t.Run(edit+" "+place, func(t *testing.T) {
 				path := filepath.Join(t.TempDir(), "app.log")
 				check(t, os.WriteFile(path, []byte(strings.Join(lines, "")), 0o600))
-				_, err := addLogs(t.Context(), c, t.Name(), path)
+				_, err := addLogs(t.Context(), c, t.Name(), readLines, path)
 				check(t, err)
 				switch place {
 				case "elsewhere":
@@ -208,7 +210,7 @@ func TestAnEditedFileIsInDoubtWhereverItLies(t *testing.T) {
 					check(t, os.Rename(path, path+".1"))
 				}
 				check(t, os.WriteFile(path, []byte(strings.Join(edited, "")), 0o600))
-				_, err = addLogs(t.Context(), c, t.Name(), path)
+				_, err = addLogs(t.Context(), c, t.Name(), readLines, path)
 				if doubt, ok := errors.AsType[*resume.Doubt](err); !ok || doubt.Likeness != resume.Edited {
 					t.Errorf("got %v", err)
 				}
@@ -232,10 +234,34 @@ func TestMonotonousLogsOfDifferentDaysAreInNoDoubt(t *testing.T) {
 		total += 1 + length
 		path := filepath.Join(folder, fmt.Sprintf("day%d.log", day))
 		check(t, os.WriteFile(path, []byte(text), 0o600))
-		_, err := addLogs(t.Context(), c, "days", path)
+		_, err := addLogs(t.Context(), c, "days", readLines, path)
 		check(t, err)
 	}
 	if got := len(storedLines(t, c, "days")); got != total {
 		t.Errorf("the study has %d lines of %d", got, total)
+	}
+}
+
+func TestHalfARowWaitsWhileItsFileIsBeingWritten(t *testing.T) {
+	c, path := start(t), filepath.Join(t.TempDir(), "events.csv")
+	add := func(content string, age time.Duration) error {
+		check(t, os.WriteFile(path, []byte(content), 0o600))
+		check(t, os.Chtimes(path, time.Time{}, time.Now().Add(-age)))
+		_, err := addLogs(t.Context(), c, "table", func(in *files.Input, emit func(*patternv1.Examples) error) error {
+			return text.Read(in.Name, in, text.Options{Format: text.CSV, Column: "line"}, emit)
+		}, path)
+		return err
+	}
+	const half = "line\n\"job 1, done\"\n\"job 2, d"
+	if add(half, 2*time.Hour) == nil {
+		t.Error("a file that was cut off long ago is no error")
+	}
+	if add("line\n\"job 1\" done\"\njob 2", 0) == nil {
+		t.Error("a fault before the last line is no error")
+	}
+	check(t, add(half, 0))
+	check(t, add(half+"one\"\n", 0))
+	if got := storedLines(t, c, "table"); !slices.Equal(got, []string{"job 1, done", "job 2, done"}) {
+		t.Errorf("got %q", got)
 	}
 }

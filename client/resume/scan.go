@@ -5,6 +5,7 @@ package resume
 // earlier examples: finish a half-written line, or add an event to an old trace.
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"io"
@@ -12,6 +13,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"github.com/cespare/xxhash/v2"
 	"github.com/djherbis/times"
@@ -20,19 +22,26 @@ import (
 	commonv1 "github.com/conjecture-lab/conjecture/proto/conjecture/common/v1"
 )
 
-const unlimited = math.MaxInt64
+const (
+	unlimited = math.MaxInt64
+	// A file that has not changed for writingTime is taken to be complete.
+	writingTime = time.Hour
+)
 
 // scan is a file on disk, as it was when it was read.
 type scan struct {
 	path     string // absolute
 	identity string
 	info     os.FileInfo
+	// beingWritten says that it has changed lately, and has no last line end.
+	beingWritten bool
 
-	compared  bool
-	size      uint64 // of the text
-	hashes    []uint64
-	checksums map[uint64]uint64 // of the text's beginnings, by size
-	continues map[*source]bool
+	compared   bool
+	unfinished error  // why its last line was left out
+	size       uint64 // of the text
+	hashes     []uint64
+	checksums  map[uint64]uint64 // of the text's beginnings, by size
+	continues  map[*source]bool
 }
 
 // describe returns a file on disk that has not been compared yet.
@@ -46,6 +55,9 @@ func describe(in *files.Input) (*scan, error) {
 		return nil, err
 	}
 	f := &scan{path: validText(path), info: info, continues: map[*source]bool{}}
+	var last [1]byte
+	_, err = in.OnDisk().ReadAt(last[:], info.Size()-1)
+	f.beingWritten = err == nil && last[0] != '\n' && time.Since(info.ModTime()) < writingTime
 	// An inode alone is no identity, since the next new file often gets that of a deleted one.
 	if stamps, err := times.StatFile(in.OnDisk()); err == nil && stamps.HasBirthTime() {
 		f.identity = fmt.Sprintf("%d@%d", inode(info), stamps.BirthTime().UnixNano())
@@ -57,6 +69,21 @@ func describe(in *files.Input) (*scan, error) {
 func (s *Study[E]) scan(ctx context.Context, f *scan, in *files.Input, read Read[E]) error {
 	text := newDigest(in, unlimited, s.sources)
 	hashes, err := s.readHashes(ctx, in.With(text), read)
+	if err != nil && f.beingWritten {
+		// If all but the last line can be read, that line is not finished yet.
+		f.unfinished = err
+		if _, err := io.Copy(io.Discard, text); err != nil || text.wholeLines == 0 {
+			return f.unfinished
+		}
+		if err := in.Rewind(); err != nil {
+			return err
+		}
+		text = newDigest(in, text.wholeLines, s.sources)
+		hashes, err = s.readHashes(ctx, in.With(text), read)
+		if err != nil {
+			return f.unfinished
+		}
+	}
 	if err != nil {
 		return err
 	}
@@ -96,9 +123,10 @@ func beginsWith(checksums map[uint64]uint64, stored *source) bool {
 
 // digest passes a text on, and sums it up as it goes.
 type digest struct {
-	text io.Reader
-	sum  *xxhash.Digest
-	size uint64
+	text       io.Reader
+	sum        *xxhash.Digest
+	size       uint64
+	wholeLines uint64 // the size up to the last line end
 	// checksums get the sum at each of the sizes, which are in order.
 	sizes     []uint64
 	checksums map[uint64]uint64
@@ -131,6 +159,9 @@ func (d *digest) Read(p []byte) (int, error) {
 
 func (d *digest) add(text []byte) {
 	_, _ = d.sum.Write(text) // never fails
+	if end := bytes.LastIndexByte(text, '\n'); end >= 0 {
+		d.wholeLines = d.size + uint64(end) + 1
+	}
 	d.size += uint64(len(text))
 }
 

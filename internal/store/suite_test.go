@@ -3,11 +3,13 @@ package store
 import (
 	"cmp"
 	"context"
+	"database/sql"
 	"fmt"
 	"slices"
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/conjecture-lab/conjecture/internal/fault"
 )
@@ -23,6 +25,8 @@ func runSuite(t *testing.T, location func(*testing.T) string) {
 		"old conjectures are dropped":             testHistory,
 		"attempts count in any order, and twice":  testAttempts,
 		"queues can start at once":                testConcurrentQueues,
+		"a summary takes the place of batches":    testRetention,
+		"a store of version 1 migrates":           testVersion1,
 		"damage is reported":                      testDamage,
 		"a newer schema is refused untouched":     testNewerSchema,
 		"an older schema is migrated, or kept":    testMigration,
@@ -288,4 +292,47 @@ func testConcurrentOpen(t *testing.T, location string) {
 func remove(ctx context.Context, s *Store, name string) error {
 	remains, err := s.Delete(ctx, name)
 	return cmp.Or(err, remains)
+}
+
+func testRetention(t *testing.T, location string) {
+	ctx, s := t.Context(), open(t, location)
+	w := claim(t, s, "a", Claimant{})
+	for _, data := range []string{"1-10", "11-20", "21-30"} {
+		check(t, w.AppendBatch(ctx, []byte(data), 10, 0))
+	}
+	for retention, want := range map[Retention]uint64{{}: 0, {Examples: 40}: 0, {Examples: 15, Age: time.Hour}: 15, {Examples: 15, Age: time.Nanosecond}: 30} {
+		check(t, s.SetRetention(ctx, &w.Study, retention))
+		if got, err := w.Expired(ctx); got != want || err != nil || get(t, s, "a").Retention != retention {
+			t.Errorf("%+v: %d have expired, want %d: %v", retention, got, want, err)
+		}
+	}
+	check(t, w.AppendSummary(ctx, []byte("to 5"), 5))
+	check(t, w.AppendSummary(ctx, []byte("to 15"), 15))
+	study := get(t, s, "a")
+	summary, err := s.Summary(ctx, study)
+	check(t, err)
+	if got := batches(t, s, study, 0); len(got) != 2 || string(summary) != "to 15" || study.Dropped != 15 || study.Examples != 30 {
+		t.Errorf("%+v has %q and the summary %q", study, got, summary)
+	}
+}
+
+func testVersion1(t *testing.T, location string) {
+	ctx, all := t.Context(), migrations
+	defer func() { migrations = all }()
+	migrations = all[:1]
+	old := open(t, location)
+	check(t, old.Create(ctx, "a", "dfa", []byte("config")))
+	var study Study
+	check(t, old.query(ctx, `SELECT id FROM conjecture_studies`, nil, func(rows *sql.Rows) error { return rows.Scan(&study.ID) }))
+	w, err := old.Claim(ctx, &study, Claimant{})
+	check(t, err)
+	check(t, w.AppendBatch(ctx, []byte("kept"), 3, 0))
+	check(t, old.Close())
+
+	migrations = all
+	s := open(t, location)
+	migrated := get(t, s, "a")
+	if migrated.Examples != 3 || migrated.Retention != (Retention{}) || len(batches(t, s, migrated, 0)) != 1 {
+		t.Errorf("got %+v", migrated)
+	}
 }

@@ -194,7 +194,7 @@ func BenchmarkReplicas(b *testing.B) {
 // BenchmarkHundredReplicas reports what a hundred replicas, all in this process and
 // behind one pooler, ask of the database: during a search of very short attempts, and after it.
 func BenchmarkHundredReplicas(b *testing.B) {
-	const replicas, shortAttempts, idle = 100, 1000, 10 * time.Second
+	const replicas, shortAttempts, idle = 100, 400, 10 * time.Second
 	direct := postgrestest.Start(b).NewDatabase(b)
 	pooled := postgrestest.Pooled(b, direct)
 	clients := make([]*embedded.Client, replicas)

@@ -165,6 +165,11 @@ func (f *Feed[E, C]) noteReport(in *files.Input, report resume.Report) {
 		}
 		f.progress.Aside(func() { f.app.Notef("%s", note) })
 	}
+	if report.Unfinished != nil {
+		f.progress.Aside(func() {
+			f.app.Notef("A last line without a line end is left until it is finished: %v", report.Unfinished)
+		})
+	}
 	if report.Replaced > 0 {
 		f.progress.Aside(func() {
 			f.app.Notef("%s: replacing %s that the file no longer has", in.Name, app.Counted(report.Replaced, "stored example"))
