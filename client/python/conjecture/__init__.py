@@ -19,7 +19,7 @@ from ._model import Model
 from ._monitor import TraceVerdict
 from ._order import Order
 from ._results import Comparison, Cost, Evaluation, Example, OrderVerdict, SampleReport, Testing, Transition, Trust
-from ._studies import StoredExample, Study, StudyInfo
+from ._studies import Search, StoredExample, Study, StudyInfo
 from ._systems import System
 from ._templates import Inclusion, Templates
 
@@ -58,6 +58,7 @@ __all__ = [
     "Order",
     "OrderVerdict",
     "SampleReport",
+    "Search",
     "ServerError",
     "StoredExample",
     "Study",

@@ -7,10 +7,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from . import _lines, _words
-from ._call import Outage
+from ._call import Outage, logger
 from ._connection import STUDY, Connection, Remote
-from ._errors import Unavailable
+from ._errors import ServerError, Unavailable
 from ._model import Model
+from ._progress import Progress, ProgressOption
 from ._results import enum_word
 from ._templates import Templates
 from .common.v1 import study_pb2
@@ -18,6 +19,16 @@ from .dfa.v1 import conjecture_pb2 as dfa_conjecture_pb2
 from .dfa.v1 import examples_pb2 as dfa_examples_pb2
 from .pattern.v1 import conjecture_pb2 as pattern_conjecture_pb2
 from .pattern.v1 import examples_pb2 as pattern_examples_pb2
+
+
+@dataclass(frozen=True)
+class Search:
+    """`state` is "running", "finished", "cancelled", "outdated" or "failed". Of the attempts, `needed` matter."""
+
+    state: str
+    done: int
+    needed: int
+    best_seed: int | None
 
 
 @dataclass(frozen=True)
@@ -31,11 +42,16 @@ class StudyInfo:
     retracted: int
     revision: int
     updated: datetime.datetime
+    search: Search | None
 
     @staticmethod
     def of(s: study_pb2.Study) -> StudyInfo:
         updated = s.update_time.ToDatetime(datetime.timezone.utc)
-        return StudyInfo(s.name, s.service, s.examples, s.refused, s.retracted, s.revision, updated)
+        search = None
+        if s.HasField("search"):
+            best_seed = s.search.best_seed if s.search.best_revision else None
+            search = Search(enum_word(s.search, "state"), s.search.done, s.search.needed, best_seed)
+        return StudyInfo(s.name, s.service, s.examples, s.refused, s.retracted, s.revision, updated, search)
 
 
 @dataclass(frozen=True)
@@ -83,18 +99,52 @@ class Study(Remote):
 
     def watch(self) -> Iterator[Model | Templates]:
         """Yield the newest conjecture, and each later one. It waits for a study that does not exist yet."""
-        request = study_pb2.WatchStudyRequest(name=self.name, wait=True)
+        for response in self._changes(wait=True):
+            if (model := self._model(response.snapshot)) is not None:
+                yield model
+
+    def _changes(self, wait: bool) -> Iterator[study_pb2.WatchStudyResponse]:
+        request = study_pb2.WatchStudyRequest(name=self.name, wait=wait)
         outage = Outage()
         while True:
             try:
                 for response in self._connection.responses(STUDY + "WatchStudy", request, study_pb2.WatchStudyResponse):
                     outage.end()
                     request.after_revision = response.study.revision
-                    if (model := self._model(response.snapshot)) is not None:
-                        yield model
+                    yield response
                 return
             except Unavailable as error:
                 outage.wait(error)
+
+    def start_search(self, *, attempts: int = 0, work: int = 0, seed: int = 0) -> StudyInfo:
+        """Queue attempts at a better automaton, which every server on the store takes up, and return."""
+        request = study_pb2.StartSearchRequest(name=self.name, attempts=attempts, work=work, seed=seed)
+        return StudyInfo.of(self._connection.ask(STUDY + "StartSearch", request, study_pb2.StartSearchResponse).study)
+
+    def search(self, *, attempts: int = 0, work: int = 0, seed: int = 0, progress: ProgressOption = True) -> Model:
+        """Start a search and wait for its result. After Ctrl-C it goes on, until `cancel_search`."""
+        self.start_search(attempts=attempts, work=work, seed=seed)
+        with Progress(progress, "searching") as shown:
+            for response in self._changes(wait=False):
+                search = response.study.search
+                if search.state != study_pb2.SEARCH_STATE_RUNNING:
+                    break
+                shown.show(search.done / search.needed, f"{search.done} of {search.needed} attempts done")
+        model = self.model(search.best_revision)
+        if search.state != study_pb2.SEARCH_STATE_FINISHED or not isinstance(model, Model):
+            raise ServerError(f"the search is {enum_word(search, 'state')}. {search.failure}".strip())
+        return model
+
+    def cancel_search(self) -> StudyInfo:
+        request = study_pb2.CancelSearchRequest(name=self.name)
+        return StudyInfo.of(self._connection.ask(STUDY + "CancelSearch", request, study_pb2.CancelSearchResponse).study)
+
+    def keep(self, *, lines: int = 0, age: datetime.timedelta | None = None) -> StudyInfo:
+        """Keep only a log's last lines, or its recent ones, and drop the others for good. With neither, keep all."""
+        request = study_pb2.SetRetentionRequest(name=self.name, retention=study_pb2.Retention(examples=lines))
+        if age is not None:
+            request.retention.age.FromTimedelta(age)
+        return StudyInfo.of(self._connection.ask(STUDY + "SetRetention", request, study_pb2.SetRetentionResponse).study)
 
     def examples(self, *, all: bool = False) -> Iterator[StoredExample]:
         """Yield the examples that count or, with `all`, the refused and retracted ones too."""
@@ -112,7 +162,9 @@ class Study(Remote):
 
     def delete(self) -> None:
         request = study_pb2.DeleteStudyRequest(name=self.name)
-        self._connection.ask(STUDY + "DeleteStudy", request, study_pb2.DeleteStudyResponse)
+        answer = self._connection.ask(STUDY + "DeleteStudy", request, study_pb2.DeleteStudyResponse)
+        if answer.warning:
+            logger.warning("%s", answer.warning)
 
 
 def _unpack(run: study_pb2.ExportStudyResponse) -> Iterator[tuple[tuple[str, ...] | str, bool | tuple[str, ...]]]:

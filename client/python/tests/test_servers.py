@@ -64,6 +64,18 @@ def test_studies(tmp_path):
         assert [each.name for each in conjecture.studies()] == ["log"]
 
 
+def test_search_and_retention(tmp_path):
+    with conjecture.connect(store=tmp_path / "s.db"):
+        labels = {format(n, "b"): n % 3 == 0 for n in range(100)}
+        conjecture.learn(labels, study="thirds", algorithm="edsm")
+        assert conjecture.study("thirds").search(attempts=2, work=20).evaluate(labels).accuracy == 1
+        assert conjecture.study("thirds").cancel_search().search.state == "finished"
+        conjecture.mine((f"job {n} started" for n in range(50_000)), study="log")
+        conjecture.study("log").keep(lines=10)
+        assert len(list(conjecture.study("log").examples())) < 50_000
+        assert conjecture.mine(study="log")[0].count == 50_000
+
+
 def test_a_study_resumes_after_the_server_is_killed(serve):
     server = serve()
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"iter"
 	"os"
+	"sync"
 
 	"github.com/spf13/cobra"
 
@@ -24,6 +25,8 @@ type patternDiff struct {
 
 func diffCommand(a *app.App) *cobra.Command {
 	d := &patternDiff{App: a}
+	var once sync.Once // each log is read twice
+	d.text.Hint = func(message string) { once.Do(func() { d.Notef("%s", message) }) }
 	cmd := &cobra.Command{
 		Use:   "diff OLD NEW",
 		Short: "List the events that are new, gone, or changed in rate",

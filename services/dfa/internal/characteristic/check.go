@@ -177,7 +177,7 @@ func (c *checker) findUnseparated(ctx context.Context) error {
 			if err := ctx.Err(); err != nil {
 				return err
 			}
-			if u.state != v.state && !c.separated(c.nodes[u], c.nodes[v], c.target.Kind != automaton.Mealy) {
+			if u.state != v.state && !c.tree.Separated(c.nodes[u], c.nodes[v]) {
 				c.note(Gap{Lack: Unseparated, Word: v.key.Word, Other: u.key.Word}, c.separators.between(u.state, v.state), v, u)
 			}
 		}
@@ -192,21 +192,4 @@ func (c *checker) hasAllSuffixes(x *prefix) bool {
 		}
 	}
 	return true
-}
-
-// separated reports whether some suffix leads from two nodes to different labels.
-// The empty one does not count in a Mealy sample, where it labels the way in.
-func (c *checker) separated(m, n merge.Node, emptyCounts bool) bool {
-	if m == 0 || n == 0 {
-		return false
-	}
-	if emptyCounts && differ(c.tree.Label(m), c.tree.Label(n)) {
-		return true
-	}
-	for child := range c.tree.Children(n) {
-		if c.separated(c.tree.Child(m, child.Symbol).Node, child.Node, true) {
-			return true
-		}
-	}
-	return false
 }

@@ -15,6 +15,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/conjecture-lab/conjecture/internal/budget"
 	"github.com/conjecture-lab/conjecture/internal/fault"
 	"github.com/conjecture-lab/conjecture/internal/work"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/automaton"
@@ -62,6 +63,7 @@ type learner struct {
 	rng       *rand.Rand
 	others    []int32 // the blocks, which Random shuffles as it goes
 	preferred []int32
+	reserved  int64 // bytes that the process has granted
 }
 
 // Learn runs Algorithm 1 on an acceptor's sample without contradictions.
@@ -139,10 +141,15 @@ func (l *learner) sortPrefixes(bound *order.Bound) []tree {
 
 // checkMemory refuses to go on past the limit.
 func (l *learner) checkMemory() error {
-	if l.MaxBytes > 0 && int64(len(l.nodes))*nodeBytes+int64(l.size+len(l.trial.arrivals))*arrivalBytes > l.MaxBytes {
+	bytes := int64(len(l.nodes))*nodeBytes + int64(l.size+len(l.trial.arrivals))*arrivalBytes
+	if l.MaxBytes > 0 && bytes > l.MaxBytes {
 		return fault.Limitf("rpni-quotient needs more than %d MiB for this sample (--max-stream-memory); rpni needs far less", l.MaxBytes>>20)
 	}
-	return nil
+	if bytes <= l.reserved {
+		return nil
+	}
+	l.reserved = bytes + bytes/4
+	return budget.Need(l.meter.Context(), 2*l.reserved) // slices grow by copying
 }
 
 // takeUp is one round of Algorithm 1.
