@@ -21,7 +21,7 @@ import (
 
 var (
 	binary    = flag.String("conjecture", "", "the program to measure (default: build it)")
-	generator = flag.String("generator", "", "the command that writes a random problem")
+	generator = flag.String("generator", problem.Generator, "the command that writes a random problem")
 	sizes     = flag.String("random", "20:5000 32:5000 50:5000", "random problems, as STATES:STRINGS")
 	firstSeed = flag.Int("seed", 1, "the seed of the first random problem, and of StaMinA's split and flips")
 	count     = flag.Int("count", 10, "random problems of each size")
@@ -61,15 +61,12 @@ func main() {
 }
 
 func run(ctx context.Context, scratch string) (err error) {
-	if *generator == "" && *stamina == "" {
-		return errors.New("give -generator or -stamina")
-	}
 	b := bench{scratch: scratch}
 	b.conjecture, err = harness.Conjecture(ctx, *binary, scratch)
 	if err != nil {
 		return err
 	}
-	if *generator != "" {
+	if *stamina == "" {
 		for size := range strings.FieldsSeq(*sizes) {
 			states, words, _ := strings.Cut(size, ":")
 			title := fmt.Sprintf("Accuracy, %s states and %s strings", states, words)
@@ -77,8 +74,6 @@ func run(ctx context.Context, scratch string) (err error) {
 				return err
 			}
 		}
-	}
-	if *stamina == "" {
 		return nil
 	}
 	files, err := problem.Files(*stamina)

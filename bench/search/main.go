@@ -1,5 +1,4 @@
-// Search measures how little data `conjecture dfa learn` needs, whole process,
-// and how well it judges its own results.
+// Search measures how little data `conjecture dfa learn` needs, whole process.
 //
 // The generator is called with STATES STRINGS SEED PREFIX. It writes PREFIX.train
 // and PREFIX.test in Abbadingo's format, and prints the target's size.
@@ -21,8 +20,8 @@ import (
 
 var (
 	binary    = flag.String("conjecture", "", "the program to measure (default: build it)")
-	generator = flag.String("generator", "", "the command that writes a random problem")
-	sizes     = flag.String("random", "64:1521 128:7553 128:4382", "random problems, as STATES:STRINGS")
+	generator = flag.String("generator", problem.Generator, "the command that writes a random problem")
+	sizes     = flag.String("random", "", "random problems, as STATES:STRINGS, such as \"64:1521 128:4382\"")
 	firstSeed = flag.Int("seed", 1, "the seed of the first random problem, and of StaMinA's split")
 	count     = flag.Int("count", 20, "random problems of each size")
 	stamina   = flag.String("stamina", "", "a directory with StaMinA's training sets, as N.train")
@@ -37,17 +36,12 @@ const solvedAccuracy = 0.99
 
 type bench struct {
 	conjecture, scratch string
-	trials              []trial
 }
 
 // trial is what one learner made of one problem.
 type trial struct {
 	cost  harness.Result
 	Model struct{ States int }
-	Trust struct {
-		Level    string
-		Accuracy float64
-	}
 	problem.Scores // on the test set
 }
 
@@ -57,8 +51,8 @@ func main() {
 }
 
 func run(ctx context.Context, scratch string) (err error) {
-	if *generator == "" && *stamina == "" && *abbadingo == "" {
-		return errors.New("give -generator, -stamina or -abbadingo")
+	if *sizes == "" && *stamina == "" && *abbadingo == "" {
+		return errors.New("give -random, -stamina or -abbadingo")
 	}
 	b := &bench{scratch: scratch}
 	b.conjecture, err = harness.Conjecture(ctx, *binary, scratch)
@@ -68,7 +62,7 @@ func run(ctx context.Context, scratch string) (err error) {
 	for _, part := range []struct {
 		source string
 		run    func(context.Context) error
-	}{{*generator, b.random}, {*stamina, b.software}, {*abbadingo, b.competition}} {
+	}{{*sizes, b.random}, {*stamina, b.software}, {*abbadingo, b.competition}} {
 		if part.source == "" {
 			continue
 		}
@@ -76,7 +70,6 @@ func run(ctx context.Context, scratch string) (err error) {
 			return err
 		}
 	}
-	b.calibration()
 	return nil
 }
 
@@ -115,7 +108,6 @@ func (b *bench) compete(ctx context.Context, prefix string) (trials []trial, err
 		}
 		trials = append(trials, t)
 	}
-	b.trials = append(b.trials, trials...)
 	return trials, nil
 }
 
