@@ -10,7 +10,10 @@ import (
 )
 
 // oversellingCost is how many times worse it is to promise too much than too little.
-const oversellingCost = 6
+const oversellingCost = 10
+
+// The descent takes smaller steps once a pass gains less than this share of the loss.
+const leastGain = 1e-3
 
 // loss is the mean squared difference between the square roots of the estimated and the
 // real error, which weighs differences near 100% most. Every kind counts the same.
@@ -33,22 +36,21 @@ func fit(trials []trial) trust.Weights {
 		counts[t.Kind]++
 	}
 	w := trust.Weights{Compression: 1, Words: 1, Lonely: 1, LonelyTraces: 1, Scarcity: 1}
-	signed := []*float64{&w.Bias, &w.Size}
-	weights := append(signed, &w.Compression, &w.Words, &w.Lonely, &w.LonelyTraces, &w.Scarcity)
+	weights := []*float64{&w.Bias, &w.Compression, &w.Small, &w.Words, &w.Lonely, &w.LonelyTraces, &w.LonelySize, &w.Scarcity}
 	least := loss(w, trials, counts)
-	for step := 1.0; step > 0.002; {
+	for step := 1.0; step > 0.005; {
 		before := least
-		for i, weight := range weights {
+		for _, weight := range weights {
 			for _, change := range []float64{step, -step} {
 				*weight += change
-				if l := loss(w, trials, counts); l < least && (i < len(signed) || *weight >= 0) {
+				if l := loss(w, trials, counts); l < least && (weight == &w.Bias || *weight >= 0) {
 					least = l
 				} else {
 					*weight -= change
 				}
 			}
 		}
-		if least == before {
+		if least > before*(1-leastGain) {
 			step /= 2
 		}
 	}

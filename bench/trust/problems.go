@@ -58,9 +58,12 @@ func tryLines[T any](ctx context.Context, b *bench, kind, name, machine string, 
 
 func (b *bench) random(ctx context.Context, rng *rand.Rand) error {
 	prefix := filepath.Join(b.scratch, "problem")
-	for range 40 {
+	for i := range 50 {
 		states := pick(rng, 16, 32, 64)
 		words := states * pick(rng, 6, 10, 15, 20, 30, 50)
+		if i%3 == 0 { // as few as a person would type
+			words = pick(rng, 6, 10, 16, 24, 40)
+		}
 		command := append(harness.Line(*generator), strconv.Itoa(states), strconv.Itoa(words), strconv.Itoa(rng.IntN(1e6)), prefix)
 		if _, err := harness.Run(ctx, command); err != nil {
 			return err
@@ -111,7 +114,7 @@ func (b *bench) structured(ctx context.Context, rng *rand.Rand) error {
 
 func (b *bench) formats(ctx context.Context, rng *rand.Rand) error {
 	for _, name := range target.Names() {
-		for _, words := range []int{20, 50, 100, 300, 1000} {
+		for _, words := range []int{10, 24, 50, 100, 300, 1000} {
 			if err := b.language(ctx, rng, "formats", name, words); err != nil {
 				return err
 			}

@@ -34,6 +34,9 @@ const (
 // baseBits are added to every description, so that a handful of examples convinces of nothing.
 const baseBits = 4
 
+// usualBits is the size of description against which others are small or large.
+const usualBits = 200
+
 // Measures say how an automaton stands to a sample.
 type Measures struct {
 	ModelBits float64 // describe the automaton
@@ -52,27 +55,31 @@ type Measures struct {
 
 // Weights turn measures into an estimate.
 type Weights struct {
-	Bias, Compression, Size float64 // of the log odds that the automaton is mostly right
-	Words                   float64 // the worth of a bit saved on words, against one of labels
-	Lonely, LonelyTraces    float64
-	Scarcity                float64
+	Bias, Compression, Small float64 // of the log odds that the automaton is mostly right
+	Words                    float64 // the worth of a bit saved on words, against one of labels
+	Lonely                   float64
+	// In traces, the lonely examples stand for more doubtful transitions the larger the machine is.
+	LonelyTraces, LonelySize float64
+	Scarcity                 float64
 }
 
 // Fitted are the weights that bench/trust found.
-var Fitted = Weights{Bias: 2.36, Compression: 3.42, Size: -0.38, Words: 0.3, Lonely: 0.7, LonelyTraces: 1.5, Scarcity: 2}
+var Fitted = Weights{
+	Bias: -1.53, Compression: 5.41, Small: 4.09, Words: 1.25, Lonely: 2.91, LonelyTraces: 1.34, LonelySize: 0.46, Scarcity: 2.25,
+}
 
 // belief returns the chance that the automaton is mostly right.
 func (w Weights) belief(m Measures) float64 {
 	size := m.ModelBits + baseBits
 	explained := max(m.LabelBits+w.Words*m.WordBits, 1)
-	logOdds := w.Bias + w.Compression*math.Log(explained/size) + w.Size*math.Log(size)
+	logOdds := w.Bias + w.Compression*math.Log(explained/size) + w.Small*max(math.Log(usualBits/size), 0)
 	return 1 / (1 + math.Exp(-logOdds))
 }
 
 // coverage returns the chance that a new word needs no transition that is in doubt.
 func (w Weights) coverage(m Measures) float64 {
 	if m.Traces {
-		return math.Pow(1-m.Lonely, w.LonelyTraces)
+		return math.Pow(1-m.Lonely, w.LonelyTraces*math.Pow(m.ModelBits/usualBits, w.LonelySize))
 	}
 	return math.Pow(1-m.Lonely, w.Lonely)
 }

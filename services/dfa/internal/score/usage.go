@@ -21,6 +21,7 @@ type usage struct {
 	// is the one case that takes an edge or ends in a state.
 	cases                 int
 	stretched             bool
+	inNegatives           []bool // by symbol
 	edgeUsers, stateUsers []user
 }
 
@@ -53,7 +54,7 @@ func measure(examples *sample.Snapshot, a *automaton.Automaton) *usage {
 	counted.StopCounts = make([]uint64, a.States())
 	u := &usage{
 		counted: &counted, labels: make([]int, max(len(examples.Outputs()), 2)),
-		edgeUsers: make([]user, len(a.Edges)), stateUsers: make([]user, a.States()),
+		edgeUsers: make([]user, len(a.Edges)), stateUsers: make([]user, a.States()), inNegatives: make([]bool, len(a.Alphabet)),
 	}
 	var path []int32
 	for example := range examples.All() {
@@ -70,6 +71,10 @@ func measure(examples *sample.Snapshot, a *automaton.Automaton) *usage {
 			u.wrong = append(u.wrong, exception{example.Index, len(example.Word), example.Label})
 		case a.Kind != automaton.Acceptor || example.Label == automaton.Accept:
 			u.count(path, len(example.Outputs) > 0 && examples.Len() <= fewTraces)
+		default:
+			for _, symbol := range example.Word {
+				u.inNegatives[symbol] = true
+			}
 		}
 	}
 	return u
@@ -133,6 +138,11 @@ func (u *usage) lonely(c classes) (bySymbol, byAny float64) {
 	for i, cell := range c.cells(a) {
 		symbolUsers[a.Edges[i].Symbol].add(u.edgeUsers[i])
 		cellUsers[cell].add(u.edgeUsers[i])
+	}
+	for symbol, known := range u.inNegatives {
+		if known {
+			symbolUsers[symbol] = several
+		}
 	}
 	bySymbol = u.share(symbolUsers)
 	byAny = u.share(symbolUsers, cellUsers, u.stateUsers)
