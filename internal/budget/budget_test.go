@@ -127,20 +127,20 @@ func TestLongTasksTakeEqualTurnsAndAShortOneDoesNotWait(t *testing.T) {
 		var tasks sync.WaitGroup
 		for range long {
 			tasks.Go(func() {
-				fair := int((headStart + (duration-headStart)*cores/long).Milliseconds())
+				fair := int(duration.Milliseconds()) * cores / long
 				if steps := work(ctx, 1<<30); steps < fair*9/10 || steps > fair*11/10 {
 					t.Errorf("a task ran for %d ms, and its share is %d ms", steps, fair)
 				}
 			})
 		}
-		time.Sleep(time.Second + time.Millisecond/2)
+		time.Sleep(3*time.Second + turnTime/2 + time.Millisecond/2)
 		if n := running.Load(); n != cores {
 			t.Errorf("%d long tasks run on %d cores", n, cores)
 		}
 		start := time.Now()
-		work(ctx, 50)
-		if took := time.Since(start); took != 50*time.Millisecond {
-			t.Errorf("50 ms of work took %v", took)
+		work(ctx, 200)
+		if took := time.Since(start); took != 200*time.Millisecond {
+			t.Errorf("200 ms of work took %v", took)
 		}
 		tasks.Wait()
 	})

@@ -1,88 +1,141 @@
 package budget
 
 // The Go scheduler shares the cores among all goroutines alike, so a short job
-// beside many long ones would get a small part of one core. Here a job runs
-// freely at first. After that it runs only in its turn, and no more jobs have a
-// turn than there are cores. Jobs wait where their meters call Yield.
+// beside many long ones would get a small part of one core. Here only as many jobs
+// run as there are cores: those that have run least of late. A new job therefore
+// goes first, and long ones take turns. The others wait where they call Yield.
 
 import (
+	"cmp"
 	"context"
+	"math"
 	"runtime"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 )
 
 const (
-	// headStart is how long a task runs before it has to take turns.
-	headStart = 100 * time.Millisecond
-	// turnTime is how long a turn lasts if other tasks wait.
+	// turnTime is how often the running tasks are chosen anew. A task that is done
+	// within that time costs nothing, and waits for nobody.
 	turnTime = 20 * time.Millisecond
+	// halfLife is how fast it is forgotten that a task has run, so that none starves.
+	halfLife = 10 * time.Second
 )
 
-// CPU shares the cores among tasks, in turns.
+// CPU shares the cores among tasks.
 type CPU struct {
-	turns chan struct{} // holds a token for each task whose turn it is; senders queue in order
-	tasks atomic.Int32
+	cores   int
+	started atomic.Int32 // tasks, listed or not
+
+	mu     sync.Mutex
+	tasks  []*Task // that have run for a turn or more
+	chosen time.Time
+	timer  *time.Timer
 }
 
 // NewCPU returns the budget of so many cores.
-func NewCPU(cores int) *CPU { return &CPU{turns: make(chan struct{}, cores)} }
+func NewCPU(cores int) *CPU { return &CPU{cores: cores} }
 
 // Task is one job, on any number of goroutines.
 type Task struct {
-	cpu *CPU
-
-	mu      sync.Mutex // held while the task waits, so that all its goroutines do
-	hasTurn bool
-	stopped bool
-	until   time.Time // when the head start or the turn ends
+	cpu    *CPU
+	start  time.Time
+	listed atomic.Bool                   // or stopped
+	resume atomic.Pointer[chan struct{}] // nil while the task may run
+	usage  float64                       // seconds that it has run, less what is forgotten; guarded by the CPU's lock
 }
 
 // Start begins a task. It must be ended with Stop.
 func (c *CPU) Start() *Task {
-	c.tasks.Add(1)
-	return &Task{cpu: c, until: time.Now().Add(headStart)}
+	c.started.Add(1)
+	return &Task{cpu: c, start: time.Now()}
 }
 
 // Yield returns when the task may go on, or ctx has ended.
 func (t *Task) Yield(ctx context.Context) {
-	if t.cpu.tasks.Load() == 1 {
+	if t.cpu.started.Load() == 1 {
 		return
 	}
-	if t.awaitTurn(ctx) {
-		runtime.Gosched() // for tasks in their head start, and for the network
+	if !t.listed.Load() {
+		if time.Since(t.start) < turnTime {
+			return
+		}
+		t.cpu.list(t)
 	}
+	if resume := t.resume.Load(); resume != nil {
+		select {
+		case <-*resume:
+		case <-ctx.Done():
+		}
+		return
+	}
+	runtime.Gosched() // for tasks in their first turn, and for the network
 }
 
-func (t *Task) awaitTurn(ctx context.Context) (hasTurn bool) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if t.stopped || time.Now().Before(t.until) {
-		return t.hasTurn
-	}
-	t.endTurn()
-	select {
-	case t.cpu.turns <- struct{}{}:
-		t.hasTurn = true
-		t.until = time.Now().Add(turnTime)
-	case <-ctx.Done():
-	}
-	return t.hasTurn
-}
-
-func (t *Task) endTurn() {
-	if t.hasTurn {
-		<-t.cpu.turns
-		t.hasTurn = false
-	}
-}
-
-// Stop ends a task. A meter that outlives it yields no more.
+// Stop ends a task. A goroutine that outlives it waits no more.
 func (t *Task) Stop() {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.endTurn()
-	t.stopped = true
-	t.cpu.tasks.Add(-1)
+	c := t.cpu
+	c.started.Add(-1)
+	if !t.listed.Swap(true) {
+		return
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.tasks = slices.DeleteFunc(c.tasks, func(other *Task) bool { return other == t })
+	t.allow(true)
+	c.choose()
+}
+
+func (c *CPU) list(t *Task) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if !t.listed.Swap(true) {
+		c.account()
+		t.usage = min(time.Since(t.start), halfLife).Seconds()
+		c.tasks = append(c.tasks, t)
+		c.choose()
+	}
+}
+
+// account brings the tasks' usage up to date.
+func (c *CPU) account() {
+	now := time.Now()
+	elapsed := now.Sub(c.chosen).Seconds()
+	kept := math.Exp2(-elapsed / halfLife.Seconds())
+	for _, t := range c.tasks {
+		t.usage *= kept
+		if t.resume.Load() == nil {
+			t.usage += halfLife.Seconds() / math.Ln2 * (1 - kept)
+		}
+	}
+	c.chosen = now
+}
+
+// choose lets the tasks of least usage run, until the next turn.
+func (c *CPU) choose() {
+	c.account()
+	slices.SortStableFunc(c.tasks, func(a, b *Task) int { return cmp.Compare(a.usage, b.usage) })
+	for i, t := range c.tasks {
+		t.allow(i < c.cores)
+	}
+	if len(c.tasks) > c.cores && c.timer == nil {
+		c.timer = time.AfterFunc(turnTime, func() {
+			c.mu.Lock()
+			defer c.mu.Unlock()
+			c.timer = nil
+			c.choose()
+		})
+	}
+}
+
+func (t *Task) allow(run bool) {
+	switch resume := t.resume.Load(); {
+	case run && resume != nil:
+		t.resume.Store(nil)
+		close(*resume)
+	case !run && resume == nil:
+		t.resume.Store(new(make(chan struct{})))
+	}
 }
