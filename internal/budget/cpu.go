@@ -20,6 +20,8 @@ const (
 	// turnTime is how often the running tasks are chosen anew. A task that is done
 	// within that time costs nothing, and waits for nobody.
 	turnTime = 20 * time.Millisecond
+	// A task that is older than shortTime lets other goroutines run at each Yield.
+	shortTime = time.Second
 	// halfLife is how fast it is forgotten that a task has run, so that none starves.
 	halfLife = 10 * time.Second
 )
@@ -71,7 +73,9 @@ func (t *Task) Yield(ctx context.Context) {
 		}
 		return
 	}
-	runtime.Gosched() // for tasks in their first turn, and for the network
+	if time.Since(t.start) > shortTime {
+		runtime.Gosched() // for short tasks, and for the network
+	}
 }
 
 // Stop ends a task. A goroutine that outlives it waits no more.
