@@ -94,7 +94,7 @@ func (m *Memory) shed(most int64) {
 		if a == nil {
 			return
 		}
-		a.stop(fault.New(fault.Exhausted, "MEMORY_BUSY", "the process has run out of the %s of memory that it may take (--max-memory)", size(m.limit)))
+		a.stop(fault.New(fault.Exhausted, Busy, "the process has run out of the %s of memory that it may take (--max-memory)", size(m.limit)))
 		select {
 		case <-a.ended:
 		case <-time.After(stopTime):

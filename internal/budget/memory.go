@@ -7,6 +7,7 @@ package budget
 
 import (
 	"context"
+	"errors"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -27,6 +28,15 @@ const (
 	// patience is how long a reservation waits for room.
 	patience = 3 * time.Second
 )
+
+// Busy is the reason of an error that other calls have caused. Trying again may work.
+const Busy = "MEMORY_BUSY"
+
+// IsBusy reports whether an error has the reason Busy.
+func IsBusy(err error) bool {
+	known, ok := errors.AsType[*fault.Error](err)
+	return ok && known.Reason == Busy
+}
 
 // Use is what a call needs memory for.
 type Use int
@@ -118,23 +128,30 @@ func Reserve(ctx context.Context, use Use, bytes int64) error {
 	if a == nil {
 		return nil
 	}
-	freed, err := a.memory.try(a, use, bytes)
-	if freed == nil {
-		return err
-	}
-	giveUp := time.NewTimer(patience)
-	defer giveUp.Stop()
-	for freed != nil {
+	m := a.memory
+	var giveUp <-chan time.Time
+	for {
+		had, freed, err := m.try(a, use, bytes)
+		if err != nil || freed == nil && m.heapHasRoom(bytes-had) {
+			return err
+		}
+		var again <-chan time.Time
+		if freed == nil {
+			_, _, _ = m.try(a, use, had) // which is less
+			again = time.After(patience / 10)
+		}
+		if giveUp == nil {
+			giveUp = time.After(patience)
+		}
 		select {
 		case <-freed:
-			freed, err = a.memory.try(a, use, bytes)
+		case <-again:
 		case <-ctx.Done():
 			return ctx.Err()
-		case <-giveUp.C:
-			return a.memory.errBusy()
+		case <-giveUp:
+			return fault.New(fault.Exhausted, Busy, "other calls hold the %s of memory that the process may take (--max-memory): try again later", size(m.limit))
 		}
 	}
-	return err
 }
 
 // Release gives back all that a call has for one use.
@@ -154,21 +171,17 @@ func Reserved(ctx context.Context, use Use) int64 {
 	if a == nil {
 		return 0
 	}
-	return a.reserved(use)
-}
-
-func (a *account) reserved(use Use) int64 {
 	a.memory.mu.Lock()
 	defer a.memory.mu.Unlock()
 	return a.bytes[use]
 }
 
 // try makes a reservation, or refuses it for good, or returns what to wait for.
-func (m *Memory) try(a *account, use Use, bytes int64) (freed <-chan struct{}, err error) {
-	fits := bytes <= m.Small() || m.heapHasRoom(bytes-a.reserved(use))
+func (m *Memory) try(a *account, use Use, bytes int64) (had int64, freed <-chan struct{}, err error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	growth := bytes - a.bytes[use]
+	had = a.bytes[use]
+	growth := bytes - had
 	total := a.total() + growth
 	room := m.reservable
 	if total > m.Small() {
@@ -177,18 +190,18 @@ func (m *Memory) try(a *account, use Use, bytes int64) (freed <-chan struct{}, e
 	_, open := m.accounts[a]
 	switch {
 	case growth > 0 && !open: // a goroutine has outlived its call
-		return nil, context.Canceled
-	case growth <= 0 || fits && m.reserved+growth <= room:
+		return had, nil, context.Canceled
+	case growth <= 0 || m.reserved+growth <= room:
 		m.set(a, use, bytes)
-		return nil, nil
+		return had, nil, nil
 	case total > room:
-		return nil, fault.Limitf("the call needs about %s of memory, and may have %s of the %s that the process may take (--max-memory)",
+		return had, nil, fault.Limitf("the call needs about %s of memory, and may have %s of the %s that the process may take (--max-memory)",
 			size(total), size(room), size(m.limit))
 	}
 	if m.freed == nil {
 		m.freed = make(chan struct{})
 	}
-	return m.freed, nil
+	return had, m.freed, nil
 }
 
 func (m *Memory) set(a *account, use Use, bytes int64) {
@@ -204,9 +217,5 @@ func (m *Memory) set(a *account, use Use, bytes int64) {
 
 // Small is the most that a call can hold and still count as small.
 func (m *Memory) Small() int64 { return share(m.reservable, smallShare) }
-
-func (m *Memory) errBusy() error {
-	return fault.New(fault.Exhausted, "MEMORY_BUSY", "other calls hold the %s of memory that the process may take (--max-memory): try again later", size(m.limit))
-}
 
 func size(bytes int64) string { return humanize.IBytes(uint64(bytes)) }

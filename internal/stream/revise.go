@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/conjecture-lab/conjecture/internal/budget"
 	commonv1 "github.com/conjecture-lab/conjecture/proto/conjecture/common/v1"
 )
 
@@ -97,7 +98,7 @@ func (s *session[C, E, R]) reviseIfDue() error {
 	defer signal(s.wake) // examples that came meanwhile may refute the result
 	err := s.revise(ctx, task, newReporter(s.out))
 	switch {
-	case flush == nil && ctx.Err() != nil:
+	case flush == nil && (ctx.Err() != nil || budget.IsBusy(err)): // nobody asked for it, and it is tried again
 		return nil
 	case flush != nil && err == nil:
 		close(flush.answered)
