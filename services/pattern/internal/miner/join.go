@@ -34,6 +34,7 @@ const (
 	wasValue                     // the log has the word as a value elsewhere
 	isConstant                   // times log2 of the number of other messages that have it as a constant
 	furtherWord                  // for each word of a filling after the first
+	foreign                      // for each word of a filling, if the frame is not English, so that unknown words need not be names
 	setting                      // the hole follows an equals sign, or is in quotes
 	labelled                     // it follows a colon or a word such as "user", or is in brackets
 	grammatical                  // it is a key, a function, a noun after its article, or a verb
@@ -52,6 +53,8 @@ var never = math.Inf(-1)
 const (
 	// firmFrame is the number of words past which a longer frame is no more evidence.
 	firmFrame = 8
+	// lettersInName of a script without spaces count as one word.
+	lettersInName = 5
 	// longestFilling is the most tokens of a filling that is neither enclosed nor a list.
 	longestFilling = 9
 )
@@ -71,17 +74,18 @@ func (l *learner) judge(members []member, hole int, frame float64) (kept []membe
 	w, first := l.weights, members[0]
 	context, isSetting := l.context(first.message, first.holes[hole])
 	frameBits := w[frameWord] * math.Log2(min(frame, firmFrame))
+	isForeign := !first.isName && !l.isEnglish(first.tokens, first.holes[hole])
 	fillings, n, paid := fillingsOf(members, hole), 0, false
 	for i := range fillings {
 		f := &fillings[i]
-		f.bits = l.value(f, fillings, hole)
+		f.bits = l.value(f, fillings, hole, isForeign)
 		if m := f.members[0]; isSetting && l.isWholeSetting(m.tokens, m.holes[hole]) || first.isName && f.bits > never {
 			f.bits = max(f.bits, w[identifierWord])
 		}
 		if isVariable(f.tokens) {
 			n += int(f.tokens[0].fillings)
 		}
-		paid = paid || isVariable(f.tokens) || l.isMissing(f.members[0], hole)
+		paid = paid || isVariable(f.tokens) || l.isLoneMark(f.members[0], hole)
 		if f.bits > 0 || len(f.tokens) == 1 {
 			n++
 		}
@@ -124,7 +128,7 @@ func fillingsOf(members []member, hole int) (fillings []filling) {
 }
 
 // value is how many bits cheaper a filling is as a value than as a constant.
-func (l *learner) value(f *filling, all []filling, hole int) float64 {
+func (l *learner) value(f *filling, all []filling, hole int, isForeign bool) float64 {
 	w, m := l.weights, f.members[0]
 	place := m.holes[hole]
 	first, last := l.at(f.tokens, 0), l.at(f.tokens, len(f.tokens)-1)
@@ -136,12 +140,12 @@ func (l *learner) value(f *filling, all []filling, hole int) float64 {
 		return w[codeWord]
 	case l.isAside(m.tokens, place) || l.repeatsEnd(m.tokens, place.start) >= place.end:
 		return w[variable] // it pays for a variable, if some member lacks it
-	case l.isMissing(m, hole):
+	case l.isLoneMark(m, hole):
 		return w[nameWord]
 	case !enclosed && (first.kind >= spaceKind || last.kind >= spaceKind):
 		return never
 	}
-	words, sum := 0.0, 0.0
+	words, letters, sum := 0.0, 0, 0.0
 	for i := range f.tokens {
 		bits := w[nameWord]
 		switch e := l.at(f.tokens, i); {
@@ -154,7 +158,12 @@ func (l *learner) value(f *filling, all []filling, hole int) float64 {
 			return never
 		case e.kind == markKind && !enclosed && !strings.Contains("-._/@#+$:", e.text):
 			return never
-		case e.kind != letterKind || words > 0:
+		case e.kind == letterKind:
+			letters++
+			if letters%lettersInName != 1 {
+				continue
+			}
+		default:
 			continue
 		}
 		words++
@@ -166,6 +175,9 @@ func (l *learner) value(f *filling, all []filling, hole int) float64 {
 	if words == 0 {
 		return w[codeWord]
 	}
+	if isForeign {
+		sum += w[foreign] * words * words
+	}
 	return sum/words - w[furtherWord]*(words-1)
 }
 
@@ -173,7 +185,10 @@ func (l *learner) value(f *filling, all []filling, hole int) float64 {
 // a key, the next one costs nothing, so a word there that looks like a value becomes one.
 // So does a unit that has been part of a value.
 func (l *learner) reuseVariables() {
-	var next messageSet
+	var (
+		next  messageSet
+		found []*entry
+	)
 	for _, m := range l.messages {
 		wider := message{layouts: m.layouts, isName: m.isName}
 		for i, t := range m.tokens {
@@ -182,6 +197,7 @@ func (l *learner) reuseVariables() {
 				wider.tokens = wider.tokens[:len(wider.tokens)-1] // the space before the unit
 				t = anyText
 			} else if e.kind == wordKind && l.followsKey(m, i) {
+				found = append(found, e)
 				t = anyText
 			}
 			wider.tokens = push(wider.tokens, t)
@@ -192,6 +208,9 @@ func (l *learner) reuseVariables() {
 		next.add(*m)
 	}
 	l.messages = next.list
+	for _, e := range found {
+		e.wasValue = e.class != verbWord
+	}
 }
 
 // followsKey reports whether a word looks like a value, and follows one after which a variable has been made.
@@ -217,10 +236,22 @@ func (x *lexicon) wordBefore(tokens []token, start int) int32 {
 	return 0
 }
 
-// isMissing reports whether a hole has the dash that stands for a missing value in a row.
-func (x *lexicon) isMissing(m member, hole int) bool {
+// isEnglish reports whether at least a third of the words outside a hole are known to be.
+func (x *lexicon) isEnglish(tokens []token, hole span) bool {
+	known, words := 0, 0
+	for i := range tokens[:min(len(tokens), longestJoined)] {
+		if e := x.at(tokens, i); (i < hole.start || i >= hole.end) && (e.kind == wordKind || e.kind == letterKind) {
+			words++
+			known += min(int(e.role), 1)
+		}
+	}
+	return 3*known >= words
+}
+
+// isLoneMark reports whether a hole has a mark that is a value: the dash for a missing one, or the root path.
+func (x *lexicon) isLoneMark(m member, hole int) bool {
 	at := m.holes[hole].start
-	return m.holes[hole].end == at+1 && x.at(m.tokens, at).text == "-" && x.at(m.tokens, at-1).kind == spaceKind && x.at(m.tokens, at+1).kind == spaceKind
+	return m.holes[hole].end == at+1 && isOneOf(x.at(m.tokens, at), "-", "/") && x.at(m.tokens, at-1).kind == spaceKind && x.at(m.tokens, at+1).kind == spaceKind
 }
 
 // isPlural reports whether a filling follows a number, and is the singular or the plural of another.
@@ -257,8 +288,7 @@ func (l *learner) context(m *message, hole span) (bits float64, isSetting bool) 
 	case link == ":" || enclosed || after.text == "-" && next.kind == variableKind || before.role&english.Naming != 0:
 		return w[labelled], false
 	case before.role&english.Article != 0,
-		before.text == "to" && next.kind == wordKind && next.role&english.Preposition == 0 && !isCapitalised(l.at(m.tokens, hole.start).text),
-		hole.end == len(m.tokens) && hole.start > 2 && before.class == nameWord && before.kind == wordKind && !isCapitalised(l.at(m.tokens, hole.start).text): // in other languages, the verb may come last
+		before.text == "to" && next.kind == wordKind && next.role&english.Preposition == 0 && !isCapitalised(l.at(m.tokens, hole.start).text):
 		return w[grammatical], false
 	}
 	return 0, false

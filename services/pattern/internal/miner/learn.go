@@ -39,6 +39,7 @@ func (s *Snapshot) Learn(ctx context.Context) (*Result, error) {
 	l.lexSamples()
 	l.join()
 	l.reuseVariables()
+	l.reuseVariables() // for the words that have only now become values
 	for _, m := range l.messages {
 		for _, layout := range m.layouts {
 			l.templates = append(l.templates, l.template(layout, m))

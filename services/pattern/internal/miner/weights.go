@@ -1,7 +1,7 @@
 package miner
 
-// Start are round numbers, from which fit/main.go searches.
-var Start = Weights{
+// Fitted are weights that fit/main.go cannot improve on.
+var Fitted = Weights{
 	verbWord:       -5,
 	englishWord:    -2.5,
 	identifierWord: 0.25,
@@ -10,6 +10,7 @@ var Start = Weights{
 	wasValue:       2.5,
 	isConstant:     0.25,
 	furtherWord:    0.5,
+	foreign:        -0.5,
 	setting:        4,
 	labelled:       1.5,
 	grammatical:    -2,
@@ -17,6 +18,3 @@ var Start = Weights{
 	pool:           0.5,
 	variable:       8,
 }
-
-// Fitted are the weights that fit/main.go has found.
-var Fitted = Start

@@ -2,12 +2,12 @@
 
 // Fit finds the weights of the miner's rule for joining, from labelled logs.
 //
-//	go run services/pattern/internal/miner/fit/main.go [-leave-out] SYSTEM...
+//	go run services/pattern/internal/miner/fit/main.go [-leave-out] [-from-zero] [-without] SYSTEM...
 //
 // A system is a labelled log, NAME.csv, or a gettext catalogue, NAME.mo or
-// NAME.mo:en. From round numbers, the search moves one weight at a time by half a
-// bit, for as long as the mean of GA, PA and FTA gains more than a move costs.
-// With -leave-out it fits without each system in turn, and scores on that one.
+// NAME.mo:en. The search moves one weight at a time, by ever smaller steps, for as
+// long as the mean of GA, PA and FTA gains more than a move costs. It prints the
+// weights in the order of weights.go.
 package main
 
 import (
@@ -21,10 +21,13 @@ import (
 	"github.com/conjecture-lab/conjecture/services/pattern/internal/miner"
 )
 
-const (
-	step = 0.5
-	// moveCost keeps a weight from moving for the sake of a few lines.
-	moveCost = 0.001
+// moveCost keeps a weight from moving for the sake of a few lines.
+const moveCost = 0.001
+
+var (
+	leaveOut = flag.Bool("leave-out", false, "score each system under the weights that the others give")
+	fromZero = flag.Bool("from-zero", false, "start from zero for all but the cost of a variable, not from the present weights")
+	without  = flag.Bool("without", false, "fit nothing, but print what is lost with each of the present weights set to zero")
 )
 
 // scorer remembers the scores of each system under the weights that were tried.
@@ -36,13 +39,20 @@ type scorer struct {
 }
 
 func main() {
-	leaveOut := flag.Bool("leave-out", false, "score each system under the weights that the others give")
 	flag.Parse()
 	systems, err := logscore.Open(flag.Args(), true)
 	if err != nil || len(systems) < 2 {
 		log.Fatal("give two or more systems: ", err)
 	}
 	s := scorer{systems, map[miner.Weights][]logscore.Scores{}, map[string]logscore.Scores{}}
+	if *without {
+		for i, weight := range miner.Fitted {
+			tried := miner.Fitted
+			tried[i] = 0
+			fmt.Printf("weight %2d (%5.2f): %+.4f\n", i, weight, s.merit(tried, -1)-s.merit(miner.Fitted, -1))
+		}
+		return
+	}
 	all := s.fit(-1)
 	fmt.Println("weights", all)
 	var raw, others []logscore.Scores
@@ -64,17 +74,27 @@ func main() {
 
 // fit returns the best weights that it finds for all systems but one.
 func (s *scorer) fit(leftOut int) miner.Weights {
-	best := miner.Start
-	for moved := true; moved; {
-		moved = false
-		for i := range best {
-			for _, change := range []float64{step, -step} {
-				tried := best
-				tried[i] += change
-				if s.merit(tried, leftOut) > s.merit(best, leftOut)+moveCost {
-					best = tried
-					moved = true
-				}
+	best := miner.Fitted
+	if last := len(best) - 1; *fromZero {
+		clear(best[:last])
+	}
+	for step := 4.0; step >= 0.5; step /= 2 {
+		for before := (miner.Weights{}); before != best; {
+			before = best
+			best = s.improve(best, step, leftOut)
+		}
+	}
+	return best
+}
+
+// improve tries a step each way for each weight in turn.
+func (s *scorer) improve(best miner.Weights, step float64, leftOut int) miner.Weights {
+	for i := range best {
+		for _, change := range []float64{step, -step} {
+			tried := best
+			tried[i] += change
+			if s.merit(tried, leftOut) > s.merit(best, leftOut)+moveCost {
+				best = tried
 			}
 		}
 	}
