@@ -75,6 +75,9 @@ func (l *learner) judge(members []member, hole int, frame float64) (kept []membe
 	context, isSetting := l.context(first.message, first.holes[hole])
 	frameBits := w[frameWord] * math.Log2(min(frame, firmFrame))
 	isForeign := !first.isName && !l.isEnglish(first.tokens, first.holes[hole])
+	if isForeign && context == 0 && first.holes[hole].end == len(first.tokens) {
+		context = w[grammatical] // in many languages, the verb comes last
+	}
 	fillings, n, paid := fillingsOf(members, hole), 0, false
 	for i := range fillings {
 		f := &fillings[i]
