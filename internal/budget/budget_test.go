@@ -61,6 +61,20 @@ func TestWorkThatDoesNotFitWaitsBrieflyOrIsRefused(t *testing.T) {
 	}
 }
 
+func TestAJobFailsEvenIfItIgnoresARefusal(t *testing.T) {
+	for want, ask := range map[string]func(context.Context, int64) error{fault.LimitExceeded: Need, "": Want} {
+		err := NewMemory(10_000).Run(t.Context(), func(ctx context.Context) error {
+			return Job(ctx, func(ctx context.Context) error {
+				_ = ask(ctx, 10_000)
+				return nil
+			})
+		})
+		if reason(err) != want {
+			t.Errorf("got %v, want the reason %q", err, want)
+		}
+	}
+}
+
 func TestAGoroutineThatOutlivesItsCallReservesNothing(t *testing.T) {
 	m := NewMemory(10_000)
 	var kept context.Context

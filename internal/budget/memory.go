@@ -157,14 +157,6 @@ func Reserve(ctx context.Context, use Use, bytes int64) error {
 // Release gives back all that a call has for one use.
 func Release(ctx context.Context, use Use) { _ = Reserve(ctx, use, 0) }
 
-// Need raises what a call has for its running job to at least so many bytes.
-func Need(ctx context.Context, bytes int64) error {
-	if bytes <= Reserved(ctx, Work) {
-		return nil
-	}
-	return Reserve(ctx, Work, bytes)
-}
-
 // Reserved returns what a call has for one use.
 func Reserved(ctx context.Context, use Use) int64 {
 	a := accountOf(ctx)

@@ -93,8 +93,7 @@ func (l *Loop[C, E, R]) hold(ctx context.Context, learner Learner[E, R]) error {
 	return budget.Reserve(ctx, budget.Examples, learner.Bytes())
 }
 
-// run runs a job within the budgets. It starts with as much memory again as its
-// learner holds, and asks for more with budget.Need.
+// run runs a job within the budgets.
 func (l *Loop[C, E, R]) run(ctx context.Context, job Job[R], reporter Reporter[R]) (R, error) {
 	var none R
 	if job.Heavy {
@@ -105,17 +104,17 @@ func (l *Loop[C, E, R]) run(ctx context.Context, job Job[R], reporter Reporter[R
 			return none, fault.Limitf("the server already runs %d searches (--max-searches)", l.limits.Searches)
 		}
 	}
-	defer budget.Release(ctx, budget.Work)
-	if err := budget.Need(ctx, budget.Reserved(ctx, budget.Examples)); err != nil {
+	var result R
+	err := budget.Job(ctx, func(ctx context.Context) (err error) {
+		task := l.cpu.Start()
+		defer task.Stop()
+		result, err = job.Run(work.WithYield(ctx, func() { task.Yield(ctx) }), reporter)
+		return err
+	})
+	if err != nil {
 		return none, err
 	}
-	task := l.cpu.Start()
-	defer task.Stop()
-	result, err := job.Run(work.WithYield(ctx, func() { task.Yield(ctx) }), reporter)
-	if ctx.Err() != nil {
-		return none, ctx.Err()
-	}
-	return result, err
+	return result, nil
 }
 
 // countExamples counts a batch's examples, or says why the batch is malformed.
