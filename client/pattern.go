@@ -42,12 +42,25 @@ type PatternStream struct {
 
 // Learn opens a stream. A nil configuration is the default one, or that of a reopened study.
 func (p *Patterns) Learn(ctx context.Context, config *patternv1.Config, options PatternOptions) (*PatternStream, error) {
-	reader := &patternReader{onRefusal: options.OnRefusal, refused: map[uint64]bool{}}
+	return p.LearnByLine(ctx, config, options, nil)
+}
+
+// LineReport is what a stream says of one line.
+type LineReport struct {
+	Position uint64             // counted from 1
+	Pattern  *patternv1.Pattern // in the conjecture of that time, or nil if none matches
+	New      bool               // no earlier line has that pattern
+}
+
+// LearnByLine is Learn, and calls onLine for each line in turn once a conjecture accounts for it.
+// After a study's connection is lost, lines that were acknowledged but not yet reported are left out.
+func (p *Patterns) LearnByLine(ctx context.Context, config *patternv1.Config, options PatternOptions, onLine func(LineReport)) (*PatternStream, error) {
+	reader := &patternReader{onLine: onLine, onRefusal: options.OnRefusal, refused: map[uint64]bool{}}
 	stream, err := openStream(ctx, p.client.conn, dialect[*patternv1.Examples, PatternConjecture]{
 		method:   patternv1.PatternService_Learn_FullMethodName,
 		newBatch: func() *patternv1.Examples { return &patternv1.Examples{Packed: &patternv1.PackedLines{}} },
 		opening: func(options *commonv1.StreamOptions) proto.Message {
-			return &patternv1.LearnRequest{Config: config, Options: options}
+			return &patternv1.LearnRequest{Config: config, Options: options, ReportLines: onLine != nil}
 		},
 		batch: func(examples *patternv1.Examples, offset uint64, options *commonv1.StreamOptions) proto.Message {
 			return &patternv1.LearnRequest{Examples: examples, Offset: &offset, Options: options}
@@ -65,6 +78,7 @@ func (p *Patterns) Learn(ctx context.Context, config *patternv1.Config, options 
 type patternReader struct {
 	patterns  map[string]*patternv1.Pattern // by id
 	counts    map[string]uint64
+	onLine    func(LineReport)
 	onRefusal func(*commonv1.Refusal)
 	refused   map[uint64]bool // the positions that a conjecture has refused
 }
@@ -79,6 +93,9 @@ func (r *patternReader) start(call grpc.ClientStream) func() (response[PatternCo
 			return response[PatternConjecture]{}, err
 		}
 		conjecture, revision, err := r.read(message)
+		if err == nil {
+			r.reportLines(message.GetLines())
+		}
 		return response[PatternConjecture]{message, conjecture, revision}, err
 	}
 }
@@ -103,6 +120,14 @@ func (r *patternReader) read(response *patternv1.LearnResponse) (PatternConjectu
 	c.Model = &patternv1.Model{Version: max(c.GetChanges().GetVersion(), 1), Unit: c.GetChanges().GetUnit(), Patterns: slices.SortedFunc(maps.Values(r.patterns), byText)}
 	r.reportRefused(response)
 	return PatternConjecture{c, &patternv1.Counts{Lines: maps.Clone(r.counts), Total: response.GetCounts().GetTotal()}}, c.GetRevision(), nil
+}
+
+func (r *patternReader) reportLines(reports *patternv1.LineReports) {
+	for i, id := range reports.GetIds() {
+		if r.onLine != nil && i < len(reports.New) {
+			r.onLine(LineReport{reports.First + uint64(i), r.patterns[id], reports.New[i]})
+		}
+	}
 }
 
 // reportRefused passes on what a conjecture refuses. Such refusals do not come

@@ -157,9 +157,27 @@ func (l *learner) Revise(flush bool) stream.Job[*result] {
 		if err != nil {
 			return nil, err
 		}
+		o.mergeEqualTexts()
 		o.index = sync.OnceValue(func() *index.Index { return index.New(o.patterns) })
 		return o.result(pinned, refuter), nil
 	}}
+}
+
+// mergeEqualTexts gives each id one pattern. Lines that a pinned pattern's strict
+// variables keep out may lead to the same text, which then stands without variables.
+func (o *outcome) mergeEqualTexts() {
+	for i := len(o.patterns) - 1; i > 0; i-- {
+		if !o.patterns[i].Equal(o.patterns[i-1]) {
+			continue
+		}
+		// The engine keeps the lists that it gave.
+		o.patterns = slices.Delete(slices.Clone(o.patterns), i, i+1)
+		o.patterns[i-1] = o.patterns[i-1].Bare()
+		o.counts = slices.Concat(o.counts[:i-1], []uint64{o.counts[i-1] + o.counts[i]}, o.counts[i+1:])
+		if o.examples != nil {
+			o.examples = slices.Concat(o.examples[:i-1], []string{max(o.examples[i-1], o.examples[i])}, o.examples[i+1:])
+		}
+	}
 }
 
 func (o *outcome) result(pinned model, refuter *counterexample) *result {
