@@ -83,7 +83,7 @@ func EquivalentStates(a, b *Automaton) []State {
 		e.To += State(a.States())
 		both.Edges = append(both.Edges, e)
 	}
-	blocks := both.refine()
+	blocks := both.refine(endless())
 	inBlock := filled(len(blocks.spans), None)
 	for q, block := range blocks.of[a.States():] {
 		inBlock[block] = State(q)

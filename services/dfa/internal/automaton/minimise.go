@@ -6,14 +6,29 @@ package automaton
 // waits its turn as a splitter. A state is therefore in O(log n) splitters, and
 // m transitions cost O(m log n) whatever the size of the alphabet.
 
-import "context"
+import (
+	"context"
+
+	"github.com/conjecture-lab/conjecture/internal/work"
+)
+
+// markSteps is the work of marking one state, which is seldom in the cache.
+const markSteps = 4
 
 // Minimise returns the smallest trim machine that says the same of every word
 // as the deterministic machine a. "No output" counts as an output of its own.
 // Frequencies are dropped.
-func (a *Automaton) Minimise() *Automaton {
+func (a *Automaton) Minimise() *Automaton { return a.MinimiseOn(endless()) }
+
+func endless() *work.Meter { return work.NewMeter(context.Background()) }
+
+// MinimiseOn is Minimise on a meter. It returns nil if the meter stops.
+func (a *Automaton) MinimiseOn(m *work.Meter) *Automaton {
 	a = a.Trim()
-	blocks := a.refine()
+	blocks := a.refine(m)
+	if m.Done() {
+		return nil
+	}
 	d := Draft{
 		Kind: a.Kind, Alphabet: a.Alphabet, Outputs: a.Outputs, Initial: blocks.of[0],
 		Labels:      make([]Label, len(blocks.spans)),
@@ -35,7 +50,8 @@ func (a *Automaton) Minimal(ctx context.Context, limit int) (*Automaton, error) 
 	if err != nil {
 		return nil, err
 	}
-	return a.Minimise(), nil
+	minimal := a.MinimiseOn(work.NewMeter(ctx))
+	return minimal, ctx.Err()
 }
 
 // Split says when a state was first told from others: until then it went with
@@ -50,15 +66,16 @@ type Split struct {
 // longer words, each a shortest one for the states that it parts. State q is
 // alone in the split own[q]. Split 0 has no From.
 func (a *Automaton) Splits() (splits []Split, own []int32) {
-	blocks := a.refine()
+	blocks := a.refine(endless())
 	for _, birth := range blocks.births {
 		splits = append(splits, birth.Split)
 	}
 	return splits, blocks.of
 }
 
-// refine groups the equivalent states of a machine that is trim or complete.
-func (a *Automaton) refine() *partition {
+// refine groups the equivalent states of a machine that is trim or complete. Its
+// result is void if the meter stops.
+func (a *Automaton) refine(m *work.Meter) *partition {
 	blocks := newPartition(a.Labels, max(len(a.Outputs), int(Accept)+1))
 	in := a.Incoming()
 	letters, count := a.letters()
@@ -68,6 +85,9 @@ func (a *Automaton) refine() *partition {
 	for b := 0; b < len(blocks.spans); b++ {
 		used = used[:0]
 		for _, q := range blocks.members[blocks.births[b].start:blocks.births[b].end] {
+			if !m.Spend(1 + len(in.To(q))) {
+				return blocks
+			}
 			for _, e := range in.To(q) {
 				letter := letters[e]
 				if head[letter] == None {
@@ -79,6 +99,7 @@ func (a *Automaton) refine() *partition {
 		for _, letter := range used {
 			for e := head[letter]; e != None; e = next[e] {
 				blocks.mark(in.Source[e])
+				m.Spend(markSteps)
 			}
 			blocks.split(a.Edges[head[letter]].Symbol, int32(b))
 			head[letter] = None
