@@ -63,7 +63,7 @@ func queryServer(t *testing.T, interceptors ...grpc.StreamServerInterceptor) *gr
 	if err != nil {
 		t.Fatal(err)
 	}
-	go server.Serve(listener)
+	go func() { _ = server.Serve(listener) }() // the calls say if it fails
 	conn, err := grpc.NewClient(listener.Addr().String(), grpc.WithTransportCredentials(insecure.NewCredentials()))
 	if err != nil {
 		t.Fatal(err)

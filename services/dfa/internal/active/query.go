@@ -2,6 +2,7 @@ package active
 
 import (
 	"iter"
+	"math/bits"
 	"slices"
 
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/automaton"
@@ -70,8 +71,10 @@ func after(history []symbol, step symbol) []symbol {
 }
 
 // ask adds the steps for a word, without a reset if the system is on its way.
+// A long run starts anew when it has doubled, or a reset that fails might never show.
 func (s *system) ask(word []symbol) {
-	if !s.located() || len(s.history) >= len(word) || !slices.Equal(s.history, word[:len(s.history)]) {
+	doubled := len(word) > longestRun && bits.Len(uint(len(word))) > bits.Len(uint(len(s.history)))
+	if !s.located() || doubled || len(s.history) == len(word) || !hasPrefix(word, s.history) {
 		s.add(Reset, none)
 	}
 	for _, a := range word[len(s.history):] {
