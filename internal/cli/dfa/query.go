@@ -135,12 +135,11 @@ func (q *dfaQuery) configure(ctx context.Context, cmd *cobra.Command) (err error
 		return err
 	}
 	for _, path := range q.outputs {
-		_, err := automatonWriter(path)
-		if err := cmp.Or(err, app.CheckOutput(path, sources...)); err != nil {
+		if err := app.CheckOutput(path, sources...); err != nil {
 			return err
 		}
 	}
-	if err := q.readInputs(ctx); err != nil {
+	if err := cmp.Or(checkModelOutputs(q.outputs), q.readInputs(ctx)); err != nil {
 		return err
 	}
 	q.sample.Earlier = sample.FilesWith(s.Inputs)
