@@ -47,7 +47,7 @@ func (f *feedFlags) AddFlags(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&f.follow, "follow", false, "print each conjecture as examples arrive")
 	cmd.Flags().UintVar(&f.every, "every", 0, "as --follow, but revise after every `N` examples, reproducibly")
 	cmd.Flags().StringVar(&f.plot, "plot", "", "draw the conjectures' sizes along the stream to `FILE.svg`")
-	f.studyFlags.addFlags(cmd)
+	f.addFlags(cmd)
 }
 
 func (f *feedFlags) Following() bool { return f.follow || f.every > 0 }
