@@ -127,6 +127,16 @@ func (l *lab) strike(signal syscall.Signal) func() {
 	return func() { must(l, l.replicas[len(l.replicas)-1].Process.Signal(signal)) }
 }
 
+// busiest ends the replicas, and returns the most CPU time that one of them has used.
+func (l *lab) busiest() (most time.Duration) {
+	for _, process := range l.replicas {
+		_ = process.Process.Kill()
+		_ = process.Wait()
+		most = max(most, process.ProcessState.UserTime()+process.ProcessState.SystemTime())
+	}
+	return most
+}
+
 func TestASearchOutlivesItsReplicas(t *testing.T) {
 	database := postgrestest.Start(t)
 	want := newLab(t, database.NewDatabase(t), 1).search(*attemptWork, nil)
@@ -187,6 +197,7 @@ func BenchmarkReplicas(b *testing.B) {
 				b.Fatal("the model differs")
 			}
 			b.ReportMetric(alone.Seconds()/b.Elapsed().Seconds(), "speedup")
+			b.ReportMetric(l.busiest().Seconds(), "CPU-s/busiest-replica")
 		})
 	}
 }
