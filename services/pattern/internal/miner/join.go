@@ -184,61 +184,6 @@ func (l *learner) value(f *filling, all []filling, hole int, isForeign bool) flo
 	return sum/words - w[furtherWord]*(words-1)
 }
 
-// reuseVariables applies the rule to single messages. Where a variable has been made after
-// a key, the next one costs nothing, so a word there that looks like a value becomes one.
-// So does a unit that has been part of a value.
-func (l *learner) reuseVariables() {
-	var (
-		next  messageSet
-		found []*entry
-	)
-	for _, m := range l.messages {
-		wider := message{layouts: m.layouts, isName: m.isName}
-		for i, t := range m.tokens {
-			e := l.at(m.tokens, i)
-			if e.wasValue && e.role&english.Unit != 0 && l.quantityEnd(m.tokens, i-2) > i {
-				wider.tokens = wider.tokens[:len(wider.tokens)-1] // the space before the unit
-				t = anyText
-			} else if e.kind == wordKind && l.followsKey(m, i) {
-				found = append(found, e)
-				t = anyText
-			}
-			wider.tokens = push(wider.tokens, t)
-		}
-		if l.frame(&wider, nil) >= 1 && l.allowsMessage(&wider) {
-			m = &wider
-		}
-		next.add(*m)
-	}
-	l.messages = next.list
-	for _, e := range found {
-		e.wasValue = e.class != verbWord
-	}
-}
-
-// followsKey reports whether a word looks like a value, and follows one after which a variable has been made.
-func (l *learner) followsKey(m *message, i int) bool {
-	key := l.wordBefore(m.tokens, i)
-	if key == 0 || !l.keys[key] || l.at(m.tokens, i+1).kind == variableKind {
-		return false
-	}
-	e, next := l.at(m.tokens, i), l.at(m.tokens, i+2)
-	context, isSetting := l.context(m, span{i, i + 1})
-	endsPhrase := l.at(m.tokens, i+1).text != " " || next.kind != wordKind || next.role&english.Function != 0
-	return isSetting || endsPhrase && context >= 0 && (e.wasValue && e.role&english.Naming == 0 || context > 0 && e.class == nameWord)
-}
-
-// wordBefore returns the id of the word that only spaces and a mark or two part from a place, or 0.
-func (x *lexicon) wordBefore(tokens []token, start int) int32 {
-	const longestLink = len(`": "`)
-	for at := start - 1; at >= max(start-1-longestLink, 0) && !tokens[at].isVariable(); at-- {
-		if x.at(tokens, at).kind == wordKind {
-			return tokens[at].id
-		}
-	}
-	return 0
-}
-
 // isEnglish reports whether at least a third of the words outside a hole are known to be.
 func (x *lexicon) isEnglish(tokens []token, hole span) bool {
 	known, words := 0, 0
@@ -352,4 +297,26 @@ func (x *lexicon) frame(m *message, holes []span) float64 {
 		return words + marks
 	}
 	return words
+}
+
+// classOf returns the weight that says how much a word looks like a value, before any evidence.
+func classOf(word string, role english.Role) weight {
+	qualifier := strings.LastIndexByte(word, '.') + 1
+	upper, lower, humps := letterCases(word[qualifier:])
+	switch {
+	case hasDigit(word), qualifier > 0 && (humps == 0 || upper > humps):
+		return codeWord
+	case role&(english.Function|english.Verb) != 0:
+		return verbWord
+	case role != 0 && (upper < 2 || lower > 0):
+		return englishWord
+	case role != 0 || humps > 0 || len(word) == 1 || strings.Contains(word, "_"):
+		return identifierWord
+	}
+	for part := range strings.SplitSeq(word, "-") {
+		if len(part) > 1 && english.RoleOf(strings.TrimSuffix(part, "n't")) == 0 {
+			return nameWord
+		}
+	}
+	return identifierWord
 }
