@@ -35,6 +35,10 @@ const (
 	clearDifference = -8
 	// compareSteps is the work of comparing one pair.
 	compareSteps = 16
+	// After so much work no node is promoted. On random words merging could go
+	// on promoting, at a cost that grows with the square of their number.
+	leastMergeSteps     = 200_000_000
+	mergeStepsPerPrefix = 100
 )
 
 // mergeParams says how readily nodes are merged, in log odds.
@@ -49,6 +53,16 @@ type mergeParams struct {
 // paramSets holds the parameters that do best alone, and two more sets for small samples.
 var paramSets = []mergeParams{{2, -2, 1.5}, {2, -1, 0}, {1, 0, 0}}
 
+// params returns those that do best alone. A large sample of walks has the
+// evidence to tell more states apart, so a likeness further on counts less.
+func (t *tree) params() mergeParams {
+	params := paramSets[0]
+	if t.walks && !t.small() {
+		params.creditAhead = 1
+	}
+	return params
+}
+
 // alwaysTried is how many of the first red nodes are compared with every blue
 // one. The others must be known to take its most frequent step.
 const alwaysTried = 64
@@ -61,7 +75,7 @@ func Alergia(ctx context.Context, examples *sample.Snapshot) (Result, error) {
 		return Result{}, err
 	}
 	meter := work.NewMeter(ctx)
-	return t.result(meter, t.alergia(meter, paramSets[0]), 0)
+	return t.result(meter, t.alergia(meter, t.params()), 0)
 }
 
 // merger is a tree in the course of being merged: see fold.go.
@@ -88,10 +102,15 @@ type pair struct{ into, from *node }
 // the meter stops.
 func (t *tree) alergia(meter *work.Meter, params mergeParams) *automaton.Automaton {
 	m := &merger{tree: t, mergeParams: params, meter: meter, laterReds: make([][]*node, len(t.alphabet)+1)}
+	allowance := meter.Allow(leastMergeSteps + mergeStepsPerPrefix*int64(len(t.symbols)))
 	m.promote(t.root())
 	for len(m.blues) > 0 {
 		for _, b := range m.takeBusiestBlues() {
-			m.decide(b.node)
+			if allowance.Left() {
+				m.decide(b.node)
+			} else {
+				m.settle(b.node)
+			}
 			if meter.Done() {
 				return nil
 			}
@@ -147,6 +166,19 @@ func (m *merger) decide(b *node) {
 	}
 }
 
+// settle merges a blue node into the early red one whose next step is most like its own.
+func (m *merger) settle(b *node) {
+	best, bestOdds := m.reds[0], math.Inf(-1)
+	for _, r := range m.reds[:min(len(m.reds), alwaysTried)] {
+		m.ahead = m.ahead[:0]
+		if odds := m.compareStep(r, b); odds > bestOdds {
+			best, bestOdds = r, odds
+		}
+	}
+	m.meter.Spend(alwaysTried * compareSteps)
+	m.merge(best, b)
+}
+
 // noteStep keeps laterReds up to date.
 func (m *merger) noteStep(red *node, step automaton.Symbol) {
 	if red.red >= alwaysTried {
@@ -188,7 +220,7 @@ func (m *merger) compare(into, from *node, depth int) float64 {
 func (m *merger) compareStep(into, from *node) float64 {
 	a, b := into.passage, from.passage
 	factor := m.prior.stopsAlike(a, b)
-	if a.stops > 0 && b.stops > 0 && factor.belowOne() {
+	if !m.walks && a.stops > 0 && b.stops > 0 && factor.belowOne() {
 		factor = product{factor: 1} // how often words stop depends on where the sample was cut off
 	}
 	factor.rise(symbolWeight, symbolWeight+float64(a.steps()), b.steps())

@@ -28,10 +28,6 @@ const (
 	// largeK is the widest window tried on a larger tree. Merging finds what a wider
 	// one forbids, and otherwise it fits the frequencies while forbidding nothing.
 	largeK = 2
-	// Learn gives up merging after so much work. On random words merging can go on
-	// promoting nodes, at a cost that grows with the square of their number.
-	leastMergeSteps     = 200_000_000
-	mergeStepsPerPrefix = 100
 )
 
 // Result is an acceptor with frequencies, and how it was found.
@@ -40,8 +36,9 @@ type Result struct {
 	K         int // the window's length if the language is k-testable by construction, else 0
 }
 
-// Learn returns the minimal automaton of a k-testable language, of Alergia's, or of
-// one that the sample lists, whichever is most probable given the sample.
+// Learn returns an automaton for a k-testable language, for Alergia's, or for one that
+// the sample lists, whichever is most probable given the sample. It is minimal unless
+// further states explain the frequencies far better.
 //
 // No learner identifies every regular language from positives, and this one is
 // only certain to converge on the language of all words.
@@ -51,26 +48,36 @@ func Learn(ctx context.Context, examples *sample.Snapshot) (Result, error) {
 		return Result{}, err
 	}
 	meter := work.NewMeter(ctx)
-	if t.holdsAllShortWords() {
+	allWords := t.holdsAllShortWords()
+	if allWords && !t.weighted { // a list has no frequencies to explain
 		return t.result(meter, t.testable(meter, 1, 1).Automaton, 1)
 	}
 	learners := t.learners()
 	candidates := make([]candidate, len(learners))
 	parallel.For(parallel.Workers(), len(learners), func(_, i int) { candidates[i] = learners[i](work.NewMeter(ctx)) })
 	best := likeliest(candidates...)
-	return t.result(meter, best.Automaton, best.K)
+	if allWords {
+		all := t.testable(meter, 1, 1)
+		best.Result, best.logPosterior = all.Result, all.logPosterior
+	}
+	switch {
+	case meter.Done() || !t.paysToRefine(best):
+		return t.result(meter, best.Automaton, best.K)
+	case best.found.K > 0 && !allWords: // a Markov chain, whose language had lost only for want of its states
+		return t.result(meter, best.found.Automaton, best.found.K)
+	}
+	return t.result(meter, t.product(meter, best.Automaton, best.found.Automaton), best.K)
 }
 
 // learners returns the ways to a candidate that suit the sample, simplest first.
 func (t *tree) learners() (learners []func(*work.Meter) candidate) {
-	widest, ways := largeK, paramSets[:1]
+	widest, ways := largeK, []mergeParams{t.params()}
 	if t.small() {
 		widest, ways = MaxK, paramSets
 	}
 	learners = append(learners, func(meter *work.Meter) candidate { return t.testable(meter, 1, widest) })
-	mergeSteps := leastMergeSteps + mergeStepsPerPrefix*int64(len(t.symbols))
 	for _, params := range ways {
-		learners = append(learners, func(meter *work.Meter) candidate { return t.rate(t.alergia(meter.Part(mergeSteps), params), 0) })
+		learners = append(learners, func(meter *work.Meter) candidate { return t.rate(t.alergia(meter, params), 0) })
 	}
 	return append(learners, func(meter *work.Meter) candidate { return t.rate(t.listed(meter), 0) })
 }
@@ -81,12 +88,15 @@ func (t *tree) learners() (learners []func(*work.Meter) candidate) {
 type candidate struct {
 	Result
 	logPosterior float64
+	// The automaton as it was found.
+	found          Result
+	foundPosterior float64
 }
 
 // rate takes a trim automaton that counts the weights of words, or nil.
 func (t *tree) rate(a *automaton.Automaton, k int) candidate {
 	if a == nil {
-		return candidate{logPosterior: math.Inf(-1)}
+		return candidate{logPosterior: math.Inf(-1), foundPosterior: math.Inf(-1)}
 	}
 	minimal := a.Minimise()
 	minimal.EdgeCounts, minimal.StopCounts = make([]uint64, len(minimal.Edges)), make([]uint64, minimal.States())
@@ -101,10 +111,14 @@ func (t *tree) rate(a *automaton.Automaton, k int) candidate {
 			image[e.To] = minimal.Edges[edge].To
 		}
 	}
-	return candidate{Result{minimal, k}, t.logPosterior(minimal)}
+	return candidate{Result{minimal, k}, t.logPosterior(minimal), Result{a, k}, t.logPosterior(a)}
 }
 
-// likeliest returns the first of the most probable candidates.
+// likeliest returns the first of the most probable candidates, but as found the
+// automaton that is most probable so.
 func likeliest(candidates ...candidate) candidate {
-	return slices.MaxFunc(candidates, func(a, b candidate) int { return cmp.Compare(a.logPosterior, b.logPosterior) })
+	best := slices.MaxFunc(candidates, func(a, b candidate) int { return cmp.Compare(a.logPosterior, b.logPosterior) })
+	finest := slices.MaxFunc(candidates, func(a, b candidate) int { return cmp.Compare(a.foundPosterior, b.foundPosterior) })
+	best.found, best.foundPosterior = finest.found, finest.foundPosterior
+	return best
 }

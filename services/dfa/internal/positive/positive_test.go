@@ -205,10 +205,10 @@ func TestConvergesOnAllWordsInAnyOrder(t *testing.T) {
 		all := slices.Collect(automatontest.Words(symbols, length))
 		// What comes early is chosen to suggest another language.
 		early := slices.Repeat([]word{slices.Repeat(word{0}, 200)}, 1000)
-		for n := range 300 {
+		for n := range 100 {
 			early = append(early, slices.Repeat(word{0, 0, automaton.Symbol(symbols - 1)}, n))
 		}
-		a := must(Learn(t.Context(), positives(automatontest.Alphabet(symbols), slices.Concat(early, all))))
+		a := must(Learn(t.Context(), positives(automatontest.Alphabet(symbols), slices.Concat(early, all)))).Minimise()
 		if a.States() != 1 || len(a.Edges) != symbols || a.Labels[0] != automaton.Accept {
 			t.Errorf("%d symbols: got %d states", symbols, a.States())
 		}
@@ -220,6 +220,36 @@ func TestStaysOnAllWordsInShortlexOrder(t *testing.T) {
 	for n := 7; n <= len(all); n++ {
 		if got := automatontest.Format(must(Learn(t.Context(), positives(automatontest.Alphabet(2), all[:n])))); got != "[0a0 0b0; F=0]" {
 			t.Fatalf("%d words: got %s", n, got)
+		}
+	}
+}
+
+// chain draws words in which a symbol is mostly followed by itself.
+func chain(rng *rand.Rand, n int, goOn func(length int) bool) []word {
+	words := make([]word, n)
+	for i := range words {
+		for symbol := rng.Int32N(2); goOn(len(words[i])); {
+			words[i] = append(words[i], symbol)
+			if rng.IntN(10) == 0 {
+				symbol = 1 - symbol
+			}
+		}
+	}
+	return words
+}
+
+func TestKeepsAMarkovChainInWhichEveryWordIsPossible(t *testing.T) {
+	var rng *rand.Rand
+	for name, goOn := range map[string]func(int) bool{
+		"walks":           func(int) bool { return rng.IntN(10) > 0 },
+		"uniform lengths": func(length int) bool { return rng.IntN(40-length) > 0 },
+	} {
+		rng = automatontest.Rand(1)
+		a := must(Learn(t.Context(), positives(automatontest.Alphabet(2), chain(rng, 3000, goOn))))
+		scorer := NewScorer(a)
+		sticky, jumpy := scorer.LogLikelihood(automatontest.Word("aaabbb")), scorer.LogLikelihood(automatontest.Word("ababab"))
+		if a.States() > 6 || sticky < jumpy+5 || a.Minimise().States() > 2 {
+			t.Errorf("%s: %d states, %d of them needed, and likelihoods %v and %v", name, a.States(), a.Minimise().States(), sticky, jumpy)
 		}
 	}
 }

@@ -37,6 +37,7 @@ type tree struct {
 	symbols  []automaton.Symbol // of each word, those that the word before does not share: one for each prefix
 	lengths  []length           // by length
 	weighted bool               // some word weighs more than 1
+	walks    bool               // the words end by chance, so that how often they stop tells states apart
 }
 
 // entry is a distinct positive word.
@@ -81,6 +82,7 @@ func newTree(ctx context.Context, examples *sample.Snapshot) (*tree, error) {
 	t.words = append(t.words, entry{start: int32(len(t.symbols)), countBefore: count})
 	t.findBranches()
 	t.weigh()
+	t.walks = t.weighted && t.hasLongTail()
 	t.prior = newPrior(t)
 	return t, ctx.Err()
 }
@@ -150,6 +152,16 @@ func (t *tree) weigh() {
 		t.words[i+1].weightBefore = t.words[i].weightBefore + weight
 		t.weighted = t.weighted || weight > 1
 	}
+}
+
+// hasLongTail reports whether under a tenth of the distinct words are over half as
+// long as the longest. In a sample that was cut off at some length, most are.
+func (t *tree) hasLongTail() bool {
+	long := 0
+	for _, l := range t.lengths[len(t.lengths)/2:] {
+		long += l.words
+	}
+	return 10*long < int(t.len())
 }
 
 // holdsAllShortWords reports whether the sample has the tell-tale of the
