@@ -30,7 +30,7 @@ func conjectureToProto(outcome *learn.Outcome, examples *sample.Snapshot, refuti
 	g := outcome.Guarantee
 	m := &dfav1.Conjecture{
 		Revision:  new(commonv1.Revision),
-		Model:     modelToProto(outcome.Automaton),
+		Model:     learnedModelToProto(outcome.Automaton, examples),
 		Algorithm: dfav1.Algorithm(slices.Index(algorithms[:], outcome.Algorithm)),
 		Guarantee: &dfav1.Guarantee{
 			Consistent:           g.Consistent,

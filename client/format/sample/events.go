@@ -101,6 +101,9 @@ func (t *eventTable) add(row text.Row) error {
 	if stage := row.Cell(t.lifecycle); stage != "" && !strings.EqualFold(stage, "complete") {
 		symbol += "+" + strings.ToLower(stage)
 	}
+	if t.r.Events != nil {
+		return t.passOn(row.Line, id, symbol)
+	}
 	e := event{t.traceOf(id, row.Line), t.number(symbol), t.number(row.Cell(t.output))}
 	for i := len(t.flags) - 1; i >= 0; i-- {
 		if !t.flags[i].see(row, e.trace) {
@@ -162,10 +165,12 @@ func (t *eventTable) number(cell string) int32 {
 	if !known {
 		number = int32(len(t.names))
 		t.numbers[strings.Clone(cell)] = number
-		t.names = append(t.names, []byte(nameInCell(string(plainSpaces([]byte(cell))))))
+		t.names = append(t.names, []byte(eventName(cell)))
 	}
 	return number
 }
+
+func eventName(cell string) string { return nameInCell(string(plainSpaces([]byte(cell)))) }
 
 // finish puts the events of each trace in order, and adds the traces as words.
 func (t *eventTable) finish(format Format) error {
@@ -188,6 +193,9 @@ func (t *eventTable) finish(format Format) error {
 		label, err := t.appendTrace(tr, rows[i])
 		if err != nil {
 			return t.r.source.Errorf(tr.line, "trace %s: %w", text.Quote(tr.id), err)
+		}
+		if t.r.Traces != nil {
+			t.r.Traces(tr.id)
 		}
 		if err := t.r.end(tr.line, label); err != nil {
 			return err

@@ -42,6 +42,7 @@ type timeColumn struct {
 	role     role
 	chosen   bool       // by a flag
 	clock    bool       // it holds times of day
+	counts   bool       // its name says that it numbers events
 	started  bool       // it has had a value
 	readings []*reading // those that fit all its values
 	odd      string     // the value that the last reading did not fit
@@ -119,6 +120,7 @@ func (o *order) start(c *timeColumn, cell string) {
 		}
 	}
 	c.started = true
+	c.counts = name == "step" || name == "seq"
 	if !c.chosen {
 		c.role = role
 	}
@@ -130,7 +132,7 @@ func (o *order) add(row text.Row) error {
 			continue
 		}
 		cell := row.Cell(c.index)
-		blank := !strings.ContainsAny(cell, "0123456789") // or NULL, or NaN
+		blank := !strings.ContainsFunc(cell, func(r rune) bool { return '0' <= r && r <= '9' }) // or NULL, or NaN
 		if !blank && !c.started {
 			o.start(c, cell)
 		}

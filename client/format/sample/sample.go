@@ -102,6 +102,11 @@ type Options struct {
 	Earlier *EarlierFiles
 	// Follow passes on each example before waiting for more input.
 	Follow bool
+	// Traces, if set, gets the name of each trace of an event table, before its word.
+	Traces func(name string)
+	// Events, if set, gets each row of an event table as soon as it is read. The table
+	// then yields no words, and takes no memory.
+	Events func(Event) error
 	// Index, if set, gets the line of each example.
 	Index *text.Index
 	// Note, if set, hears of what was left out.

@@ -56,6 +56,9 @@ var (
 // dateParser reads one form of date, with any time of day or none.
 func dateParser(date string) parser {
 	layouts := []string{date}
+	if date == dateLayouts[0] {
+		layouts = append(layouts, time.RFC3339) // for which package time has a fast path
+	}
 	for _, between := range []string{"T", " ", ":", ", "} {
 		for _, clock := range clockLayouts {
 			for _, zone := range zoneLayouts {

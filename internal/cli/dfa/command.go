@@ -13,6 +13,7 @@ func Command(a *app.App) *cobra.Command {
 		queryCommand(a),
 		classifyCommand(a),
 		evaluateCommand(a),
+		monitorCommand(a),
 		sampleCommand(a),
 		checkCommand(a),
 		presentCommand(a),

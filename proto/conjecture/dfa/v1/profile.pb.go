@@ -23,9 +23,29 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
-// What Monitor needs beside an acceptor's counts.
+// What Monitor needs beside an acceptor's counts. It is valid only with the
+// model as it was learned, whose symbols it gives by index.
 type Profile struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// How many normal traces were scored, each as if it had not been in the sample.
+	Traces uint32 `protobuf:"varint,1,opt,name=traces,proto3" json:"traces,omitempty"`
+	// How many of these the model would then have rejected.
+	Rejected uint32 `protobuf:"varint,2,opt,name=rejected,proto3" json:"rejected,omitempty"`
+	// Their scores for order, for new steps and for counts, and then for all three.
+	Tails []*Tail `protobuf:"bytes,3,rep,name=tails,proto3" json:"tails,omitempty"`
+	// The tree of their frequent prefixes, breadth first from the empty one: each
+	// node's last symbol, or -2 for the end of a trace, the number of traces that
+	// pass it, and the number of its children. A node has all its children, or none.
+	PrefixSymbols  []int32  `protobuf:"zigzag32,4,rep,packed,name=prefix_symbols,json=prefixSymbols,proto3" json:"prefix_symbols,omitempty"`
+	PrefixTraces   []uint32 `protobuf:"varint,5,rep,packed,name=prefix_traces,json=prefixTraces,proto3" json:"prefix_traces,omitempty"`
+	PrefixChildren []uint32 `protobuf:"varint,6,rep,packed,name=prefix_children,json=prefixChildren,proto3" json:"prefix_children,omitempty"`
+	// A trace's count vector says how often it has each of these symbols, and
+	// then how many others it has.
+	Counted []uint32 `protobuf:"varint,7,rep,packed,name=counted,proto3" json:"counted,omitempty"`
+	// The lower triangle, by rows, of the scatter matrix of the count vectors.
+	Scatter []float64 `protobuf:"fixed64,8,rep,packed,name=scatter,proto3" json:"scatter,omitempty"`
+	// The most frequent count vectors, one after the other.
+	UsualCounts   []uint32 `protobuf:"varint,9,rep,packed,name=usual_counts,json=usualCounts,proto3" json:"usual_counts,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -60,12 +80,140 @@ func (*Profile) Descriptor() ([]byte, []int) {
 	return file_conjecture_dfa_v1_profile_proto_rawDescGZIP(), []int{0}
 }
 
+func (x *Profile) GetTraces() uint32 {
+	if x != nil {
+		return x.Traces
+	}
+	return 0
+}
+
+func (x *Profile) GetRejected() uint32 {
+	if x != nil {
+		return x.Rejected
+	}
+	return 0
+}
+
+func (x *Profile) GetTails() []*Tail {
+	if x != nil {
+		return x.Tails
+	}
+	return nil
+}
+
+func (x *Profile) GetPrefixSymbols() []int32 {
+	if x != nil {
+		return x.PrefixSymbols
+	}
+	return nil
+}
+
+func (x *Profile) GetPrefixTraces() []uint32 {
+	if x != nil {
+		return x.PrefixTraces
+	}
+	return nil
+}
+
+func (x *Profile) GetPrefixChildren() []uint32 {
+	if x != nil {
+		return x.PrefixChildren
+	}
+	return nil
+}
+
+func (x *Profile) GetCounted() []uint32 {
+	if x != nil {
+		return x.Counted
+	}
+	return nil
+}
+
+func (x *Profile) GetScatter() []float64 {
+	if x != nil {
+		return x.Scatter
+	}
+	return nil
+}
+
+func (x *Profile) GetUsualCounts() []uint32 {
+	if x != nil {
+		return x.UsualCounts
+	}
+	return nil
+}
+
+// A distribution of scores: traces[i] have scores[i] or more. Scores fall.
+type Tail struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Scores        []float32              `protobuf:"fixed32,1,rep,packed,name=scores,proto3" json:"scores,omitempty"`
+	Traces        []uint32               `protobuf:"varint,2,rep,packed,name=traces,proto3" json:"traces,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Tail) Reset() {
+	*x = Tail{}
+	mi := &file_conjecture_dfa_v1_profile_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Tail) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Tail) ProtoMessage() {}
+
+func (x *Tail) ProtoReflect() protoreflect.Message {
+	mi := &file_conjecture_dfa_v1_profile_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Tail.ProtoReflect.Descriptor instead.
+func (*Tail) Descriptor() ([]byte, []int) {
+	return file_conjecture_dfa_v1_profile_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *Tail) GetScores() []float32 {
+	if x != nil {
+		return x.Scores
+	}
+	return nil
+}
+
+func (x *Tail) GetTraces() []uint32 {
+	if x != nil {
+		return x.Traces
+	}
+	return nil
+}
+
 var File_conjecture_dfa_v1_profile_proto protoreflect.FileDescriptor
 
 const file_conjecture_dfa_v1_profile_proto_rawDesc = "" +
 	"\n" +
-	"\x1fconjecture/dfa/v1/profile.proto\x12\x11conjecture.dfa.v1\"\t\n" +
-	"\aProfileBDZBgithub.com/conjecture-lab/conjecture/proto/conjecture/dfa/v1;dfav1b\x06proto3"
+	"\x1fconjecture/dfa/v1/profile.proto\x12\x11conjecture.dfa.v1\"\xb8\x02\n" +
+	"\aProfile\x12\x16\n" +
+	"\x06traces\x18\x01 \x01(\rR\x06traces\x12\x1a\n" +
+	"\brejected\x18\x02 \x01(\rR\brejected\x12-\n" +
+	"\x05tails\x18\x03 \x03(\v2\x17.conjecture.dfa.v1.TailR\x05tails\x12%\n" +
+	"\x0eprefix_symbols\x18\x04 \x03(\x11R\rprefixSymbols\x12#\n" +
+	"\rprefix_traces\x18\x05 \x03(\rR\fprefixTraces\x12'\n" +
+	"\x0fprefix_children\x18\x06 \x03(\rR\x0eprefixChildren\x12\x18\n" +
+	"\acounted\x18\a \x03(\rR\acounted\x12\x18\n" +
+	"\ascatter\x18\b \x03(\x01R\ascatter\x12!\n" +
+	"\fusual_counts\x18\t \x03(\rR\vusualCounts\"6\n" +
+	"\x04Tail\x12\x16\n" +
+	"\x06scores\x18\x01 \x03(\x02R\x06scores\x12\x16\n" +
+	"\x06traces\x18\x02 \x03(\rR\x06tracesBDZBgithub.com/conjecture-lab/conjecture/proto/conjecture/dfa/v1;dfav1b\x06proto3"
 
 var (
 	file_conjecture_dfa_v1_profile_proto_rawDescOnce sync.Once
@@ -79,16 +227,18 @@ func file_conjecture_dfa_v1_profile_proto_rawDescGZIP() []byte {
 	return file_conjecture_dfa_v1_profile_proto_rawDescData
 }
 
-var file_conjecture_dfa_v1_profile_proto_msgTypes = make([]protoimpl.MessageInfo, 1)
+var file_conjecture_dfa_v1_profile_proto_msgTypes = make([]protoimpl.MessageInfo, 2)
 var file_conjecture_dfa_v1_profile_proto_goTypes = []any{
 	(*Profile)(nil), // 0: conjecture.dfa.v1.Profile
+	(*Tail)(nil),    // 1: conjecture.dfa.v1.Tail
 }
 var file_conjecture_dfa_v1_profile_proto_depIdxs = []int32{
-	0, // [0:0] is the sub-list for method output_type
-	0, // [0:0] is the sub-list for method input_type
-	0, // [0:0] is the sub-list for extension type_name
-	0, // [0:0] is the sub-list for extension extendee
-	0, // [0:0] is the sub-list for field type_name
+	1, // 0: conjecture.dfa.v1.Profile.tails:type_name -> conjecture.dfa.v1.Tail
+	1, // [1:1] is the sub-list for method output_type
+	1, // [1:1] is the sub-list for method input_type
+	1, // [1:1] is the sub-list for extension type_name
+	1, // [1:1] is the sub-list for extension extendee
+	0, // [0:1] is the sub-list for field type_name
 }
 
 func init() { file_conjecture_dfa_v1_profile_proto_init() }
@@ -102,7 +252,7 @@ func file_conjecture_dfa_v1_profile_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_conjecture_dfa_v1_profile_proto_rawDesc), len(file_conjecture_dfa_v1_profile_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   1,
+			NumMessages:   2,
 			NumExtensions: 0,
 			NumServices:   0,
 		},
