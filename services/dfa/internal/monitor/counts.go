@@ -10,7 +10,9 @@ package monitor
 
 import (
 	"cmp"
+	"encoding/binary"
 	"errors"
+	"hash/crc32"
 	"math"
 	"slices"
 
@@ -24,6 +26,7 @@ import (
 const (
 	MostCounted = 63
 	MostUsual   = 128
+	usualCounts = 2048 // in all usual vectors together
 )
 
 // Counts describes the count vectors of normal traces. The last entry of a vector
@@ -135,40 +138,33 @@ type group struct {
 	vector  []uint32
 	weight  int
 	members []*normal
+	hash    uint32
 }
 
-// groupByCounts puts the heaviest groups first.
+// groupByCounts puts the heaviest groups first. Among equals a hash decides, so
+// that the usual vectors are a fair choice.
 func groupByCounts(normals []normal, place []int, size int) (groups []*group) {
-	all := make([]*group, len(normals))
+	known := map[string]*group{}
+	var key []byte
 	for i := range normals {
-		all[i] = &group{make([]uint32, size), normals[i].weight, []*normal{&normals[i]}}
+		vector := make([]uint32, size)
 		for _, symbol := range normals[i].word {
-			all[i].vector[place[1+symbol]]++
+			vector[place[1+symbol]]++
 		}
-	}
-	slices.SortFunc(all, func(a, b *group) int { return slices.Compare(a.vector, b.vector) })
-	for _, g := range all {
-		if last := len(groups) - 1; last >= 0 && slices.Equal(groups[last].vector, g.vector) {
-			groups[last].weight += g.weight
-			groups[last].members = append(groups[last].members, g.members...)
-		} else {
+		key = key[:0]
+		for _, count := range vector {
+			key = binary.AppendUvarint(key, uint64(count))
+		}
+		g := known[string(key)]
+		if g == nil {
+			g = &group{vector: vector, hash: crc32.ChecksumIEEE(key)}
+			known[string(key)] = g
 			groups = append(groups, g)
 		}
+		g.weight += normals[i].weight
+		g.members = append(g.members, &normals[i])
 	}
-	// Among equals a hash decides, so that the usual vectors are a fair choice.
-	hash := func(g *group) (h uint64) {
-		for _, count := range g.vector {
-			h = (h + uint64(count) + 1) * 0x9e3779b97f4a7c15
-			h ^= h >> 32
-		}
-		return h
-	}
-	slices.SortStableFunc(groups, func(a, b *group) int {
-		if a.weight != b.weight {
-			return b.weight - a.weight
-		}
-		return cmp.Compare(hash(a), hash(b))
-	})
+	slices.SortStableFunc(groups, func(a, b *group) int { return cmp.Or(b.weight-a.weight, cmp.Compare(a.hash, b.hash)) })
 	return groups
 }
 
@@ -214,7 +210,7 @@ func newCounts(steps *steps, normals []normal) Counts {
 	c := Counts{Symbols: commonestSymbols(steps)}
 	alphabet, size := len(steps.model.Alphabet), len(c.Symbols)+1
 	groups := groupByCounts(normals, places(c.Symbols, alphabet), size)
-	for _, g := range groups[:min(len(groups), MostUsual)] {
+	for _, g := range groups[:min(len(groups), MostUsual, usualCounts/size)] {
 		c.Usual = append(c.Usual, g.vector)
 	}
 	scatter, mean, traces := scatterOf(groups, size)
@@ -228,7 +224,7 @@ func newCounts(steps *steps, normals []normal) Counts {
 		floats.AddScaled(centre, m, s.columns[i])
 	}
 	for i, g := range groups {
-		if i < MostUsual && g.weight > 1 || len(groups) == 1 {
+		if i < len(c.Usual) && g.weight > 1 || len(groups) == 1 {
 			continue // another trace has the same counts
 		}
 		s.locate(g.vector)
