@@ -1,8 +1,8 @@
 package active
 
 // A test is the best of several candidate walks, from where the system stands or
-// after a reset. A candidate heads for a transition that needs testing, and goes
-// on greedily. It counts up to the step at which gain / cost is greatest.
+// after a reset. A candidate heads for a transition that needs testing, may
+// wander a little, and goes on greedily. It counts up to the step at which gain / cost is greatest.
 
 import "slices"
 
@@ -10,6 +10,9 @@ const (
 	greedyProbes = 5
 	// A greedy choice takes each gain less a random share of up to this.
 	jitter = 0.5
+	// wanderChance is that of each further random step before the greedy ones.
+	wanderChance     = 0.4
+	wanderLoopWeight = 0.4
 )
 
 // chooser keeps its slices from one choice to the next.
@@ -44,6 +47,9 @@ func (c *chooser) choose(from *walk, candidates int, mustReset bool) []int32 {
 		}
 		if len(w.threads) > 0 && w.state != none && c.rng.IntN(2) == 0 {
 			c.follow(c.separator(w.state, c.likelyRival()))
+		}
+		for n := 0; n < greedyProbes && w.state != none && c.rng.Float32() < wanderChance; n++ {
+			c.wander()
 		}
 		for n := 0; n < greedyProbes && w.state != none; n++ {
 			c.takeBestProbe()
@@ -82,6 +88,29 @@ func (c *chooser) likelyRival() state {
 		}
 	}
 	return best
+}
+
+// wander takes a random transition that leads to no sink. Greedy choices see only the next
+// probe, and would leave what lies some moves behind a transition uncovered.
+func (c *chooser) wander() {
+	first := c.h.at(c.walk.state, 0)
+	choice, sum := symbol(none), float32(0)
+	for a := range c.h.inputs {
+		if !c.onward[first+a] {
+			continue
+		}
+		weight := float32(1)
+		if c.h.next[first+a] == c.walk.state {
+			weight = wanderLoopWeight
+		}
+		sum += weight
+		if c.rng.Float32()*sum < weight {
+			choice = a
+		}
+	}
+	if choice != none {
+		c.follow([]symbol{choice})
+	}
 }
 
 func (c *chooser) takeBestProbe() {

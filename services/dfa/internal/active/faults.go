@@ -15,8 +15,8 @@ package active
 
 import "slices"
 
-// All is made anew for a new state. For other guesses it is only if that takes
-// less than freeWork, and workPerNode for each node that has come since.
+// All is made anew for a new state. After other changes it is as soon as that
+// takes less than freeWork, and workPerNode for each node that has come since.
 const (
 	freeWork    = 30_000
 	workPerNode = 7
@@ -33,30 +33,35 @@ type faults struct {
 	suspicion   []float32
 	visibility  []float32
 	persistence []float32
+	onward      []bool // its target is known, and no sink
 	uses        []int32
 	rivals      []rivals
 
 	lookAlikes lookAlikes
 	coverage   []float32
-	refreshed  int // the tree's size when all was last made anew
+	outdated   bool // the hypothesis has changed since all was last made anew
+	refreshed  int  // the tree's size then
 
 	taken          []transition // by node: the transition that enters it, or none
 	newest, before []node       // the nodes of each transition, as linked lists
 }
 
-// update catches up with a hypothesis, and reports whether that has changed.
+// update catches up with a hypothesis, and reports whether anything has changed.
 func (f *faults) update(h *hypothesis, p *prior) bool {
 	folded := h != f.h
-	if !folded && slices.Equal(h.next, f.assumed) {
+	changed := folded || !slices.Equal(h.next, f.assumed)
+	f.h = h
+	f.outdated = f.outdated || changed
+	work := f.tree.size() + len(h.next)*h.states()
+	refresh := len(h.next) != len(f.assumed) || f.outdated && work < freeWork+workPerNode*(f.tree.size()-f.refreshed)
+	if !changed && !refresh {
 		return false
 	}
-	f.h = h
-	work := f.tree.size() + len(h.next)*h.states()
-	refresh := len(h.next) != len(f.assumed) || folded && work < freeWork+workPerNode*(f.tree.size()-f.refreshed)
-	if folded {
+	if folded || refresh {
 		f.locate()
 	}
 	if refresh {
+		f.outdated = false
 		f.refreshed = f.tree.size()
 		f.assumed = slices.Repeat([]state{none}, len(h.next))
 		f.rivals = make([]rivals, len(h.next))

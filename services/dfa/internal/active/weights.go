@@ -68,6 +68,7 @@ func (f *faults) weigh() {
 		}
 	}
 
+	f.onward = resized(f.onward, len(h.next))
 	f.suspicion = resized(f.suspicion, len(h.next))
 	f.visibility = resized(f.visibility, len(h.next))
 	f.persistence = resized(f.persistence, len(h.next))
@@ -94,6 +95,7 @@ func (f *faults) weigh() {
 		} else if !sink[source] { // what has led to new states may do so again
 			suspicion += kind.inBasis / (kind.all + 1)
 		}
+		f.onward[t] = !sink[target]
 		f.suspicion[t] = suspicion
 		f.visibility[t] = visibility * (1 + tellingVisibility*float32(h.inputs)*kind.shown/(kind.compared+1))
 		f.persistence[t] = persistence
