@@ -72,10 +72,7 @@ func (a *Annealer) run(c *chain) *table.Table {
 		} else {
 			next.moveRandomly()
 		}
-		next.JoinClasses()
-		if next.dropUnreachable() {
-			next.JoinClasses()
-		}
+		next.tidy()
 		if equal(next.Table, c.current) {
 			continue
 		}

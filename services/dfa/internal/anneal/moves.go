@@ -223,6 +223,14 @@ func (m *mover) addCounter() {
 	}
 }
 
+// tidy drops the classes and states that moves have left without a use.
+func (m *mover) tidy() {
+	m.JoinClasses()
+	if m.dropUnreachable() {
+		m.JoinClasses()
+	}
+}
+
 // dropUnreachable reports whether there was a state to drop.
 func (m *mover) dropUnreachable() bool {
 	var number [MaxStates]int32 // the new number, plus 1

@@ -9,6 +9,7 @@
 package checksum
 
 import (
+	"math"
 	"slices"
 
 	"github.com/conjecture-lab/conjecture/internal/work"
@@ -21,27 +22,29 @@ var primes = []int{2, 3, 5, 7, 11, 13}
 // After so many equations in a row that follow from the others, the system is taken to be complete.
 const redundant = 40
 
-// Find returns the table of the checksum that says most about the labels, or nil
-// if none says more than it costs.
-func Find(m *work.Meter, c *corpus.Corpus) (best *table.Table) {
+// Find returns the table of the checksum that says most about the labels, and the
+// bits of its formula. It returns nil if none says more than it costs.
+func Find(m *work.Meter, c *corpus.Corpus) (best *table.Table, own float64) {
 	least := c.LabelBits()
 	for _, prime := range primes {
+		formula := 3 + float64(c.Symbols()+2)*math.Log2(float64(prime)) + float64(prime)
 		for base := 1; base < prime; base++ {
 			for label := range uint8(c.Outputs) {
 				for _, weights := range solve(m, c, prime, base, label) {
 					t, bits := evaluate(c, prime, base, weights)
-					if bits < least {
+					if formula+bits < least {
 						best = t
-						least = bits
+						own = formula
+						least = formula + bits
 					}
 					if !m.Spend(c.Length / 2) {
-						return best
+						return best, own
 					}
 				}
 			}
 		}
 	}
-	return best
+	return best, own
 }
 
 // solve returns some solutions for the words of a label, which are independent.
@@ -141,7 +144,7 @@ func (s *system) kernel(most int) (basis [][]int) {
 }
 
 // evaluate returns a checksum's table, in which each value has the label of most
-// of its words, and the bits of that table and the labels.
+// of its words, and the bits of the labels.
 func evaluate(c *corpus.Corpus, prime, base int, weights []int) (*table.Table, float64) {
 	start := weights[c.Symbols()]
 	t := &table.Table{Labels: make([]uint8, prime)}
@@ -157,7 +160,7 @@ func evaluate(c *corpus.Corpus, prime, base int, weights []int) (*table.Table, f
 	}
 	t.JoinClasses()
 	counts := t.Counts(c)
-	bits := t.Bits(&c.Alphabet)
+	bits := 0.0
 	for q := range counts {
 		t.Labels[q] = corpus.Commonest(counts[q][:])
 		bits += table.StateBits(counts[q][:])

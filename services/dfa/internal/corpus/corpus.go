@@ -16,8 +16,11 @@ import (
 const (
 	// MaxLabels is the most classes that a Moore machine's corpus may have.
 	MaxLabels = 15
-	// A larger sample is represented by about this many words or symbols.
+	// A larger sample is represented by about maxWords words or maxLength symbols.
+	fewestWords         = 64
 	maxWords, maxLength = 16_000, 1 << 20
+	// Searches keep eight bytes for each symbol at each position of the longest word.
+	maxCells = 1 << 24
 )
 
 // Corpus is a sample of labelled words, or a random part of a large one.
@@ -31,9 +34,8 @@ type Corpus struct {
 
 // New returns the corpus of an acceptor's sample, or of a Moore machine's in
 // which only whole words have labels. For other samples, and for those with a
-// single label, it returns nil. The corpus has every example for which keep,
-// which may be nil, is true.
-func New(examples *sample.Snapshot, keep func(*sample.Example) bool) *Corpus {
+// single label, it returns nil.
+func New(examples *sample.Snapshot) *Corpus {
 	if examples.Kind() == automaton.Mealy || len(examples.Outputs()) > MaxLabels || len(examples.Alphabet()) == 0 {
 		return nil
 	}
@@ -47,21 +49,22 @@ func New(examples *sample.Snapshot, keep func(*sample.Example) bool) *Corpus {
 		counts[example.Label]++
 		length += len(example.Word)
 	}
-	if slices.Max(counts) == float64(examples.Len()) {
-		return nil
-	}
 	// Each label has an equal quota, so that a rare one is kept whole.
 	quota := math.Inf(1)
 	if examples.Len() > maxWords || length > maxLength {
-		quota = min(maxWords, maxLength*float64(examples.Len())/float64(length)) / float64(c.Outputs)
+		words := min(maxWords, maxLength*float64(examples.Len())/float64(length))
+		quota = max(words, fewestWords) / float64(c.Outputs)
 	}
 	rng := rand.New(rand.NewPCG(0, 0))
 	for example := range examples.All() {
-		if rng.Float64()*counts[example.Label] < quota || keep != nil && keep(example) {
+		if rng.Float64()*counts[example.Label] < quota && len(example.Word)*c.Symbols() <= maxCells {
 			c.Words = append(c.Words, c.Spell(example.Word))
 			c.Labels = append(c.Labels, uint8(example.Label))
 			c.Length += len(example.Word)
 		}
+	}
+	if c.LabelBits() == 0 {
+		return nil
 	}
 	rng.Shuffle(len(c.Words), func(i, j int) {
 		c.Words[i], c.Words[j] = c.Words[j], c.Words[i]

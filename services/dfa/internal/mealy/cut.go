@@ -18,7 +18,7 @@ const (
 	maxContext  = 12 // steps
 	maxFuture   = 24 // steps that are compared
 	fewestCuts  = 8
-	maxContexts = 4 // that are tried
+	maxContexts = 20
 	sequel      = 6 // steps that a counterexample goes on after its wrong one
 )
 
@@ -153,6 +153,35 @@ func (c cuts) pieces(length int) (pieces traces) {
 		}
 	}
 	return pieces
+}
+
+// purify drops the cuts at which a complete machine, as it reads the traces, is not
+// in the state that it is in at most cuts of that context. Such a context only
+// seemed to be a reset. It returns the places that are left, and counts the others.
+func (c cuts) purify(a *automaton.Automaton) (contexts [][]place, dropped int) {
+	byState := make([][][]place, c.entries-1)
+	for entry := range byState {
+		byState[entry] = make([][]place, a.States())
+	}
+	for trace, cuts := range c.at {
+		q := c.state(a, cuts[0].entry)
+		cuts = cuts[1:]
+		for i, s := range c.traces[trace] {
+			if len(cuts) > 0 && cuts[0].step == i {
+				places := &byState[cuts[0].entry][q]
+				*places = append(*places, place{int32(trace), int32(i)})
+				cuts = cuts[1:]
+				dropped++
+			}
+			q = a.Step(q, s.input)
+		}
+	}
+	for _, groups := range byState {
+		most := slices.MaxFunc(groups, func(a, b []place) int { return len(a) - len(b) })
+		contexts = append(contexts, most)
+		dropped -= len(most)
+	}
+	return contexts, dropped
 }
 
 // counterexamples returns walks that a complete machine has wrong, each from the

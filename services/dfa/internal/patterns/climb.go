@@ -67,7 +67,7 @@ type scored struct {
 
 // score scores a pattern. With recount, it also picks the best threshold.
 func (sc *scorer) score(p pattern, c code, recount bool) scored {
-	if !recount || !p.open || p.modulus > 0 {
+	if !recount || !p.open || p.modulus > 0 || p.exactly {
 		return scored{p, c.bits(p) + sc.splitBits(sc.matcher.match(p))}
 	}
 	most := min(p.times+4, maxTimes)
@@ -75,9 +75,9 @@ func (sc *scorer) score(p pattern, c code, recount bool) scored {
 	own := c.bits(p)
 	best := scored{p, math.Inf(1)}
 	for level, holds := range sc.matcher.atLeast(p, most) {
-		if bits := own + countBits(level+1, 0) + sc.splitBits(holds); bits < best.bits {
-			best.times = level + 1
-			best.bits = bits
+		p.times = level + 1
+		if bits := own + p.countBits() + sc.splitBits(holds); bits < best.bits {
+			best = scored{p, bits}
 		}
 		if holds.common(holds) == 0 {
 			break
@@ -177,12 +177,16 @@ func (c *climber) spread(words bitset, size, n int) (chosen []int) {
 	return chosen
 }
 
-// best returns the best of some patterns. holds is that of the pattern they come from.
+// best returns the best of some patterns, or infinite bits if the work is spent first.
+// holds is that of the pattern they come from.
 func (c *climber) best(candidates []pattern, holds bitset, recount bool) scored {
 	if len(c.data.words) > 2*screenWords && len(candidates) > 2*finalists {
 		screen := c.screen(holds)
 		scores := make([]float64, len(candidates))
 		for i, p := range candidates {
+			if c.spent() {
+				return scored{bits: math.Inf(1)}
+			}
 			scores[i] = screen.score(p, c.code, recount).bits
 		}
 		order := corpus.Indices(len(candidates))
@@ -195,6 +199,9 @@ func (c *climber) best(candidates []pattern, holds bitset, recount bool) scored 
 	}
 	best := scored{bits: math.Inf(1)}
 	for _, p := range candidates {
+		if c.spent() {
+			break
+		}
 		if s := c.whole.score(p, c.code, recount); s.bits < best.bits {
 			best = s
 		}

@@ -162,6 +162,10 @@ func (p pattern) table(symbols int) *table.Table {
 	for symbol := range p.skip.All() {
 		matches[symbol] = last
 	}
+	top := p.times
+	if p.exactly {
+		top++
+	}
 	type state struct {
 		matched uint32
 		count   int
@@ -177,7 +181,7 @@ func (p pattern) table(symbols int) *table.Table {
 			if p.modulus > 0 {
 				q.count %= p.modulus
 			} else {
-				q.count = min(q.count, p.times)
+				q.count = min(q.count, top)
 			}
 		}
 		return q

@@ -8,6 +8,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/conjecture-lab/conjecture/internal/charclass"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/corpus"
 )
 
@@ -89,6 +90,11 @@ func (w writer) test(p pattern, holds bool) string {
 		}
 		return no
 	}
+	if first := p.elements[0]; first.gap && p.open && !p.counts() && len(p.elements) > 2 &&
+		!slices.ContainsFunc(p.elements, func(e element) bool { return e != first }) {
+		p.times = len(p.elements) // c…c…c is at least three c
+		p.elements = p.elements[:1]
+	}
 	body := w.elements(p)
 	var text string
 	switch anchored := !p.elements[0].gap; {
@@ -117,6 +123,10 @@ func (w writer) test(p pattern, holds bool) string {
 
 func count(p pattern, holds bool) string {
 	switch {
+	case p.exactly && holds:
+		return "exactly " + number(p.times)
+	case p.exactly:
+		return "not exactly " + number(p.times)
 	case p.modulus == 0 && holds:
 		return "at least " + number(p.times)
 	case p.modulus == 0:
@@ -143,16 +153,23 @@ func number(n int) string {
 	return strconv.Itoa(n)
 }
 
+// elements writes a pattern's elements, with an ellipsis for each inner gap. It
+// puts quotes around one that could be taken for a part of the sentence.
 func (w writer) elements(p pattern) string {
-	text := w.set(p.elements[0].set)
-	for _, e := range p.elements[1:] {
-		text += w.separator
-		if e.gap {
-			text += "…" + w.separator
+	var parts []string
+	plain := true
+	for i, e := range p.elements {
+		if e.gap && i > 0 {
+			parts = append(parts, "…")
 		}
-		text += w.set(e.set)
+		parts = append(parts, w.set(e.set))
+		plain = plain && (e.set.Size() > 1 || isWord(parts[len(parts)-1]))
 	}
-	return text
+	text := strings.Join(parts, w.separator)
+	if plain && w.separator == "" || len(parts) == 1 && (plain || w.separator != "") {
+		return text
+	}
+	return "‘" + text + "’"
 }
 
 // set writes a symbol, or a set as a regular expression's class.
@@ -166,7 +183,7 @@ func (w writer) set(s corpus.Set) string {
 		}
 	}
 	if len(in) == 1 {
-		return quote(in[0])
+		return w.symbol(in[0])
 	}
 	listed := w.list(in)
 	if others := "^" + w.list(out); len(out) > 0 && len(others) < len(listed) {
@@ -175,32 +192,36 @@ func (w writer) set(s corpus.Set) string {
 	return "[" + listed + "]"
 }
 
-// list writes names, with three or more consecutive letters or digits as a range.
+// list writes the inside of a class.
 func (w writer) list(names []string) string {
+	var fitting string
 	var parts []string
-	for len(names) > 0 {
-		first, _ := utf8.DecodeRuneInString(names[0])
-		run := 0
-		for run < len(names) && names[run] == string(first+rune(run)) && isAlphanumeric(first+rune(run)) {
-			run++
-		}
-		if run < 3 {
-			run = 1
-			parts = append(parts, quote(names[0]))
+	for _, name := range names {
+		if w.separator == "" && charclass.Fits(name) {
+			fitting += name
 		} else {
-			parts = append(parts, names[0]+"-"+names[run-1])
+			parts = append(parts, w.symbol(name))
 		}
-		names = names[run:]
 	}
-	return strings.Join(parts, w.separator)
+	class := charclass.Format(fitting)
+	return strings.Join(parts, w.separator) + class[1:len(class)-1]
 }
 
-func isAlphanumeric(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
-
-// quote puts quotes around a name that could be taken for a part of the sentence.
-func quote(name string) string {
-	if name == "" || strings.ContainsFunc(name, func(r rune) bool { return !isAlphanumeric(r) && r != '_' }) {
-		return strconv.Quote(name)
+// symbol writes a name. A character with a meaning here gets a backslash, and a
+// longer name that is not one word gets quotes.
+func (w writer) symbol(name string) string {
+	quoted := strconv.Quote(name)
+	switch {
+	case isWord(name):
+		return name
+	case w.separator != "":
+		return quoted
+	case strings.Contains("[]^…‘’", name):
+		return `\` + name
 	}
-	return name
+	return quoted[1 : len(quoted)-1]
+}
+
+func isWord(name string) bool {
+	return name != "" && !strings.ContainsFunc(name, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '_' })
 }

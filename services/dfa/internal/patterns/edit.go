@@ -170,7 +170,9 @@ func (n *neighbourhood) counts() {
 	p := n.from
 	p.modulus = 0
 	for p.times = 1; p.times <= min(n.from.times+8, maxTimes); p.times++ {
-		n.add(p)
+		for _, p.exactly = range []bool{true, false} {
+			n.add(p)
+		}
 	}
 	for p.modulus = 2; p.modulus <= maxModulus; p.modulus++ {
 		for p.times = 0; p.times < p.modulus; p.times++ {
@@ -182,7 +184,7 @@ func (n *neighbourhood) counts() {
 // unroll writes a count out as a subsequence, or as a factor on some tier.
 func (n *neighbourhood) unroll(all corpus.Set, known []corpus.Set) {
 	p := n.from
-	if p.modulus == 0 && p.times > 1 && p.times*len(p.elements) <= maxElements {
+	if p.modulus == 0 && !p.exactly && p.times > 1 && p.times*len(p.elements) <= maxElements {
 		p.elements = slices.Repeat(p.elements, p.times)
 		p.times = 1
 		n.tiers(p, all, known)

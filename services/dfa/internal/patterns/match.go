@@ -145,7 +145,13 @@ func (m *matcher) findEnds(p pattern) {
 // past the last word, and the next call overwrites its result.
 func (m *matcher) match(p pattern) bitset {
 	if p.open && p.modulus == 0 {
-		levels := m.atLeast(p, p.times)
+		if !p.exactly {
+			return m.atLeast(p, p.times)[p.times-1]
+		}
+		levels := m.atLeast(p, p.times+1)
+		for block, more := range levels[p.times] {
+			levels[p.times-1][block] &^= more
+		}
 		return levels[p.times-1]
 	}
 	m.findEnds(p)
@@ -182,7 +188,7 @@ func (m *matcher) atLeast(p pattern, most int) []bitset {
 			levels[0][block] = once
 			continue
 		}
-		var reached [maxTimes]uint64
+		var reached [maxTimes + 1]uint64
 		for _, x := range ends {
 			for level := 0; level < most && x != 0; level++ {
 				reached[level], x = reached[level]|x, reached[level]&x

@@ -32,14 +32,16 @@ type pattern struct {
 	open     bool // any symbols may come after the last element
 	skip     corpus.Set
 	// An open pattern counts the places where a match ends. It holds if there are
-	// at least so many times or, with a modulus, if that is the remainder.
+	// at least so many times, or exactly so many, or with a modulus if that is the remainder.
 	times, modulus int
+	exactly        bool
 }
 
-func (p pattern) counts() bool { return p.modulus > 0 || p.times > 1 }
+func (p pattern) counts() bool { return p.modulus > 0 || p.times > 1 || p.exactly }
 
 func (p pattern) equal(q pattern) bool {
-	return p.open == q.open && p.skip == q.skip && p.times == q.times && p.modulus == q.modulus && slices.Equal(p.elements, q.elements)
+	return p.open == q.open && p.skip == q.skip && p.times == q.times && p.modulus == q.modulus && p.exactly == q.exactly &&
+		slices.Equal(p.elements, q.elements)
 }
 
 // replace returns the pattern with other elements in place of those from i to j.
@@ -152,14 +154,19 @@ func (c code) bits(p pattern) float64 {
 		}
 		bits += 1.5 + own
 	}
-	return bits + countBits(p.times, p.modulus)
+	return bits + p.countBits()
 }
 
-func countBits(times, modulus int) float64 {
-	if modulus == 0 && times <= 1 {
-		return 0
+func (p pattern) countBits() float64 {
+	switch {
+	case p.modulus > 0:
+		return 5 + 3*log2[p.modulus]
+	case p.exactly:
+		return 5 + 2*log2[p.times]
+	case p.times > 1:
+		return 3 + 2*log2[p.times]
 	}
-	return 3 + 2*log2[modulus+times]
+	return 0
 }
 
 var log2 = func() (table [corpus.MaxSymbols + 1]float64) {

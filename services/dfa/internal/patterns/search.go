@@ -109,6 +109,9 @@ func (s *Search) extend(m model) model {
 	}
 	allowed := edits{sets: s.rng.IntN(3) == 0, counts: s.rng.IntN(3) == 0, gaps: s.rng.IntN(2) == 0, tiers: s.rng.IntN(2) == 0}
 	seed := c.best(c.seeds(allowed), s.data.all, allowed.counts)
+	if !seed.valid() {
+		return m
+	}
 	p := c.climb(seed.pattern, allowed)
 	if s.rng.IntN(2) == 0 {
 		p = c.climb(p, allEdits)

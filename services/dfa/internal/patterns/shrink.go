@@ -7,6 +7,7 @@ package patterns
 // whether the smaller class is worth its patterns.
 
 import (
+	"math"
 	"slices"
 
 	"github.com/conjecture-lab/conjecture/internal/work"
@@ -43,17 +44,23 @@ func (s *Search) Shrink(m *work.Meter, tree *Tree, shares *table.Shares) *Tree {
 			kept = tree.rule.tests()
 		}
 		s.restart(kept, decoys, rare)
-		if next, bits := s.improve(shares, least); next != nil {
+		next, bits := s.improve(shares, least)
+		if bits < least-epsilon {
 			tree = next
 			least = bits
 			failed = -1
+		} else if next != nil {
+			// It told the decoys from the words by growing elsewhere, which these will show.
+			decoys = append(decoys, next.Table.Draw(s.rng, rare, lengths)...)
 		}
 	}
 	return tree
 }
 
-// improve searches until it finds a tree with fewer bits than a limit, or stalls.
-func (s *Search) improve(shares *table.Shares, limit float64) (*Tree, float64) {
+// improve searches until it finds a tree with fewer bits than a limit, or stalls. It
+// returns the best tree that it came by, or nil.
+func (s *Search) improve(shares *table.Shares, limit float64) (best *Tree, least float64) {
+	least = math.Inf(1)
 	for ; s.stalled < shrinkPatience && !s.spent(); s.step() {
 		if s.stalled > 0 {
 			continue
@@ -63,11 +70,15 @@ func (s *Search) improve(shares *table.Shares, limit float64) (*Tree, float64) {
 			continue
 		}
 		s.work += 3*int64(s.corpus.Length) + rowsPerStep*int64(shares.Steps(tree.Table))
-		if bits := tree.Bits + shares.Bits(tree.Table); bits < limit-epsilon {
-			return tree, bits
+		if bits := tree.Bits + shares.Bits(tree.Table); bits < least {
+			best = tree
+			least = bits
+		}
+		if least < limit-epsilon {
+			break
 		}
 	}
-	return nil, 0
+	return best, least
 }
 
 // restart fits some patterns to the corpus and some decoys.

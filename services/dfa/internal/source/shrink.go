@@ -25,6 +25,9 @@ type description struct {
 
 func (s *wordSearch) describe(t *table.Table, tree *patterns.Tree, shares *table.Shares) description {
 	d := description{table: t, tree: tree, own: t.Bits(&s.corpus.Alphabet)}
+	if t == s.table {
+		d.own = s.own
+	}
 	if tree != nil {
 		d.own = min(d.own, tree.Bits)
 	}
@@ -52,28 +55,40 @@ func (s *wordSearch) offerBest() {
 	s.Offer(c)
 }
 
-// shrink narrows the rarest class of a tree, which may be nil, and then that of the best table.
+// shrink narrows the rarest class of a tree, which may be nil, and of the best table.
 func (s *wordSearch) shrink(tree *patterns.Tree, shares *table.Shares) description {
-	worthwhile := s.least() < promising*s.labelBits || s.solved()
 	best := s.describe(s.table, nil, shares)
-	if tree != nil {
-		if worthwhile {
-			s.spend("shrinking", treeShrinkPercent, func(m *work.Meter) { tree = s.patterns.Shrink(m, tree, shares) })
+	keepTree := func() {
+		if tree == nil {
+			return
 		}
 		if d := s.describe(tree.Table, tree, shares); d.bits < best.bits+1e-6 {
 			best = d
 		}
 	}
-	if !worthwhile || best.table.States() > anneal.MaxStates {
+	keepTree()
+	if s.least() > promising*s.labelBits && !s.solved() {
 		return best
 	}
-	s.spend("shrinking", tableShrinkPercent, func(m *work.Meter) {
-		for failed := 0; failed < 2 && !m.Done(); failed++ {
-			if d := s.describe(s.annealers[0].Shrink(m, best.table, shares), nil, shares); d.bits < best.bits-1 {
+	ownShares := table.NewShares(s.corpus)
+	ownShares.Weight = shares.Weight
+	shrinkTable := func(m *work.Meter) {
+		for failed := 0; failed < 2 && best.table.States() <= anneal.MaxStates && !m.Done(); failed++ {
+			if d := s.describe(s.annealers[0].Shrink(m, best.table, ownShares), nil, ownShares); d.bits < best.bits-1 {
 				best = d
 				failed = -1
 			}
 		}
+	}
+	before := tree
+	s.spend("shrinking", shrinkPercent, shrinkTable, func(m *work.Meter) {
+		if tree != nil {
+			tree = s.patterns.Shrink(m, tree, shares)
+		}
 	})
+	keepTree()
+	if tree != before && best.tree == tree {
+		s.spend("shrinking", shrinkPercent/4, shrinkTable)
+	}
 	return best
 }

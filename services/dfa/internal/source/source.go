@@ -30,6 +30,7 @@ type Job struct {
 const (
 	stepsPerWord = 200_000
 	manyWords    = 700 // fewer get less each, so that a small sample is answered at once
+	usualLength  = 25  // longer words get more in proportion
 	stepsPerStep = 8000
 	mostSteps    = 800_000_000
 )
@@ -40,7 +41,8 @@ func Work(examples *sample.Snapshot) int64 {
 		return min(stepsPerStep*int64(examples.Prefixes()), mostSteps)
 	}
 	words := float64(examples.Len())
-	return int64(min(stepsPerWord*words*min(math.Sqrt(words/manyWords), 1), mostSteps))
+	length := max(float64(examples.Prefixes())/(words+1)/usualLength, 1)
+	return int64(min(stepsPerWord*words*length*min(math.Sqrt(words/manyWords), 1), mostSteps))
 }
 
 // Early reports whether the sources should run before state merging, which is
@@ -49,7 +51,7 @@ func Early(examples *sample.Snapshot) bool { return mealy.Long(examples) }
 
 // Run offers the candidates of each source that suits the sample.
 func Run(m *work.Meter, job Job) {
-	if c := corpus.New(job.Sample, nil); c != nil {
+	if c := corpus.New(job.Sample); c != nil {
 		newWordSearch(m, job, c).run()
 		return
 	}

@@ -17,12 +17,11 @@ import (
 
 // The stages get these percentages of all the work. A round has two tasks.
 const (
-	checksumPercent    = 5
-	patternPercent     = 12
-	classPercent       = 10
-	roundPercent       = 5
-	treeShrinkPercent  = 30
-	tableShrinkPercent = 12
+	checksumPercent = 5
+	patternPercent  = 12
+	classPercent    = 10
+	roundPercent    = 5
+	shrinkPercent   = 22
 )
 
 // These are shares of the bits in the labels.
@@ -42,11 +41,11 @@ type wordSearch struct {
 	labelBits float64
 	patterns  *patterns.Search
 	annealers [2]*anneal.Annealer
-	// The best table so far, its bits with those of the labels, and whether it has them all right.
-	table    *table.Table
-	bits     float64
-	exact    bool
-	polished bool
+	// The best table so far, its bits alone and with those of the labels, and whether it has them all right.
+	table     *table.Table
+	own, bits float64
+	exact     bool
+	polished  bool
 }
 
 func newWordSearch(m *work.Meter, job Job, c *corpus.Corpus) *wordSearch {
@@ -95,10 +94,12 @@ func (s *wordSearch) solved() bool {
 func (s *wordSearch) convinced() bool { return s.solved() && s.least() < convincing*s.labelBits }
 
 func (s *wordSearch) search() {
-	s.spend("checksums", checksumPercent, func(m *work.Meter) { s.consider(checksum.Find(m, s.corpus)) })
-	if !s.convinced() {
-		s.spend("patterns", patternPercent, s.patterns.Run)
+	s.spend("checksums", checksumPercent, func(m *work.Meter) { s.considerAt(checksum.Find(m, s.corpus)) })
+	percent := int64(patternPercent)
+	if s.convinced() {
+		percent = 1 // only to say it in words
 	}
+	s.spend("patterns", percent, s.patterns.Run)
 	if s.convinced() {
 		return
 	}
@@ -125,7 +126,7 @@ func (s *wordSearch) search() {
 // reserve is the work to leave for shrinking.
 func (s *wordSearch) reserve() int64 {
 	if s.least() < promising*s.labelBits {
-		return s.steps * treeShrinkPercent / 100
+		return s.steps * 2 * shrinkPercent / 100
 	}
 	return 0
 }
@@ -162,14 +163,18 @@ func (s *wordSearch) round(withPatterns bool) {
 	}
 }
 
-// consider keeps a table, which may be nil, if it is the best.
-func (s *wordSearch) consider(t *table.Table) {
+func (s *wordSearch) consider(t *table.Table) { s.considerAt(t, math.Inf(1)) }
+
+// considerAt keeps a table, which may be nil, if it is the best. It takes the bits of another description of it.
+func (s *wordSearch) considerAt(t *table.Table, own float64) {
 	if t == nil {
 		return
 	}
 	s.meter.Spend(s.corpus.Length / 2)
-	if bits := t.Bits(&s.corpus.Alphabet) + t.LabelBits(s.corpus); bits < s.bits-1e-6 {
+	own = min(own, t.Bits(&s.corpus.Alphabet))
+	if bits := own + t.LabelBits(s.corpus); bits < s.bits-1e-6 {
 		s.table = t
+		s.own = own
 		s.bits = bits
 		s.exact = t.Errors(s.corpus) == 0
 		s.polished = false
