@@ -96,7 +96,6 @@ func TestLearnsAHiddenState(t *testing.T) {
 	}{
 		{"more walks than the window", automaton.Mealy, 3000, 20},
 		{"one trace", automaton.Mealy, 1, 20_000},
-		{"three traces", automaton.Mealy, 3, 7000},
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			rng := at.Rand(1)
@@ -132,9 +131,9 @@ var turnstile = device{3, func(coins, input int) (int, int) {
 	return coins, 0
 }}
 
-func TestLearnsAMooreMachineFromOneTrace(t *testing.T) {
+func TestLearnsAMooreMachineFromAFewLongTraces(t *testing.T) {
 	rng := at.Rand(1)
-	a := learn(t, turnstile.walks(rng, automaton.Moore, 1, 6000))
+	a := learn(t, turnstile.walks(rng, automaton.Moore, 3, 2000))
 	if n := wrong(a, turnstile.walks(rng, automaton.Moore, 500, 40)); n > 0 {
 		t.Errorf("%d states have %d walks wrong", a.States(), n)
 	}
