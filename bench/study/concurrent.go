@@ -38,7 +38,7 @@ func (b bench) concurrent(ctx context.Context) error {
 		{name: "each a study", studies: true},
 		{name: "in memory, beside a search", searches: 1},
 		{name: "in memory, beside eight searches", searches: 8},
-	} {
+	}[:min(*rows, 4)] {
 		var latencies []time.Duration
 		peak, err := b.withServer(ctx, func(address string, c *client.Client) (err error) {
 			latencies, err = b.runCrowd(ctx, address, c, load)

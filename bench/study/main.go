@@ -27,6 +27,7 @@ var (
 	examples  = flag.Int("examples", 1_000_000, "examples of a durable study")
 	batchSize = flag.Int("batch", 1000, "examples in a batch")
 	streams   = flag.Int("streams", 1000, "concurrent streams")
+	rows      = flag.Int("rows", 4, "how many of the four loads of concurrent streams to run")
 	interval  = flag.Duration("interval", time.Second, "the mean time between the requests of each concurrent stream")
 	duration  = flag.Duration("duration", 5*time.Second, "how long the concurrent streams, and a reader that never reads, send")
 )
