@@ -82,7 +82,8 @@ func (s *Stream[E, C]) link(ctx context.Context, attempt uint32, alive func()) e
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.sent, s.linked = 0, false
+	s.sent = 0
+	s.linked = false
 	return err
 }
 
@@ -151,7 +152,8 @@ func (s *Stream[E, C]) record(ack *commonv1.Ack, conjecture C, revision *commonv
 	defer s.mu.Unlock()
 	defer s.answered.Broadcast()
 	if !s.opened && ack != nil {
-		s.opened, s.offset = true, ack.GetExamples()
+		s.opened = true
+		s.offset = ack.GetExamples()
 	}
 	s.acked = max(s.acked, ack.GetExamples())
 	flushed := revision.GetCause() == commonv1.Cause_CAUSE_FLUSHED
@@ -159,7 +161,8 @@ func (s *Stream[E, C]) record(ack *commonv1.Ack, conjecture C, revision *commonv
 		s.latest = conjecture
 	}
 	if flushed {
-		s.flushed, s.flushedAt = conjecture, revision.GetExamples()
+		s.flushed = conjecture
+		s.flushedAt = revision.GetExamples()
 		s.flushes++
 	}
 	if ack == nil {
@@ -185,7 +188,8 @@ func (s *Stream[E, C]) dequeue(first int) (dropped int) {
 		dropped++
 	}
 	clear(s.queue[:dropped])
-	s.queue, s.sent = s.queue[dropped:], max(s.sent-dropped, 0)
+	s.queue = s.queue[dropped:]
+	s.sent = max(s.sent-dropped, 0)
 	return dropped
 }
 
@@ -239,7 +243,8 @@ func (o *outage) retry(ctx context.Context, err error) bool {
 		return false
 	}
 	if o.pause == 0 {
-		o.since, o.pause = time.Now(), firstPause
+		o.since = time.Now()
+		o.pause = firstPause
 		if o.report != nil {
 			o.report(err)
 		}

@@ -140,7 +140,8 @@ type Stream[E Batch[E], C any] struct {
 // openStream starts a stream, and waits until the server has accepted its configuration.
 func openStream[E Batch[E], C any](ctx context.Context, conn grpc.ClientConnInterface, dialect dialect[E, C], options StreamOptions[C]) (*Stream[E, C], error) {
 	s := &Stream[E, C]{conn: conn, dialect: dialect, options: options, writer: rand.Uint64(), done: make(chan struct{})}
-	s.answered.L, s.queued.L = &s.mu, &s.mu
+	s.answered.L = &s.mu
+	s.queued.L = &s.mu
 	ctx, s.cancel = context.WithCancel(ctx)
 	go s.run(ctx)
 	s.mu.Lock()

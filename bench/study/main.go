@@ -97,9 +97,11 @@ func randomWords(random *rand.Rand, count int) *dfav1.Examples {
 		length, remainder := wordLength-random.IntN(8), 0
 		for range length {
 			bit := random.IntN(2)
-			p.SymbolBytes, remainder = append(p.SymbolBytes, byte(bit)), (2*remainder+bit)%modulus
+			p.SymbolBytes = append(p.SymbolBytes, byte(bit))
+			remainder = (2*remainder+bit)%modulus
 		}
-		p.Lengths, p.Accept = append(p.Lengths, uint32(length)), append(p.Accept, remainder == 0)
+		p.Lengths = append(p.Lengths, uint32(length))
+		p.Accept = append(p.Accept, remainder == 0)
 	}
 	return &dfav1.Examples{Packed: p}
 }

@@ -128,11 +128,12 @@ func TestLongTasksTakeEqualTurnsAndAShortOneDoesNotWait(t *testing.T) {
 		work := func(ctx context.Context, most int) (steps int) {
 			task := cpu.Start()
 			defer task.Stop()
-			for task.Yield(ctx); steps < most && ctx.Err() == nil; task.Yield(ctx) {
+			for steps < most && ctx.Err() == nil {
 				running.Add(1)
 				time.Sleep(time.Millisecond)
 				running.Add(-1)
 				steps++
+				task.Yield(ctx)
 			}
 			return steps
 		}

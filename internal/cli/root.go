@@ -29,7 +29,8 @@ Exit codes: 0 success, 1 the answer is no, 2 a wrong flag, file or example,
   conjecture dfa classify model.json new-traces.txt
   conjecture pattern learn server.log`
 	root.Version = version.String()
-	root.SilenceErrors, root.SilenceUsage = true, true
+	root.SilenceErrors = true
+	root.SilenceUsage = true
 	root.SetFlagErrorFunc(app.UsageError)
 	root.PersistentFlags().BoolVar(&a.JSON, "json", false, "print results as JSON, one value a line")
 	return root

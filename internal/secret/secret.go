@@ -27,7 +27,8 @@ func Token(path string) (string, error) {
 		if err != nil {
 			return "", fmt.Errorf("token: %w", err)
 		}
-		source, text = path, string(data)
+		source = path
+		text = string(data)
 	} else if text == "" {
 		return "", nil
 	}
@@ -97,7 +98,8 @@ func TLS(certFile, keyFile, caFile string) (*tls.Config, error) {
 		if !pool.AppendCertsFromPEM(pem) {
 			return nil, fmt.Errorf("%s holds no PEM certificate", caFile)
 		}
-		config.RootCAs, config.ClientCAs = pool, pool
+		config.RootCAs = pool
+		config.ClientCAs = pool
 	}
 	return config, nil
 }

@@ -46,7 +46,8 @@ func Main(cmd *cobra.Command) {
 	context.AfterFunc(ctx, stop)
 	cmd.Version = version.String()
 	cmd.Example = Example(cmd.Name())
-	cmd.SilenceErrors, cmd.SilenceUsage = true, true
+	cmd.SilenceErrors = true
+	cmd.SilenceUsage = true
 	if err := cmd.ExecuteContext(ctx); err != nil {
 		fmt.Fprintf(os.Stderr, "%s: %v\n", cmd.Name(), err)
 		os.Exit(2)

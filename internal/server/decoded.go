@@ -9,7 +9,7 @@ import (
 // empty examples takes worstExpansion times, since each has two bytes on the wire.
 const (
 	usualExpansion = 4
-	worstExpansion = 100
+	worstExpansion = 110
 )
 
 // The sizes of Go's values. An element of a list counts twice, because the list

@@ -135,13 +135,19 @@ func dial(t *testing.T, manager *Manager, kind longest, options *commonv1.Stream
 	go func() {
 		defer close(c.done)
 		defer c.cancel()
-		c.err = loop.Learn(c)
+		c.err = manager.Memory.Run(c.ctx, func(ctx context.Context) error { return loop.Learn(accounted{c, ctx}) })
 	}()
 	c.send(&patternv1.LearnRequest{Options: options})
 	return c
 }
 
-func (c *call) Context() context.Context { return c.ctx }
+// accounted is the server's end of a call, whose context has an account of memory.
+type accounted struct {
+	*call
+	inner context.Context
+}
+
+func (a accounted) Context() context.Context { return a.inner }
 
 func (c *call) RecvMsg(message any) error {
 	select {

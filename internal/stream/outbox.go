@@ -112,11 +112,14 @@ func (o *outbox[R]) take() (response Response[R], ok bool) {
 		o.advanced = nil
 	}
 	if o.started && len(o.refusals) > refusalsPerResponse {
-		response.Refusals, o.refusals = o.refusals[:refusalsPerResponse], o.refusals[refusalsPerResponse:]
+		response.Refusals = o.refusals[:refusalsPerResponse]
+		o.refusals = o.refusals[refusalsPerResponse:]
 		return response, true
 	}
 	response = Response[R]{Ack: o.ack, Refusals: o.refusals, Progress: o.progress}
-	o.ack, o.refusals, o.progress = nil, nil, nil
+	o.ack = nil
+	o.refusals = nil
+	o.progress = nil
 	if len(o.results) > 0 {
 		response.Revised = o.results[0]
 		o.results = slices.Delete(o.results, 0, 1)

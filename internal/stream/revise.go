@@ -111,7 +111,8 @@ func (s *session[C, E, R]) nextTask(cancel context.CancelFunc) (*task[R], *flush
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	flush := s.waiting
-	s.waiting, s.abandon = nil, nil
+	s.waiting = nil
+	s.abandon = nil
 	switch {
 	case s.spoiled:
 	case flush != nil:

@@ -68,7 +68,8 @@ func (c *connection) Connect() (*client.Client, error) {
 		if err != nil {
 			return nil, err
 		}
-		c.Client, c.close = own.Client, own.Close
+		c.Client = own.Client
+		c.close = own.Close
 		return c.Client, nil
 	}
 	if c.flags.Changed("store") {

@@ -114,7 +114,8 @@ func rankNames(all []string, used []int32) ranking {
 	slices.SortFunc(order, func(a, b int32) int { return automaton.CompareNames(all[a], all[b]) })
 	r := ranking{make([]string, len(order)), make([]int32, len(all))}
 	for rank, number := range order {
-		r.sorted[rank], r.rank[number] = all[number], int32(rank)
+		r.sorted[rank] = all[number]
+		r.rank[number] = int32(rank)
 	}
 	return r
 }

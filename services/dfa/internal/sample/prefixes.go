@@ -88,7 +88,8 @@ func (p *prefixes) unfold(node *prefix, kept *records) {
 	text := kept.text(record)
 	r := run{text[uint32(record.label)-node.tail.word : record.label], text[record.size-node.tail.outputs:], node.tail.silent}
 	symbol := r.nextSymbol()
-	node.child, node.tail = p.pushRun(symbol, r, node.record), tail{}
+	node.child = p.pushRun(symbol, r, node.record)
+	node.tail = tail{}
 }
 
 // link returns the place that holds, or would hold, a node's child on a symbol.
@@ -131,7 +132,8 @@ func (p *prefixes) add(r run, kept *records) (*prefix, int) {
 		node = p.at(*link)
 	}
 	for _, n := range p.news {
-		n.node.output, n.node.record = n.output, record
+		n.node.output = n.output
+		n.node.record = record
 	}
 	return nil, 0
 }

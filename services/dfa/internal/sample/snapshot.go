@@ -147,7 +147,9 @@ func (p Part) All() iter.Seq[*Example] {
 			example.Shared = order.shared(previous, item)
 			if s.kind == automaton.Acceptor && order.fits(item.key) {
 				example.Word = order.unpack(item.key, example.Word, example.Shared)
-				example.Label, example.Index, example.Count = item.label, int(item.index), s.count(int(item.index))
+				example.Label = item.label
+				example.Index = int(item.index)
+				example.Count = s.count(int(item.index))
 			} else {
 				s.decode(int(item.index), &example)
 			}
@@ -169,7 +171,9 @@ func (s *Snapshot) count(index int) uint64 {
 func (s *Snapshot) decode(index int, into *Example) {
 	record := s.records.at(index)
 	word, outputs := s.records.split(record, s.kind)
-	into.Label, into.Index, into.Count = record.label, index, s.count(index)
+	into.Label = record.label
+	into.Index = index
+	into.Count = s.count(index)
 	into.Word = s.symbols().appendRanks(into.Word[:0], word, 0)
 	if s.kind != automaton.Acceptor {
 		s.decodeOutputs(outputs, into)
@@ -189,8 +193,10 @@ func (s *Snapshot) decodeOutputs(text []byte, into *Example) {
 		}
 	}
 	outputs = s.outputs().appendRanks(outputs, text, 1)
-	into.Label, into.Outputs = automaton.None, outputs
+	into.Label = automaton.None
+	into.Outputs = outputs
 	if last := len(outputs) - 1; !into.mealy && last >= 0 {
-		into.Label, into.Outputs = outputs[last], outputs[:last]
+		into.Label = outputs[last]
+		into.Outputs = outputs[:last]
 	}
 }

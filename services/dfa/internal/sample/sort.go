@@ -86,7 +86,9 @@ func (o *sorted) divide() {
 			part = Part{order: o, from: i, Before: o.prefixes}
 		}
 		o.prefixes += length - shared
-		part.to, part.After, previous = i+1, o.prefixes, item
+		part.to = i+1
+		part.After = o.prefixes
+		previous = item
 	}
 	o.parts = append(o.parts, part)
 }

@@ -174,7 +174,8 @@ func (s *Store) insert(text []byte, label automaton.Label, position uint64, many
 
 func (s *Store) repeat(i int) {
 	if s.repeatsShared {
-		s.repeats, s.repeatsShared = slices.Clone(s.repeats), false
+		s.repeats = slices.Clone(s.repeats)
+		s.repeatsShared = false
 	}
 	if i >= len(s.repeats) {
 		s.repeats = append(s.repeats, make([]uint64, i+1-len(s.repeats))...)
