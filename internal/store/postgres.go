@@ -7,6 +7,7 @@ import (
 	"errors"
 	"regexp"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -26,9 +27,11 @@ const (
 
 var (
 	// keywordForm is PostgreSQL's other way to name a database: host=db user=lab.
-	keywordForm = regexp.MustCompile(`(?i)(^|[\s;])(host|hostaddr|port|dbname|database|user|password|passfile|service|sslmode)\s*=`)
+	keywordForm = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)(^|[\s;])(host|hostaddr|port|dbname|database|user|password|passfile|service|sslmode)\s*=`)
+	})
 	// otherDialect is Host=db;Password=secret, all of which would pass for one value.
-	otherDialect = regexp.MustCompile(`(?i)[;,](password|pwd)\s*=`)
+	otherDialect = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)[;,](password|pwd)\s*=`) })
 )
 
 // parsePostgres reads a URL or keywords. Its errors quote neither, since a
@@ -42,7 +45,7 @@ func parsePostgres(location string) (*pgx.ConnConfig, error) {
 		}
 	}
 	config, err := pgx.ParseConfig(location)
-	if err != nil || otherDialect.MatchString(location) {
+	if err != nil || otherDialect().MatchString(location) {
 		return nil, fault.Invalidf("the store's postgres:// URL or keywords are malformed, or name a file that cannot be read")
 	}
 	if config.ConnectTimeout == 0 {

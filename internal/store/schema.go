@@ -95,7 +95,7 @@ func openDatabase(ctx context.Context, location string) (*database, error) {
 
 func isPostgres(location string) bool {
 	scheme, _, isURL := strings.Cut(location, "://")
-	return isURL && (scheme == "postgres" || scheme == "postgresql") || keywordForm.MatchString(scheme)
+	return isURL && (scheme == "postgres" || scheme == "postgresql") || keywordForm().MatchString(scheme)
 }
 
 func (db *database) close() error { return errors.Join(db.reads.Close(), db.writes.Close()) }

@@ -52,6 +52,11 @@ func (s Search) Fits(totals Totals) bool {
 	return s.Examples == totals.Examples && s.Retracted == totals.Retracted
 }
 
+// Is reports whether the search has these settings.
+func (s Search) Is(attempts int, work, seed uint64) bool {
+	return s.Attempts == attempts && uint64(s.Work) == work && uint64(s.Seed) == seed
+}
+
 // SeedOf returns the seed of an attempt.
 func (s Search) SeedOf(attempt int) uint64 { return uint64(s.Seed) + uint64(attempt) }
 

@@ -32,21 +32,29 @@ func (s *service) StartSearch(ctx context.Context, request *commonv1.StartSearch
 	if err != nil {
 		return nil, err
 	}
-	if study.Search.State != store.Running {
+	if study.Search.State != store.Running && !isAnswered(study, attempts, units, request.GetSeed()) {
 		if err := queue.Start(ctx, study, attempts, units, request.GetSeed()); err != nil {
 			return nil, err
 		}
 	}
-	after, err := s.GetStudy(ctx, &commonv1.GetStudyRequest{Name: study.Name})
+	study, err = s.store.Get(ctx, study.Name)
 	if err != nil {
 		return nil, err
 	}
-	if search := after.Study.Search; int(search.GetAttempts()) != attempts || search.GetWork() != units || search.GetSeed() != request.GetSeed() {
+	if search := study.Search; !search.Is(attempts, units, request.GetSeed()) {
 		return nil, fault.New(fault.Precondition, "SEARCH_RUNNING",
 			"study %q is being searched with %d attempts of %d units from seed %d: ask for the same, or cancel that search first",
-			study.Name, search.GetAttempts(), search.GetWork(), search.GetSeed())
+			study.Name, search.Attempts, uint64(search.Work), uint64(search.Seed))
 	}
-	return &commonv1.StartSearchResponse{Study: after.Study}, nil
+	s.worker.asked.Store(study.ID, study.Search.ID)
+	message, err := studyToProto(study)
+	return &commonv1.StartSearchResponse{Study: message}, err
+}
+
+// isAnswered reports whether a study's newest conjecture is already the result of such a search.
+func isAnswered(study *store.Study, attempts int, units, seed uint64) bool {
+	last := study.Search
+	return last.State == store.Finished && last.Is(attempts, units, seed) && last.Fits(study.Totals) && last.BestRevision == study.Revision
 }
 
 func (s *service) CancelSearch(ctx context.Context, request *commonv1.CancelSearchRequest) (*commonv1.CancelSearchResponse, error) {

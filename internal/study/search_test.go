@@ -143,3 +143,21 @@ func TestWhatCannotBeSearchedIsRefused(t *testing.T) {
 		wantError(t, err, code, "")
 	}
 }
+
+func TestAFinishedSearchIsNotRunAgain(t *testing.T) {
+	c := serve(t, newPath(t))
+	add(t, c, "hard", edsm, randomLabels()...)
+	search := func() uint64 {
+		startSearch(t, c, "hard", 1, 5)
+		return awaitSearch(t, c, "hard").BestRevision
+	}
+	first := search()
+	if again := search(); again != first {
+		t.Errorf("the result was revision %d, and is now %d", first, again)
+	}
+	add(t, c, "hard", nil, "+0")
+	if after := search(); after <= first {
+		t.Errorf("a new example left the result at revision %d", after)
+	}
+}
+

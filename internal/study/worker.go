@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"sync/atomic"
 	"time"
 
+	"github.com/conjecture-lab/conjecture/internal/budget"
 	"github.com/conjecture-lab/conjecture/internal/fault"
 	"github.com/conjecture-lab/conjecture/internal/store"
 	"github.com/conjecture-lab/conjecture/internal/stream"
@@ -15,12 +17,17 @@ import (
 // attempt asks whether it still matters.
 const searchInterval = time.Second
 
+// refusalPause keeps a server that cannot run a search from racing through its queue.
+const refusalPause = 3 * time.Second
+
 // Worker takes up the attempts of searches. It starts with the first search that
 // its own server is asked for, or that JoinSearches finds.
 type Worker struct {
 	manager *stream.Manager
 	store   *store.Store
-	running sync.Map // the attempts that run here
+	running sync.Map     // the attempts that run here
+	asked   sync.Map     // by a study's ID, the last search that a client asked this server for
+	left    atomic.Int64 // the last search that was too large for this server
 }
 
 func (w *Worker) start(ctx context.Context) (*store.Queue, error) {
@@ -73,10 +80,28 @@ func (w *Worker) run(ctx context.Context, attempt store.Attempt) error {
 		return w.store.MarkDone(ctx, attempt.Search, attempt.Number)
 	case errors.Is(context.Cause(running), errNeedless), store.IsNotFound(err):
 		return nil
-	case known != nil && known.Reason == "MEMORY_BUSY":
+	case budget.IsBusy(err):
 		return store.ErrBusy
+	case known != nil && known.Reason == fault.LimitExceeded:
+		return w.refuse(ctx, study, err)
 	}
 	return err
+}
+
+// refuse answers an attempt that is past this server's limits. That counts against
+// a search only where it was asked for, so that adding a small machine ends none.
+func (w *Worker) refuse(ctx context.Context, study *store.Study, cause error) error {
+	if asked, _ := w.asked.Load(study.ID); asked == study.Search.ID {
+		return cause
+	}
+	if w.left.Swap(study.Search.ID) != study.Search.ID {
+		w.manager.Workers(w.run).Logger.Warn("leaving a search to servers with higher limits", "study", study.Name, "limit", cause)
+	}
+	select {
+	case <-time.After(refusalPause):
+	case <-ctx.Done():
+	}
+	return store.ErrBusy
 }
 
 func (w *Worker) stopIfNeedless(ctx context.Context, attempt store.Attempt, stop context.CancelCauseFunc) {
