@@ -48,34 +48,23 @@ func Find(m *work.Meter, c *corpus.Corpus) (best *table.Table, own float64) {
 }
 
 // solve returns some solutions for the words of a label, which are independent.
-// Each has the weights, then the start, then the last value negated.
+// Each has the weights, and then the start. Adding a constant to all values changes
+// no language, so the last value is taken to be 0.
 func solve(m *work.Meter, c *corpus.Corpus, prime, base int, label uint8) [][]int {
 	symbols := c.Symbols()
-	s := system{prime: prime, rows: make([][]int, symbols+2)}
-	if base == 1 {
-		start := make([]int, symbols+2) // it would only shift the last value
-		start[symbols] = 1
-		s.add(start)
-	}
-	// Adding a constant to all values changes no language, so the last value can be 0.
-	if base > 1 {
-		last := make([]int, symbols+2)
-		last[symbols+1] = 1
-		s.add(last)
-	}
+	s := system{prime: prime, rows: make([][]int, symbols+1)}
 	followed := 0
 	for i, word := range c.Words {
 		if c.Labels[i] != label {
 			continue
 		}
-		row := make([]int, symbols+2)
+		row := make([]int, symbols+1)
 		power := 1
 		for _, symbol := range slices.Backward(word) {
 			row[symbol] += power
 			power = power * base % prime
 		}
 		row[symbols] = power
-		row[symbols+1] = 1
 		followed++
 		if s.add(row) {
 			followed = 0

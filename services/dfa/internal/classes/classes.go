@@ -31,15 +31,14 @@ func Find(m *work.Meter, examples *sample.Snapshot) (partitions []Partition) {
 	alphabet := corpus.NewAlphabet(examples)
 	text := newText(examples, &alphabet)
 	// The first round knows a symbol's neighbours by kind, and the second by cluster.
-	neighbours := make([]uint8, alphabet.Symbols())
+	byKind := make([]uint8, alphabet.Symbols())
 	for symbol, kind := range alphabet.Kinds {
-		neighbours[symbol] = uint8(slices.Index(alphabet.Kinds, kind))
+		byKind[symbol] = uint8(slices.Index(alphabet.Kinds, kind))
 		if kind == corpus.Other {
-			neighbours[symbol] = uint8(symbol)
+			byKind[symbol] = uint8(symbol)
 		}
 	}
-	byKind := neighbours
-	levels, likeliest := cluster(m, text, &alphabet, neighbours)
+	levels, likeliest := cluster(m, text, &alphabet, byKind)
 	levels, likeliest = cluster(m, text, &alphabet, levels[likeliest])
 	chosen := [][]uint8{levels[likeliest], levels[len(levels)-1], levels[(likeliest+len(levels))/2], levels[max(likeliest-2, 0)]}
 	if !text.contradicts(m, byKind) {

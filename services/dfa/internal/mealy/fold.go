@@ -24,7 +24,7 @@ const (
 	// States that differ only many steps later look alike until the loops behind them
 	// are folded. So half the passes begin by promoting every blue node that is no
 	// loop, up to so many.
-	mostEager = 8.0
+	mostEager = 8
 )
 
 // folder makes passes over a prefix tree.
@@ -109,8 +109,8 @@ func (f *folder) follow(guide *automaton.Automaton, keep func(edge int32) bool) 
 func (f *folder) finish(m *work.Meter, states int) *automaton.Automaton {
 	defer f.reset()
 	h := f.h
-	trust := math.Exp(-f.rng.Float64() * mostDiscount)
-	eager := h.Reds() + f.rng.IntN(int(mostEager))*f.rng.IntN(2)
+	credit := math.Exp(-f.rng.Float64() * mostDiscount)
+	eager := h.Reds() + f.rng.IntN(mostEager)*f.rng.IntN(2)
 	var blues []waiting // by ID
 	for len(h.Blues()) > 0 {
 		var blue merge.Blue
@@ -125,7 +125,7 @@ func (f *folder) finish(m *work.Meter, states int) *automaton.Automaton {
 				blue = b
 			}
 		}
-		odds := f.odds(blue, trust, h.Reds() < eager)
+		odds := f.odds(blue, credit, h.Reds() < eager)
 		target := likeliest(odds)
 		if w := &blues[blue.ID]; w.putOff < 2 && h.Reds() >= eager && normalise(odds)[target] < sure {
 			w.putOff++
@@ -150,7 +150,7 @@ type waiting struct {
 }
 
 // odds returns those of each target of a blue node, and last of a new state.
-func (f *folder) odds(b merge.Blue, trust float64, onlyLoop bool) []float64 {
+func (f *folder) odds(b merge.Blue, credit float64, onlyLoop bool) []float64 {
 	var next []step
 	for child := range f.h.Children(b.Node) {
 		next = append(next, step{child.Symbol, f.h.Label(child.Edge)})
@@ -175,7 +175,7 @@ func (f *folder) odds(b merge.Blue, trust float64, onlyLoop bool) []float64 {
 	most := slices.Max(evidence)
 	for r := range odds {
 		if odds[r] > 0 {
-			odds[r] *= math.Exp2(trust * (evidence[r] - most))
+			odds[r] *= math.Exp2(credit * (evidence[r] - most))
 		}
 	}
 	return odds

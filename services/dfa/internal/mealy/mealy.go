@@ -20,6 +20,8 @@ import (
 )
 
 const (
+	// With more inputs or outputs, too few transitions are alike to predict one another.
+	maxNames = 1024
 	// The first window has about so many steps, and each round adds so many.
 	windowSteps, addedSteps = 20_000, 1000
 	// A round may take one part in so many of the work that is left.
@@ -42,6 +44,9 @@ func Long(examples *sample.Snapshot) bool {
 // Learn returns a complete machine that agrees with a sample, or no automaton if the
 // sample has steps without outputs or the meter stops it before there is one.
 func Learn(m *work.Meter, examples *sample.Snapshot, seed uint64) score.Candidate {
+	if max(len(examples.Alphabet()), len(examples.Outputs())) > maxNames {
+		return score.Candidate{}
+	}
 	t, first := newTraces(examples)
 	if t.steps() == 0 || !m.Spend(2*t.steps()) {
 		return score.Candidate{}
@@ -152,6 +157,7 @@ func (l *learner) learn(m *work.Meter, c cuts) (rough *automaton.Automaton, righ
 		}
 		p, _ := describe(restore(machine, len(l.examples.Outputs())))
 		complete := p.complete()
+		m.Spend(p.steps)
 		added = c.counterexamples(complete)
 		if len(added) < fewest {
 			rough = complete

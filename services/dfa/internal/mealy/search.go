@@ -15,14 +15,15 @@ import (
 )
 
 const (
-	patience    = 100.0 // passes without gain that end the search
-	temperature = 2.0   // in bits
+	patience    = 100 // passes without gain that end the search
+	temperature = 2.0 // in bits
 	// A pass is given up at so many states more than the current machine has.
-	spareStates = 8.0
-	maxStates   = 1000.0
+	spareStates = 8
+	// Larger tables are left to plain state merging, for the prior reads a row and a column for each cell.
+	maxStates, maxCells = 1000, 1 << 16
 	// One pass in so many keeps nothing. The others drop at most these shares of the
 	// states, least visited first, and of the transitions.
-	freshOneIn         = 10.0
+	freshOneIn         = 10
 	droppedStates      = 0.9
 	droppedTransitions = 0.8
 	// A repair drops at most this share of the transitions, most blamed first.
@@ -30,7 +31,9 @@ const (
 )
 
 // search returns the best machine that it finds in so many steps. Its first pass
-// follows a guide, which may be nil, and may take all that the meter has left.
+// may take all that the meter has left. The guide, which may be nil, is a machine that
+// has a few of the examples wrong: some passes keep its transitions, but for those
+// most to blame.
 func search(m *work.Meter, steps int64, examples *sample.Snapshot, guide *automaton.Automaton, rng *rand.Rand) *automaton.Automaton {
 	h, err := merge.New(m.Context(), examples, merge.Options{Weights: true, Edges: true})
 	if err != nil {
@@ -46,25 +49,26 @@ func search(m *work.Meter, steps int64, examples *sample.Snapshot, guide *automa
 		blame = blameEdges(guide, examples)
 		repair()
 	}
-	best := f.finish(m, int(maxStates))
+	best := f.finish(m, min(maxStates, maxCells/len(examples.Alphabet())))
 	if best == nil {
 		return nil
 	}
 	part := m.Part(steps)
 	defer m.Join(part)
-	_, least := describe(best)
+	p, least := describe(best)
+	part.Spend(p.steps)
 	current := best
 	bits := least
 	visits := countVisits(current, examples)
-	for stalled := 0; stalled < int(patience) && !part.Done(); stalled++ {
+	for stalled := 0; stalled < patience && !part.Done(); stalled++ {
 		if guide != nil && current.States() > guide.States() && rng.IntN(2) == 0 {
 			repair()
-		} else if rng.IntN(int(freshOneIn)) > 0 {
+		} else if rng.IntN(freshOneIn) > 0 {
 			fewest := slices.Sorted(slices.Values(visits))[int(rng.Float64()*droppedStates*float64(len(visits)))]
 			dropped := rng.Float64() * droppedTransitions
 			f.follow(current, func(edge int32) bool { return visits[current.Edges[edge].To] >= fewest && rng.Float64() >= dropped })
 		}
-		next := f.finish(part, current.States()+int(spareStates))
+		next := f.finish(part, current.States()+spareStates)
 		if next == nil || next.Equal(current) {
 			continue
 		}

@@ -20,7 +20,7 @@ type Job struct {
 	Best   *automaton.Automaton // the best result so far, or nil
 	Strong bool                 // Best needs no more than polishing
 	Seed   uint64
-	// Merge learns from a sample that a source has rewritten. It returns nil if the meter stops it.
+	// Merge learns from a sample over classes of symbols. It returns nil if the meter stops it.
 	Merge func(*work.Meter, *sample.Snapshot) *automaton.Automaton
 	// Offer takes a candidate, and reports whether no more are needed.
 	Offer func(score.Candidate) bool
