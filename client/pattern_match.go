@@ -108,9 +108,11 @@ func (u *unpacker) unpack(lines *patternv1.Examples, m *patternv1.PackedMatches)
 	offsets, fieldOffsets := m.GetOffsets(), m.GetFieldOffsets()
 	for i, line := range lines.All() {
 		match := Match{Line: line}
-		if number := int(m.Patterns[i]); number > len(u.patterns) {
+		number := int(m.Patterns[i])
+		if number > len(u.patterns) {
 			return nil, errMalformedMatches
-		} else if number > 0 {
+		}
+		if number > 0 {
 			match.Pattern = u.patterns[number-1]
 			match.Names = u.names[number-1]
 		}

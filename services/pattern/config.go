@@ -47,7 +47,8 @@ func newEngine(config *patternv1.Config, pinned model) (engine, error) {
 	}
 	k, most, flag := int(config.GetMaxPatterns()), int(config.GetCap()), "--cap"
 	if k > 0 && (most == 0 || k <= most) {
-		most, flag = k, "--max-patterns"
+		most = k
+		flag = "--max-patterns"
 	}
 	if most > 0 && most <= len(pinned.patterns) {
 		return nil, fault.Invalidf("%d pinned patterns leave no room to learn within %d (%s counts them too)", len(pinned.patterns), most, flag)

@@ -121,13 +121,15 @@ func (l *learner) Add(first uint64, batch *patternv1.Examples) (refusals []*comm
 			refutes, refusal = l.engine.add(position, line, negative)
 		}
 		if refusal != nil {
-			refusal.Position, refusals = position, append(refusals, refusal)
+			refusal.Position = position
+			refusals = append(refusals, refusal)
 		} else if refutes && l.current != nil && l.counterexample == nil {
 			l.counterexample = &counterexample{position, append([]byte{}, line...)}
 		}
 	}
 	if l.running && l.recentBytes < recentBytes {
-		l.recent, l.recentBytes = append(l.recent, recentBatch{first, batch, refusals}), l.recentBytes+bytes
+		l.recent = append(l.recent, recentBatch{first, batch, refusals})
+		l.recentBytes += bytes
 	}
 	return refusals, nil
 }
@@ -151,7 +153,9 @@ func (l *learner) screen(line string) *commonv1.Refusal {
 
 func (l *learner) Revise(flush bool) stream.Job[*result] {
 	learn, refuter, pinned := l.engine.revise(flush), l.counterexample, l.pinned
-	l.running, l.recent, l.recentBytes = true, nil, 0
+	l.running = true
+	l.recent = nil
+	l.recentBytes = 0
 	return stream.Job[*result]{Run: func(ctx context.Context, _ stream.Reporter[*result]) (*result, error) {
 		o, err := learn(ctx)
 		if err != nil {
@@ -189,7 +193,8 @@ func (o *outcome) result(pinned model, refuter *counterexample) *result {
 		Strays:    o.strays,
 	}
 	if refuter != nil {
-		conjecture.Revision.RefutedBy, conjecture.Counterexample = refuter.position, refuter.line
+		conjecture.Revision.RefutedBy = refuter.position
+		conjecture.Counterexample = refuter.line
 	}
 	counts := &patternv1.Counts{Lines: make(map[string]uint64, len(o.patterns))}
 	for i, p := range o.patterns {
@@ -211,11 +216,13 @@ func (l *learner) Adopt(result *result) (changed bool) {
 	changed = l.current == nil || !slices.EqualFunc(o.patterns, l.current.patterns, pattern.Pattern.Identical) ||
 		!slices.EqualFunc(o.refused, l.current.refused, func(a, b *commonv1.Refusal) bool { return a.Position == b.Position })
 	o.adopt()
-	l.current, l.counterexample = o, nil
+	l.current = o
+	l.counterexample = nil
 	if l.engine.stale() {
 		l.counterexample = l.recentCounterexample()
 	}
-	l.running, l.recent = false, nil
+	l.running = false
+	l.recent = nil
 	return changed
 }
 

@@ -92,8 +92,11 @@ func (l *patternLearn) run(cmd *cobra.Command, paths []string) error {
 	for i, path := range l.negatives {
 		l.feed.Sources = slices.Insert(l.feed.Sources, i, l.text.source(path, true))
 	}
-	l.feed.Open, l.feed.Follow, l.feed.Finish = l.open, l.follow, l.finish
-	l.feed.Unit, l.feed.Size = "patterns", func(c client.PatternConjecture) int { return len(c.GetModel().GetPatterns()) }
+	l.feed.Open = l.open
+	l.feed.Follow = l.follow
+	l.feed.Finish = l.finish
+	l.feed.Unit = "patterns"
+	l.feed.Size = func(c client.PatternConjecture) int { return len(c.GetModel().GetPatterns()) }
 	return l.feed.Run(cmd.Context(), l.App)
 }
 

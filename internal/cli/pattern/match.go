@@ -67,7 +67,8 @@ func (m *patternMatch) run(cmd *cobra.Command, args []string) error {
 		return fmt.Errorf("%s: matches are written as .csv or as .jsonl", m.output)
 	}
 	c, models, err := patternModels(m.App, cmd.Context(), args[:1], args[1])
-	if err := cmp.Or(err, app.CheckOutput(m.output, args...)); err != nil {
+	err = cmp.Or(err, app.CheckOutput(m.output, args...))
+	if err != nil {
 		return err
 	}
 	m.text.Hint = m.hint

@@ -107,7 +107,11 @@ func (t *table) names() []string {
 	for i, c := range t.columns {
 		names[i] = c.name
 		for c.isField && taken[strings.ToLower(names[i])] {
-			names[i] += map[bool]string{true: "_number", false: "_text"}[c.isNumber]
+			if c.isNumber {
+				names[i] += "_number"
+			} else {
+				names[i] += "_text"
+			}
 		}
 		taken[strings.ToLower(names[i])] = true
 	}

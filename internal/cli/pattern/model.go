@@ -84,12 +84,12 @@ func printChanges(a *app.App, before, after *patternv1.Model) {
 // printPatternJSON prints a conjecture's fields, and its counts beside them.
 func printPatternJSON(a *app.App, c client.PatternConjecture, changes, model bool) error {
 	var fields map[string]json.RawMessage
-	conjecture, err := app.ProtoJSON{c.Conjecture}.MarshalJSON()
+	conjecture, err := app.ProtoJSON{Message: c.Conjecture}.MarshalJSON()
 	if err == nil {
 		err = json.Unmarshal(conjecture, &fields)
 	}
 	if err == nil {
-		fields["counts"], err = app.ProtoJSON{c.Counts}.MarshalJSON()
+		fields["counts"], err = app.ProtoJSON{Message: c.Counts}.MarshalJSON()
 	}
 	if err != nil {
 		return err

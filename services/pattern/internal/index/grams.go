@@ -23,8 +23,9 @@ var (
 )
 
 const (
-	longSize, longStride = 8, 4
-	shortSize            = 3
+	longSize   = 8
+	longStride = 4
+	shortSize  = 3
 	// mostSharers is how often a gram may occur in all patterns and still be worth filing one under.
 	mostSharers = 16
 	// mostPerConstant bounds the grams of one constant that are considered.
@@ -86,7 +87,8 @@ func newGramTable(s shape, ranked []pattern.Pattern, ranks []int32) (t gramTable
 		}
 	}
 	t.hashing = hashingFor(32 * max(len(t.postings), 1))
-	t.present, t.buckets = make([]uint32, t.size()/32), make([]int32, t.size()/32)
+	t.present = make([]uint32, t.size()/32)
+	t.buckets = make([]int32, t.size()/32)
 	for i := len(t.postings) - 1; i >= 0; i-- { // so that each bucket starts with its best
 		hash := t.of(t.postings[i].gram)
 		t.present[hash/32] |= 1 << (hash % 32)
@@ -181,7 +183,8 @@ func (c gramCounts) rarestStretch(p pattern.Pattern) (stretch string) {
 			count := int(c.counts[c.of(c.shape.gramAt(text, at))])
 			sum, last[at&(stride-1)] = sum+count-last[at&(stride-1)], count
 			if at >= stride-1 && sum < least {
-				least, stretch = sum, text[at-stride+1:at+size]
+				least = sum
+				stretch = text[at-stride+1 : at+size]
 			}
 		}
 	}

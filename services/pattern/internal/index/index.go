@@ -33,7 +33,8 @@ func New(patterns []pattern.Pattern) *Index {
 	slices.SortFunc(x.given, func(i, j int) int { return cmp.Or(pattern.Compare(patterns[i], patterns[j]), i-j) })
 	unfiled := make([]int32, len(patterns))
 	for rank, i := range x.given {
-		x.ranked[rank], unfiled[rank] = patterns[i], int32(rank)
+		x.ranked[rank] = patterns[i]
+		unfiled[rank] = int32(rank)
 		x.tokens = patterns[i].Unit() == pattern.Token
 	}
 	x.long, unfiled = newGramTable(longGrams, x.ranked, unfiled)
@@ -53,7 +54,8 @@ func New(patterns []pattern.Pattern) *Index {
 // no pattern matches, the place is -1.
 func (x *Index) Match(line string, values []pattern.Span) (int, []pattern.Span) {
 	s := x.newSearch(line)
-	s.values, s.kept = values, len(values)
+	s.values = values
+	s.kept = len(values)
 	x.run(&s)
 	if int(s.bound) == len(x.ranked) {
 		return -1, values
@@ -120,7 +122,8 @@ func (s *search) try(rank int32) {
 		if earlier > s.kept {
 			values = append(values[:s.kept], values[earlier:]...)
 		}
-		s.values, s.bound = values, rank
+		s.values = values
+		s.bound = rank
 	}
 }
 

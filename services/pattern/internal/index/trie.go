@@ -78,7 +78,8 @@ func (s *search) walk(n *node, at int, entered *smallSet) {
 		if at == len(s.text) {
 			break
 		}
-		n, at = n.child(s.text[at]), at+1
+		n = n.child(s.text[at])
+		at++
 	}
 }
 

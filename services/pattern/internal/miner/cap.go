@@ -108,7 +108,8 @@ func (l *learner) joinPair(a, b template) (t template, ok bool) {
 	if l.variableFor(t).is(optional) {
 		t = template{unify(l.variableFor(a), l.variableFor(b))}
 	}
-	return t, !(l.options.NonErasing && l.variableFor(t).is(optional)) && l.allows(t)
+	isOfClass := !l.options.NonErasing || !l.variableFor(t).is(optional)
+	return t, isOfClass && l.allows(t)
 }
 
 func (x *lexicon) constantBytes(tokens []token) (n int) {
@@ -162,7 +163,8 @@ func (x *lexicon) cover(a, b []token) []token {
 // commonTokens returns the places, in each, of the longest common subsequence by
 // bytes of two templates' words and marks.
 func (l *learner) commonTokens(a, b []token) (matches []span) {
-	a, b = a[:min(len(a), longestToWeave)], b[:min(len(b), longestToWeave)]
+	a = a[:min(len(a), longestToWeave)]
+	b = b[:min(len(b), longestToWeave)]
 	width := len(b) + 1
 	l.table = slices.Grow(l.table[:0], (len(a)+1)*width)[:(len(a)+1)*width]
 	best := l.table
@@ -185,7 +187,8 @@ func (l *learner) commonTokens(a, b []token) (matches []span) {
 			j++
 		default:
 			matches = append(matches, span{i, j})
-			i, j = i+1, j+1
+			i++
+			j++
 		}
 	}
 	return matches

@@ -64,7 +64,10 @@ func (l *learner) join() {
 func (l *learner) adopt(find func() []candidate) {
 	l.countConstants()
 	candidates := find()
-	slices.SortStableFunc(candidates, func(a, b candidate) int { return cmp.Compare(b.saving, a.saving) })
+	// A group that repeats can be cut at several places. The last leaves the first copy whole.
+	slices.SortStableFunc(candidates, func(a, b candidate) int {
+		return cmp.Or(cmp.Compare(b.saving, a.saving), cmp.Compare(len(b.members[0].between(0)), len(a.members[0].between(0))))
+	})
 	var next messageSet
 	gone := map[*message]bool{}
 	for _, c := range candidates {

@@ -163,9 +163,10 @@ func bracketedAt(line string, opening int) field {
 	start := pattern.PaddingEnd(line, opening+1)
 	end := start
 	for depth := 1; end < len(line); end++ {
-		if line[end] == '[' {
+		switch line[end] {
+		case '[':
 			depth++
-		} else if line[end] == ']' {
+		case ']':
 			depth--
 		}
 		if depth == 0 {

@@ -31,7 +31,8 @@ const (
 	// A group may have one line in so many that lacks a column.
 	strayOneIn = 10
 	// furthestTime is the most fields before a header's first time, and furthestSkip the most before a later time or a level.
-	furthestTime, furthestSkip = 6, 4
+	furthestTime = 6
+	furthestSkip = 4
 )
 
 // reading is a guess that the next fields of a line are header.

@@ -109,6 +109,7 @@ func TestLinesOfOneEventGiveOnePattern(t *testing.T) {
 		{"used % of the disk", "# KB|# GB", "used <+> of the disk"},
 		{"(# % now active)", "session|sessions", "(<+> <+> now active)"},
 		{"sets d-# <up>%", "| d-# <up>| d-# <up> d-# <up>", "sets <+> <up><*>"},
+		{"sets disk-# # <up>%", "| disk-# # <up>| disk-# # <up> disk-# # <up>", "sets disk-<+> <+> <up><*>"},
 		{"all is well%", "| ", "all is well<*>"},
 		{"slot %# is free", "|  ", "slot <+> is free"},
 		{"sync state=% for #", "idle|running", "sync state=<+> for <+>"},

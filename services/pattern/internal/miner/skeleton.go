@@ -151,6 +151,10 @@ func (k *skeleton) coarsen(line string, g grain) {
 	}
 	for at := k.done; at < len(line); {
 		end, _ := skip(line, at, alnum|high)
+		if end == at && line[at] != '\x1b' {
+			at++
+			continue
+		}
 		n := 0
 		for n < len(finer) && finer[n].start < end {
 			n++

@@ -58,10 +58,8 @@ func (s *summary) agrees(line string, slots []slot) bool {
 
 // widen makes the steady slots true of one more line.
 func (s *summary) widen(line string, slots []slot, first bool) {
-	var (
-		steady uint64
-		values strings.Builder
-	)
+	var steady uint64
+	values := make([]byte, 0, 512) // on the stack, unless it grows
 	old := s.values
 	for i, each := range slots[:min(len(slots), watchedSlots)] {
 		value := line[each.start:each.end]
@@ -73,11 +71,11 @@ func (s *summary) widen(line string, slots []slot, first bool) {
 		}
 		if same {
 			steady |= 1 << i
-			values.WriteString(value + " ")
+			values = append(append(values, value...), ' ')
 		}
 	}
 	s.steady = steady
-	s.values = values.String()
+	s.values = string(values)
 }
 
 // bytes estimates the memory that a summary and its place in the tables take.

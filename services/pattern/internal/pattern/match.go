@@ -118,7 +118,8 @@ func (c *cursor) skip(n int) bool {
 			return false
 		}
 		n -= c.p.gaps[c.run]
-		c.run, c.at = c.run+1, 0
+		c.run++
+		c.at = 0
 	}
 }
 

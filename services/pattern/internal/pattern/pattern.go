@@ -78,7 +78,9 @@ func (b *Builder) Pattern() Pattern {
 		}
 		p.symbols += b.Unit.Count(text)
 	}
-	b.constants, b.gaps, b.open = texts[:0], nil, b.open[:0]
+	b.constants = texts[:0]
+	b.gaps = nil
+	b.open = b.open[:0]
 	return p
 }
 

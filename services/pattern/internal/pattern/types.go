@@ -61,7 +61,7 @@ var expressions = [...]string{
 	Path: `[a-z][\w+.]*://[^\s\x1b"'<>]*[^\s\x1b"'<>.,;:!?)\]}\\]` +
 		`|(?:[A-Za-z]:\\|\\\\|[~.]*/|[\w.-]+[/\\][\w.-]+[/\\]|[\w-]+\.[\w.-]+/)(?:` + inPath + ` [A-Z][a-z]\w*[/\\])*` + inPath + endsPath,
 	ID:      `-?` + idPart + `(?::` + idPart + `)*`,
-	Boolean: `[Tt]rue|[Ff]alse|TRUE|FALSE`,
+	Boolean: `true|false|True|False|TRUE|FALSE`,
 	Blank:   ``,
 }
 
