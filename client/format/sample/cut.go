@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -20,8 +21,14 @@ import (
 // heldBytes bounds the words held back.
 const heldBytes = 256 << 10
 
-// splitList cuts a list as Python, R or JSON print it: ['a', 'b'].
+// splitList cuts a list as Python, NumPy or JSON print it: ['a', 'b'], ('a', 'b'), ['a' 'b'] or [0 1].
 const splitList = "list"
+
+var (
+	listItem    = regexp.MustCompile(`'[^']*'|"[^"]*"|[^,\s][^,]*`)
+	numberList  = regexp.MustCompile(`^\[\s*\d+(\s+\d+)+\]$`)
+	quotedTuple = regexp.MustCompile(`^\(('.*',?)?\)$`)
+)
 
 // entry is an example whose word is cut already, or is text.
 type entry struct {
@@ -219,8 +226,16 @@ func cutAt(word []byte, split string) (names [][]byte) {
 			names = append(names, name)
 		}
 	case splitList:
-		for _, name := range cutAt(bytes.TrimSuffix(bytes.TrimPrefix(trim(word), []byte("[")), []byte("]")), ",") {
-			names = append(names, bytes.Trim(name, `'"`))
+		list := trim(word)
+		items := bytes.TrimSuffix(bytes.TrimPrefix(list, []byte("[")), []byte("]"))
+		if numberList.Match(list) {
+			return bytes.Fields(items)
+		}
+		if quotedTuple.Match(list) {
+			items = list[1 : len(list)-1]
+		}
+		for _, name := range listItem.FindAll(items, -1) {
+			names = append(names, bytes.Trim(trim(name), `'"`))
 		}
 	default:
 		for name := range bytes.SplitSeq(word, []byte(split)) {
@@ -265,14 +280,15 @@ func (r *reader) modelHas(symbol string) bool {
 }
 
 func areLists(words []string) bool {
-	commas := false
+	plainly := false // and not words of a language of brackets
 	for _, w := range words {
-		if len(w) < 2 || w[0] != '[' || w[len(w)-1] != ']' || strings.ContainsAny(w[1:len(w)-1], "[]") {
+		bracketed := len(w) >= 2 && w[0] == '[' && w[len(w)-1] == ']' && !strings.ContainsAny(w[1:len(w)-1], "[]")
+		if !bracketed && !quotedTuple.MatchString(w) {
 			return false
 		}
-		commas = commas || strings.ContainsAny(w, `,'"`)
+		plainly = plainly || strings.ContainsAny(w, `,'"`) || numberList.MatchString(w)
 	}
-	return commas
+	return plainly
 }
 
 // likelySeparator returns a mark that cuts the words into a few recurring names.

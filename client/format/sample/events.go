@@ -204,12 +204,15 @@ func (t *eventTable) finish(format Format) error {
 	return nil
 }
 
+func errCouldHoldLabels(kind, name string) error {
+	return fmt.Errorf("the %s %s could hold labels: name it with --label-column, or else give the file with --positive", kind, text.Quote(name))
+}
+
 // checkGuesses asks about the columns that the whole table has made doubtful.
 func (t *eventTable) checkGuesses(format Format) error {
 	for _, column := range t.flags {
 		if column.negatives {
-			return fmt.Errorf("the column %s could hold labels: name it with --label-column, or else give the file with --positive",
-				text.Quote(t.header.Cell(column.index)))
+			return errCouldHoldLabels("column", t.header.Cell(column.index))
 		}
 	}
 	if len(t.traces) < 2 || len(t.traces) < len(t.events) || t.r.Columns.Trace != "" {

@@ -107,18 +107,35 @@ func (j *jsonReader) field(column int) value {
 
 func (j *jsonReader) cell(column int) string { return string(j.field(column).text) }
 
-// addEvent passes on an object as a row with the columns of the first one.
+// addEvent passes on an object as a row of the table.
 func (j *jsonReader) addEvent(events *eventTable, line int, l *layout) error {
 	if l == nil || l.label != absent && events.label == absent {
 		return j.source.Errorf(line, "the fields are not those of the first event (%v)", events.header)
 	}
+	if j.Columns.Time == "" && j.Events == nil {
+		j.addTimeFields(events, l)
+	}
 	row := text.Row{Line: line, Cells: make([]string, len(events.header.Cells))}
 	for i, name := range events.header.Cells {
-		if v := j.field(slices.Index(l.header.Cells, name)); v.kind == stringValue || v.kind == bareValue {
+		v := j.field(slices.Index(l.header.Cells, name))
+		mayWrapTime := v.kind == otherValue && v.text[0] == '{' && !events.hasRole(i) // as in {"$date": ...}
+		if v.kind == stringValue || v.kind == bareValue || mayWrapTime {
 			row.Cells[i] = string(v.text)
 		}
 	}
 	return events.add(row)
+}
+
+// addTimeFields gives the table a column for each field of times that the earlier objects lacked.
+func (j *jsonReader) addTimeFields(events *eventTable, l *layout) {
+	const mostColumns = 1000
+	for _, name := range l.header.Cells {
+		columns := events.header.Cells
+		if len(columns) < mostColumns && !slices.Contains(columns, name) && namesTime(name) {
+			events.order.columns = append(events.order.columns, &timeColumn{index: len(columns), name: name})
+			events.header.Cells = append(slices.Clip(columns), name)
+		}
+	}
 }
 
 func (j *jsonReader) fillEntry(e *entry, l *layout) (err error) {

@@ -28,12 +28,20 @@ var (
 	// Numbers in a column with such a name are times.
 	timeName = regexp.MustCompile(`^(step|seq|t|time|date|datetime|@?ts|.*stamp)$`)
 	// With such a name they may be times, or else durations.
-	vagueName = regexp.MustCompile(`time|date|stamp|epoch|edat$|^when$`)
+	vagueName = regexp.MustCompile(`time|date|stamp|epoch|edat$|^(at|when)$`)
+	// With such a name they may be parts of a time, or say the order outright.
+	orderName = regexp.MustCompile(`^(year|month|week|day|hour|minute|second|sec|tick)s?$|elapsed|^(event|step|sort)?(order|sequence)(no|nr|number)?$`)
 	// Seconds since 1970 and their fractions, a date of digits alone, or a spreadsheet's days since 1900.
-	largeNumber = regexp.MustCompile(`^(1\d{9}|(19|20)\d\d[01]\d[0-3]\d|4\d{4}\.\d{3})`)
+	largeNumber = regexp.MustCompile(`^(1\d{9}|(19|20)\d\d[01]\d[0-3]\d|4\d{4}[.,]\d{3}|1[.,]\d+[eE]\+(09|1\d))`)
 	// Anything that a person would take for a date or a time of day.
-	timeLike = regexp.MustCompile(`\d:\d\d|\b(19|20)\d\d[-/.年]\d|\d[-/. ](19|20)\d\d\b`)
+	timeLike = regexp.MustCompile(`(?i)\d:\d\d|\b(19|20)\d\d[-/.年]\d|\d[-/. ](19|20)\d\d\b|^\d\d?[-. ]*` + month + `|^` + month + `[-. ]+\d`)
 )
+
+const month = `(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?`
+
+func namesTime(name string) bool {
+	return timeName.MatchString(text.Key(name)) || vagueName.MatchString(text.Key(name))
+}
 
 // timeColumn is a column that could order events.
 type timeColumn struct {
@@ -58,6 +66,7 @@ type reading struct {
 type order struct {
 	columns []*timeColumn
 	format  string
+	fitted  bool // some column has times of that format
 	rows    int
 }
 
@@ -95,18 +104,18 @@ func (o *order) start(c *timeColumn, cell string) {
 		}
 		return ok
 	}
+	large := largeNumber.MatchString(cell)
 	role := timeRole
 	switch {
-	case o.format != "":
-		if !fits(formatParser(o.format)) {
-			role = noRole
-		}
+	case o.format != "" && fits(formatParser(o.format)):
+		o.fitted = true
 	case fits(parseNumber):
-		large := largeNumber.MatchString(cell)
-		if !named && !vague && !large {
-			role = counterRole
-		} else if !named && vague != large {
+		switch {
+		case named || vague && large:
+		case vague || large || orderName.MatchString(name):
 			role = doubtfulRole
+		default:
+			role = counterRole
 		}
 	case fits(layoutParser(slices.Clone(clockLayouts[:4]))):
 		c.clock = true
@@ -115,7 +124,11 @@ func (o *order) start(c *timeColumn, cell string) {
 		for _, date := range dateLayouts {
 			fits(dateParser(date))
 		}
-		if len(c.readings) == 0 && !named && !vague && !timeLike.MatchString(cell[:min(len(cell), 24)]) || len(cell) > 64 {
+		for _, date := range yearFirstLayouts {
+			fits(withinAYear(dateParser(date)))
+		}
+		couldBeTime := named || vague || large || timeLike.MatchString(cell[:min(len(cell), 24)])
+		if len(c.readings) == 0 && !couldBeTime || len(cell) > 64 {
 			role = noRole
 		}
 	}
@@ -157,7 +170,7 @@ func (o *order) add(row text.Row) error {
 
 // check reports a format that no column has.
 func (o *order) check() error {
-	if o.format != "" && o.rows > 0 && !slices.ContainsFunc(o.columns, func(c *timeColumn) bool { return c.role != noRole }) {
+	if o.format != "" && o.rows > 0 && !o.fitted {
 		return errors.New("no column has times of the form that --time-format gives")
 	}
 	return nil
@@ -268,7 +281,7 @@ func (r *reading) check(rows []int32, compare func(a, b int32) int) error {
 		falls := last != absent && r.values[last].compare(r.values[row]) > 0
 		switch {
 		case falls && r.role == timeRole && r != r.readings[0]:
-			return fmt.Errorf("the order depends on whether days or months come first in the column %s: say which with --time-format, as in '%%d/%%m/%%Y %%H:%%M'",
+			return fmt.Errorf("the order depends on whether days or months come first, or years, in the column %s: say which with --time-format, as in '%%d/%%m/%%Y %%H:%%M'",
 				text.Quote(r.name))
 		case falls && (r.role == timeRole || compare(last, row) == 0):
 			return fmt.Errorf("the column %s would put the events in another order: name the column that orders them with --time-column, "+

@@ -67,6 +67,18 @@ func TestWhatCouldChangeTheOrderIsUsedOrStops(t *testing.T) {
 		{table("ts", "2", "1", "1"), "", "", "the newest events come first"},
 		{table("ts", "2", "1", "1"), "ts", "", "+c.b.a"},
 		{table("ts", "1", "1", "2"), "", "", "+a.b.c"},
+		{table("date;time", "03/02/2021;10:00", "03/02/2021;09:00", "01/03/2021;08:00"), "", "%d/%m/%Y", "+b.a.c"},
+		{table("date;time", "03/02/2021;10:00", "03/02/2021;09:00"), "date,time", "%d/%m/%Y", "+b.a"},
+		{table("x", "21/03/30", "21/04/01"), "", "", "--time-format"},
+		{table("x", "21/03/30", "21/04/01"), "", "%y/%m/%d", "+a.b"},
+		{table("x", "01/03/21", "27/02/21"), "", "", "+b.a"},
+		{table("x", "07-Mar", "06-Mar"), "", "", "--time-format"},
+		{table("x", "March 7th, 2021", "March 6th, 2021"), "", "", "--time-format"},
+		{table("x", "44197,758", "44197,251"), "", "", "--time-format"},
+		{table("x", "1.61E+12", "1.59E+12"), "", "", "--time-column"},
+		{table("x", "Marketing 2", "Marketing 1"), "", "", "+a.b"},
+		{table("date;hour", "2021-01-01;14", "2021-01-01;9"), "", "", `"hour" would put`},
+		{table("order", "30", "10", "20"), "", "", "--time-column"},
 		{table("ts", "1"), "when", "", `there is no column "when"`},
 	} {
 		got, err := readAll(t, c.file, Options{Ext: ".csv", Columns: Columns{Time: c.column}, TimeFormat: c.format})

@@ -82,6 +82,10 @@ func (r *reader) layoutOf(header text.Row, format Format) (l layout, ok bool) {
 	return l, complete && l.named > 0 && (ok || l.word != absent && l.word != l.label)
 }
 
+func (l *layout) hasRole(column int) bool {
+	return slices.Contains([]int{l.word, l.label, l.output, l.trace, l.symbol}, column)
+}
+
 // unused lists the columns that have no role.
 func (l *layout) unused() (columns []int) {
 	width := l.header.Width()
@@ -89,7 +93,7 @@ func (l *layout) unused() (columns []int) {
 		width = len(l.header.Cells)
 	}
 	for column := range width {
-		if !slices.Contains([]int{l.word, l.label, l.output, l.trace, l.symbol}, column) {
+		if !l.hasRole(column) {
 			columns = append(columns, column)
 		}
 	}

@@ -49,8 +49,10 @@ var (
 	dateLayouts = strings.Split("2006-1-2|2006/1/2|2006.1.2|20060102|06-1-2|"+
 		"2/1/2006|2-1-2006|2.1.2006|2/1/06|2-1-06|2.1.06|1/2/2006|1-2-2006|1.2.2006|1/2/06|1-2-06|"+
 		"2-Jan-2006|2-Jan-06|2/Jan/2006|2 Jan 2006|2 January 2006|Jan 2, 2006|January 2, 2006|Mon, 2 Jan 2006", "|")
-	clockLayouts = []string{"15:04:05", "15:04", "3:04:05 PM", "3:04 PM", "15.04.05", "15.04", "150405"}
-	zoneLayouts  = []string{"", "Z07:00", "Z0700", "Z07", " Z07:00", " Z0700", " UTC", " GMT"}
+	// These fit most dates with the day first too, which are far more common.
+	yearFirstLayouts = []string{"06/01/02", "06.01.02"}
+	clockLayouts     = []string{"15:04:05", "15:04", "3:04:05 PM", "3:04 PM", "15.04.05", "15.04", "150405"}
+	zoneLayouts      = []string{"", "Z07:00", "Z0700", "Z07", " Z07:00", " Z0700", " UTC", " GMT"}
 )
 
 // dateParser reads one form of date, with any time of day or none.
@@ -67,6 +69,19 @@ func dateParser(date string) parser {
 		}
 	}
 	return layoutParser(layouts)
+}
+
+// withinAYear refuses a time that is far from the first one, as days are when they are read as years.
+func withinAYear(parse parser) parser {
+	const year = 365 * 24 * 60 * 60
+	first := noInstant
+	return func(cell string) (instant, bool) {
+		value, ok := parse(cell)
+		if first == noInstant {
+			first = value
+		}
+		return value, ok && max(value.whole-first.whole, first.whole-value.whole) < year
+	}
 }
 
 // layoutParser tries the layout that fitted last before the others.

@@ -5,14 +5,19 @@ import (
 	"cmp"
 	"encoding/xml"
 	"errors"
+	"fmt"
 	"io"
 	"strconv"
+	"strings"
+
+	"golang.org/x/text/encoding/htmlindex"
 
 	"github.com/conjecture-lab/conjecture/client/format/text"
 )
 
 // xesElement is a trace, an event or an attribute of the standard IEEE 1849.
 type xesElement struct {
+	XMLName    xml.Name
 	Key        string       `xml:"key,attr"`
 	Value      string       `xml:"value,attr"`
 	Events     []xesElement `xml:"event"`
@@ -26,6 +31,33 @@ func (e *xesElement) get(key string) string {
 		}
 	}
 	return ""
+}
+
+func decodeCharset(name string, in io.Reader) (io.Reader, error) {
+	if strings.HasPrefix(strings.ToLower(name), "utf-16") {
+		return in, nil // package files has decoded it
+	}
+	encoding, err := htmlindex.Get(name)
+	if err != nil {
+		return nil, errors.New("save the file as UTF-8")
+	}
+	return encoding.NewDecoder().Reader(in), nil
+}
+
+// checkTrace refuses an event without a symbol, and an attribute that may make the trace a negative.
+func (r *reader) checkTrace(trace *xesElement, l *layout) error {
+	for i, event := range trace.Events {
+		if key := l.header.Cells[l.symbol]; event.get(key) == "" {
+			return fmt.Errorf("event %d has no attribute %s: name the one with its symbol with --symbol-column", i+1, text.Quote(key))
+		}
+	}
+	takenAsPositive := r.acceptor() && r.Labels == FromFile && l.label == absent && r.Events == nil
+	for _, a := range trace.Attributes {
+		if takenAsPositive && a.XMLName.Local == "boolean" && parseLabel(a.Value) == negative {
+			return errCouldHoldLabels("attribute", a.Key)
+		}
+	}
+	return nil
 }
 
 // readXES reads a log as an event table. The flags name keys of attributes.
@@ -44,6 +76,7 @@ func (r *reader) readXES() error {
 	}
 	return r.readEvents(l, Events, func(each func(text.Row) error) error {
 		decoder := xml.NewDecoder(r.source)
+		decoder.CharsetReader = decodeCharset
 		for traces := 0; ; {
 			token, err := decoder.Token()
 			line, _ := decoder.InputPos()
@@ -61,7 +94,11 @@ func (r *reader) readXES() error {
 				return r.at(0, err)
 			case start.Name.Local != "trace":
 				continue
-			case len(trace.Events) == 0: // a row without a symbol is the empty word
+			}
+			if err := r.checkTrace(&trace, &l); err != nil {
+				return r.at(line, err)
+			}
+			if len(trace.Events) == 0 { // a row without a symbol is the empty word
 				trace.Events = make([]xesElement, 1)
 			}
 			traces++
