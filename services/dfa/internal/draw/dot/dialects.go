@@ -6,10 +6,8 @@ package dot
 // does is decided once, from all its labels.
 
 import (
-	"errors"
 	"slices"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 
 	dfav1 "github.com/conjecture-lab/conjecture/proto/conjecture/dfa/v1"
@@ -26,18 +24,18 @@ type dialect struct {
 
 // chooseDialect also finds the kind of machine, unless that is given.
 func (g *graph) chooseDialect(machine dfav1.Machine, arrows []edge) (dfav1.Machine, dialect, error) {
-	if machine == dfav1.Machine_MACHINE_UNSPECIFIED {
-		machine = g.guessMachine()
-	}
-	if machine == dfav1.Machine_MACHINE_UNSPECIFIED {
-		return machine, dialect{}, errors.New("no state is accepting (shape=doublecircle), and no label shows an output: " +
-			"say with --machine whether it is an acceptor that accepts nothing, or a Moore machine whose states are labelled by their outputs")
-	}
 	byAALpy := len(arrows) == 1 && arrows[0].from.name == "__start0" && arrows[0].attributes["label"] == `""`
+	if machine == dfav1.Machine_MACHINE_UNSPECIFIED {
+		var err error
+		machine, err = g.guessMachine(byAALpy)
+		if err != nil {
+			return machine, dialect{}, err
+		}
+	}
 	lines := dialect{
 		mealy:       machine == dfav1.Machine_MACHINE_MEALY,
 		spacedSlash: !byAALpy && !slices.ContainsFunc(g.edges, func(e edge) bool { return !strings.Contains(e.get("label"), " / ") }),
-		bareOutputs: !slices.ContainsFunc(g.nodes, hasNamedOutput),
+		bareOutputs: !g.namesOutputs(),
 	}
 	verbatim, commas := lines, lines
 	verbatim.verbatim = true
@@ -45,7 +43,7 @@ func (g *graph) chooseDialect(machine dfav1.Machine, arrows []edge) (dfav1.Machi
 	whole, byLine, byComma := g.read(verbatim), g.read(lines), g.read(commas)
 
 	if byAALpy {
-		if byComma.cuts && !byComma.forks && (byComma.characters || byComma.recurs) {
+		if byComma.cuts && !byComma.failed && !byComma.forks && (byComma.characters || byComma.recurs) {
 			return machine, commas, nil
 		}
 		if whole.failed && !byLine.failed {
@@ -64,38 +62,6 @@ func (g *graph) chooseDialect(machine dfav1.Machine, arrows []edge) (dfav1.Machi
 		return machine, verbatim, nil
 	}
 	return machine, lines, nil
-}
-
-// guessMachine returns MACHINE_UNSPECIFIED if nothing tells.
-func (g *graph) guessMachine() dfav1.Machine {
-	switch {
-	case slices.ContainsFunc(g.nodes, (*node).accepts):
-		return dfav1.Machine_MACHINE_ACCEPTOR
-	case slices.ContainsFunc(g.nodes, hasNamedOutput):
-		return dfav1.Machine_MACHINE_MOORE
-	case slices.ContainsFunc(g.edges, looksMealy):
-		return dfav1.Machine_MACHINE_MEALY
-	case slices.ContainsFunc(g.nodes, func(n *node) bool { return !n.isLabelledByName() }):
-		return dfav1.Machine_MACHINE_MOORE
-	}
-	return dfav1.Machine_MACHINE_UNSPECIFIED
-}
-
-func looksMealy(e edge) bool {
-	return dialect{mealy: true}.steps(e) != nil || dialect{mealy: true, verbatim: true}.steps(e) != nil
-}
-
-func hasNamedOutput(n *node) bool {
-	_, ok := cutOutput(n.name, unbrace(n.get("label")))
-	return ok
-}
-
-// isLabelledByName reports whether a label says no more than the state's name:
-// the state s3 may be labelled s3, q3 or 3.
-func (n *node) isLabelledByName() bool {
-	number := func(name string) string { return strings.TrimLeftFunc(name, unicode.IsLetter) }
-	label := n.get("label")
-	return label == "" || label == `\N` || label == n.name || number(label) != "" && number(label) == number(n.name)
 }
 
 // reading describes the transitions that a dialect finds in a file.
@@ -144,31 +110,6 @@ func (d dialect) label(a attributes) string {
 		return strings.ReplaceAll(a.verbatim("label"), `\"`, `"`)
 	}
 	return a.get("label")
-}
-
-// cutOutput reads AALpy's "name|output" and LearnLib's "name / output". After
-// the state's own name, a bare slash or a line break will also do.
-func cutOutput(state, label string) (output string, ok bool) {
-	name, output, ok := strings.Cut(label, "|")
-	if strings.Contains(name, " / ") {
-		_, output, ok = strings.Cut(label, " / ")
-	}
-	if rest, named := strings.CutPrefix(label, state); !ok && named && rest != "" && strings.ContainsAny(rest[:1], "/\n") {
-		return rest[1:], true
-	}
-	return output, ok
-}
-
-func (d dialect) mooreOutput(n *node) (output string, ok bool) {
-	label := unbrace(d.label(n.attributes))
-	output, ok = cutOutput(n.name, label)
-	switch {
-	case ok || !d.bareOutputs && n.isLabelledByName():
-		return strings.TrimSpace(output), ok
-	case label == "" || label == `\N`:
-		return n.name, true
-	}
-	return strings.TrimSpace(label), true
 }
 
 // steps reads an edge's label. It returns nil if a Mealy machine's has no output.

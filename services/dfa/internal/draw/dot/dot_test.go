@@ -75,6 +75,14 @@ var dialects = []struct{ name, input, want string }{
 	{"AALpy's backslashes", aalpy(`p [shape=doublecircle]; p -> p [label="D:\notes"]; p -> q [label="\\host&amp;"]`), `acceptor 0-D:\notes>0 0-\\host&amp;>1 F[0]`},
 	{"AALpy's backslash in an output", aalpy(`p -> p [label="dir/D:\logs"]`), `mealy 0-dir>0 (D:\logs)`},
 	{"AALpy's slash in an output", aalpy(`p -> p [label="HEAD/404 / gone"]`), "mealy 0-HEAD>0 (404 / gone)"},
+	{"AALpy's backslash and comma in an output", aalpy(`p -> p [label="a,b/x"]; p -> q [label="c/D:\new, y"]; q -> q [label="a/x"]`),
+		`mealy 0-a,b>0 0-c>1 1-a>1 (x) (D:\new, y) (x)`},
+	{"bars in bare outputs", `digraph { p [label="SYN|ACK"]; q [label="RST|ACK"]; r [label=none]; p -> q -> r [label=a] }`, "moore 0-a>1 1-a>2 (SYN|ACK) (RST|ACK) (none)"},
+	{"bare outputs that begin alike", `digraph { p [label="ACK|SYN"]; q [label="ACK|FIN"]; p -> q [label=a] }`, "moore 0-a>1 (ACK|SYN) (ACK|FIN)"},
+	{"a textbook's Moore machine", `digraph { s0 [label="q0/1"]; s1 [label="q1/0"]; s0 -> s1 [label=a] }`, "moore 0-a>1 (1) (0)"},
+	{"a Mealy machine with named states", `digraph { p [label=Idle]; q [label=Busy]; p -> q [label="a/x"] }`, "mealy 0-a>1 (x)"},
+	{"arrowheads", `digraph { i -> p; q -> p [label="a/x", dir=back]; q -> r [label="b/y", dir=both] }`, "mealy 0-a>1 1-b>2 2-b>1 (x) (y) (y)"},
+	{"an edge for the layout", `digraph { p -> q -> r [label="a/x"]; p -> r [style=invis] }`, "mealy 0-a>1 1-a>2 (x) (x)"},
 	{"a slash in some outputs", `digraph { __start0 -> p; p -> p [label="a/x / y"]; p -> p [label="b/z"] }`, "mealy 0-a>0 0-b>0 (x / y) (z)"},
 }
 
@@ -90,7 +98,11 @@ func TestParsesOtherToolsFiles(t *testing.T) {
 
 func TestRefusesWhatIsNoMachine(t *testing.T) {
 	for input, want := range map[string]string{
-		"digraph {\n a -> }":                                             "not valid DOT: 2:",
+		"digraph {\n a -> }": "not valid DOT: 2:",
+		`digraph { p [label=200]; q [label=404]; p -> q [label="GET /a"] }`: "moore or mealy",
+		`digraph { p [label=on]; q [label=on]; p -> q [label="up/down"] }`:  "moore or mealy",
+		`digraph { p [shape=doublecircle]; p -> q [label="a/x"] }`:          "which kind",
+		`digraph { p [label="p|idle"]; p -> q [label="a/x"] }`:              "which kind",
 		`graph { a -- b }`:                                               "one digraph",
 		`digraph { a -> b -> a [label="x/y"] }`:                          "2 reach all others",
 		`digraph { a -> b [label="x/y"]; c }`:                            "none reaches all others",

@@ -168,7 +168,16 @@ func (g *graph) addEdges(s *ast.EdgeStmt, nodeDefaults, a attributes) error {
 		if !fromNode || !toNode {
 			return errors.New("an edge must join two states, not groups of them")
 		}
-		g.edges = append(g.edges, edge{g.node(from, nodeDefaults), g.node(to, nodeDefaults), a})
+		e := edge{g.node(from, nodeDefaults), g.node(to, nodeDefaults), a}
+		reversed := edge{e.to, e.from, a}
+		switch a.get("dir") {
+		case "back":
+			g.edges = append(g.edges, reversed)
+		case "both":
+			g.edges = append(g.edges, e, reversed)
+		default:
+			g.edges = append(g.edges, e)
+		}
 	}
 	return nil
 }

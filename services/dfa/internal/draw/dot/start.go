@@ -17,6 +17,9 @@ func (g *graph) takeStartArrows() (arrows []edge) {
 	isUnseen := func(n *node) bool {
 		return slices.Contains([]string{"none", "point", "plain", "plaintext"}, n.get("shape")) || strings.Contains(n.get("style"), "invis")
 	}
+	g.edges = slices.DeleteFunc(g.edges, func(e edge) bool { // those that only steer the layout
+		return strings.Contains(e.get("style"), "invis") && e.get("label") == "" && !isUnseen(e.from)
+	})
 	isState := map[*node]bool{}
 	hasEdges := map[*node]bool{}
 	for _, e := range g.edges {
