@@ -83,7 +83,7 @@ func (s *Study[E]) claim(f *scan, stored *source) claim {
 	switch {
 	case f.hasIdentityOf(stored) && !passedOn(f.hasIdentityOf):
 		return byIdentity
-	case f.isRotationOf(stored):
+	case f.isRotationOf(stored) && f.mayBeMadeFrom(stored):
 		return byRotation
 	case f.wasAt(stored) && !passedOn(f.wasAt):
 		return byPath
@@ -93,6 +93,18 @@ func (s *Study[E]) claim(f *scan, stored *source) claim {
 
 func (f *scan) hasIdentityOf(stored *source) bool {
 	return f.identity != "" && f.identity == stored.file.GetIdentity()
+}
+
+// mayBeMadeFrom reports whether rotation can have given the source's text to
+// another file: by compressing it, or by copying it from a log that goes on.
+func (f *scan) mayBeMadeFrom(stored *source) bool {
+	if f.identity == "" || stored.file.GetIdentity() == "" || f.path != uncompressed(f.path) {
+		return true
+	}
+	return slices.ContainsFunc(f.pathsOf(stored), func(path string) bool {
+		_, err := os.Stat(path)
+		return err == nil
+	})
 }
 
 func (f *scan) pathsOf(stored *source) []string { return stored.pathsFrom(filepath.Dir(f.path)) }

@@ -14,6 +14,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/djherbis/times"
+
 	"github.com/conjecture-lab/conjecture/client"
 	"github.com/conjecture-lab/conjecture/client/format/files"
 	"github.com/conjecture-lab/conjecture/client/format/text"
@@ -219,6 +221,27 @@ func TestAnEditedFileIsInDoubtWhereverItLies(t *testing.T) {
 				}
 			})
 		}
+	}
+}
+
+func TestANameLikeARotatedOneDoesNotMakeAFileTheDeletedLog(t *testing.T) {
+	c := start(t)
+	for first, second := range map[string]string{"day.1": "day.2", "backup.log": "backup-2027-01-03.log"} {
+		t.Run(second, func(t *testing.T) {
+			folder := t.TempDir()
+			old, next := filepath.Join(folder, first), filepath.Join(folder, second)
+			check(t, os.WriteFile(old, []byte("start\nok\n"), 0o600))
+			check(t, os.WriteFile(next, []byte("start\nok\nslow\n"), 0o600))
+			if stamps, err := times.Stat(old); err != nil || !stamps.HasBirthTime() {
+				t.Skip("this file system does not tell files apart")
+			}
+			_, err := addLogs(t.Context(), c, t.Name(), readLines, old)
+			check(t, errors.Join(err, os.Remove(old)))
+			_, err = addLogs(t.Context(), c, t.Name(), readLines, next)
+			if doubt, ok := errors.AsType[*resume.Doubt](err); !ok || doubt.Likeness != resume.Longer {
+				t.Errorf("got %v", err)
+			}
+		})
 	}
 }
 

@@ -5,12 +5,13 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 )
 
 var (
 	// rotationMark is the number or date that rotation adds to a name.
-	rotationMark = regexp.MustCompile(`^[._-]\d[\dT._-]*$`)
-	numbered     = regexp.MustCompile(`^(.*)\.(\d{1,3})$`)
+	rotationMark = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[._-]\d[\dT._-]*$`) })
+	numbered     = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(.*)\.(\d{1,3})$`) })
 )
 
 func uncompressed(path string) string { return strings.TrimSuffix(path, ".gz") }
@@ -26,7 +27,7 @@ func rotatesTo(earlier, later string) bool {
 	for _, ext := range []string{"", filepath.Ext(earlier)} {
 		rest, sameStem := strings.CutPrefix(later, strings.TrimSuffix(earlier, ext))
 		mark, sameExt := strings.CutSuffix(rest, ext)
-		if sameStem && sameExt && rotationMark.MatchString(mark) {
+		if sameStem && sameExt && rotationMark().MatchString(mark) {
 			return true
 		}
 	}
@@ -37,7 +38,7 @@ func rotatesTo(earlier, later string) bool {
 
 // cutNumber takes app.log.2 apart. A name without a number has -1.
 func cutNumber(name string) (string, int) {
-	parts := numbered.FindStringSubmatch(name)
+	parts := numbered().FindStringSubmatch(name)
 	if parts == nil {
 		return name, -1
 	}

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	commonv1 "github.com/conjecture-lab/conjecture/proto/conjecture/common/v1"
 )
@@ -99,7 +100,7 @@ func (s *source) remove(indices []int) (positions []uint64) {
 	return positions
 }
 
-var sourceNumber = regexp.MustCompile(` \(\d+\)$`)
+var sourceNumber = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(` \(\d+\)$`) })
 
 // pathsFrom returns the paths that the source's file had. If only its name was
 // stored, it is taken to have been in the given folder.
@@ -107,7 +108,7 @@ func (s *source) pathsFrom(folder string) []string {
 	if s.file != nil {
 		return s.paths
 	}
-	return []string{filepath.Join(folder, s.name), filepath.Join(folder, sourceNumber.ReplaceAllString(s.name, ""))}
+	return []string{filepath.Join(folder, s.name), filepath.Join(folder, sourceNumber().ReplaceAllString(s.name, ""))}
 }
 
 func baseName(path string) string { return validText(filepath.Base(path)) }

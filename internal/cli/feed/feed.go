@@ -81,6 +81,8 @@ type Feed[E client.Batch[E], C Revised] struct {
 	Follow func(C) error
 	// Finish saves and prints the result.
 	Finish func(C) error
+	// StoreOnly ends the run when the study has the examples. Finish then gets no conjecture.
+	StoreOnly bool
 	// Size measures a conjecture for the plot, in unit.
 	Size func(C) int
 	Unit string
@@ -243,6 +245,9 @@ func (f *Feed[E, C]) learn(ctx context.Context, inputs []*files.Input) (result C
 	}
 	if f.held+f.sent == 0 && len(inputs) > 0 {
 		return result, fmt.Errorf("%s: there are no examples", inputs[0].Name)
+	}
+	if f.StoreOnly {
+		return result, nil
 	}
 	f.allSent = true
 	if f.refusals.Load() > 0 && !f.Following() && f.Study == "" { // a study has kept the rest
