@@ -57,7 +57,7 @@ var paramSets = []mergeParams{{2, -2, 1.5}, {2, -1, 0}, {1, 0, 0}}
 // evidence to tell more states apart, so a likeness further on counts less.
 func (t *tree) params() mergeParams {
 	params := paramSets[0]
-	if t.walks && !t.small() {
+	if t.walks {
 		params.creditAhead = 1
 	}
 	return params

@@ -21,6 +21,10 @@ const (
 	tellTaleWords  = 100
 )
 
+// manyWalks is the weight of a sample from which states are told apart more finely.
+// In a smaller one the further states make the result reject too many new words.
+const manyWalks = 10_000
+
 // What learning takes at most, as measured on random words and on walks. Learners
 // unfold a few nodes for each word.
 const (
@@ -37,7 +41,7 @@ type tree struct {
 	symbols  []automaton.Symbol // of each word, those that the word before does not share: one for each prefix
 	lengths  []length           // by length
 	weighted bool               // some word weighs more than 1
-	walks    bool               // the words end by chance, so that how often they stop tells states apart
+	walks    bool               // many words end by chance, so that how often they stop tells states apart
 }
 
 // entry is a distinct positive word.
@@ -82,7 +86,7 @@ func newTree(ctx context.Context, examples *sample.Snapshot) (*tree, error) {
 	t.words = append(t.words, entry{start: int32(len(t.symbols)), countBefore: count})
 	t.findBranches()
 	t.weigh()
-	t.walks = t.weighted && t.hasLongTail()
+	t.walks = t.weighted && t.words[t.len()].weightBefore >= manyWalks && t.hasLongTail()
 	t.prior = newPrior(t)
 	return t, ctx.Err()
 }
