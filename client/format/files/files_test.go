@@ -55,6 +55,14 @@ func TestAModelPastTheLimitIsRefused(t *testing.T) {
 	}
 }
 
+func TestOtherCompressionIsNamed(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "app.log.1")
+	must(t, Write(path, writing("\x28\xb5\x2f\xfd\x04\x58", nil)))
+	if _, err := Read(t.Context(), path); err == nil || !strings.Contains(err.Error(), "compressed with zstd") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestCutOffGzipIsAnError(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "f.gz")
 	must(t, Write(path, writing("+ a b\n", nil)))

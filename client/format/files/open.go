@@ -119,6 +119,11 @@ func (in *Input) Close() error { return in.closer() }
 
 func decode(raw io.Reader) (io.Reader, error) {
 	r := bufio.NewReader(raw)
+	for magic, name := range map[string]string{"\xfd7zXZ\x00": "xz", "\x28\xb5\x2f\xfd": "zstd", "BZh91AY&SY": "bzip2"} {
+		if startsWith(r, magic) {
+			return nil, fmt.Errorf("it is compressed with %s, and only gzip is read: unpack it first", name)
+		}
+	}
 	if startsWith(r, "\x1f\x8b") {
 		unzipped, err := gzip.NewReader(r)
 		if err != nil {
