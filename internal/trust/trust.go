@@ -135,7 +135,7 @@ func (w Weights) doubt(m Measures) string {
 	switch least := min(belief, coverage, support, regular); {
 	case least == regular:
 		return ", but it lists some examples as exceptions"
-	case least == support:
+	case least == support || m.Scarcity > 0.1:
 		return ", but some label has few examples"
 	case least == coverage:
 		return fmt.Sprintf(", but %.0f%% of the examples go where no other does", math.Ceil(100*m.Lonely))

@@ -245,10 +245,12 @@ func (l *learner) result() (Result, error) {
 	var r Result
 	if best := l.pool.best(); best.Automaton != nil {
 		r = best.result(l.examples)
-	} else if err := l.ctx.Err(); err != nil {
-		return Result{}, err
 	} else {
-		r = Result{Automaton: l.race.edsm.h.Automaton().Minimise(), Learner: ByEDSM, Bits: math.Inf(1), Trust: score.Unfinished}
+		a, err := l.race.edsm.h.Minimal(l.ctx)
+		if err != nil {
+			return Result{}, err
+		}
+		r = Result{Automaton: a, Learner: ByEDSM, Bits: math.Inf(1), Trust: score.Unfinished}
 	}
 	r.Cut = !l.refuted
 	r.Hurried = l.Quick && !l.convinced()

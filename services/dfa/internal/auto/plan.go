@@ -20,7 +20,7 @@ const (
 	walkingPerNode = 1000
 	// The beams get beamFactor * examples^beamPower steps: little for a sample that a
 	// person typed, and seconds from some thousand examples on.
-	beamFactor, beamPower, mostBeam = 0.06 * work.StepsPerUnit, 1.5, 5000 * work.StepsPerUnit
+	beamFactor, beamPower, mostBeam = 0.0006 * work.StepsPerUnit, 2.5, 4000 * work.StepsPerUnit
 	// A convincing result is polished for one part in so many of the work that found it.
 	polishParts = 8
 	// A quick run gives its searches one part in so many of their work, and at most mostQuick.

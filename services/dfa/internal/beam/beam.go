@@ -240,8 +240,8 @@ func selectRank(values []float32, rank int) float32 {
 			}
 			if i <= j {
 				values[i], values[j] = values[j], values[i]
-				i = i+1
-				j = j-1
+				i = i + 1
+				j = j - 1
 			}
 		}
 		if j < rank {

@@ -76,20 +76,6 @@ func TestWalkCountsFollowMergesAndUndo(t *testing.T) {
 	}
 }
 
-func TestTheEnsemblePrefersTheAutomatonThatOthersResemble(t *testing.T) {
-	target := at.Parse("[0a1 0b0 1a2 1b0 2a0 2b2; F=2]")
-	var p ensemble
-	p.add(at.Parse("[0a1 0b0 1a2 1b1 2a0 2b2; F=2]"), 3, 3)
-	p.add(target, 3, 3)
-	p.add(at.Parse("[0a1 0b0 1a2 1b0 2a0 2b3 3a0 3b0; F=2,3]"), 4, 3)
-	for range 5 {
-		p.add(at.Parse("[0a1 0b0 1a2 1b1 2a0 2b2; F=2]"), 5, 3) // too costly to vote
-	}
-	if got := p.consensus(t.Context(), st.Label(target, st.Uniform(at.Rand(1), 2, 10, 50)).Snapshot(), 3); got != target {
-		t.Errorf("got %s", at.Format(got))
-	}
-}
-
 func TestSelectRankMatchesSorting(t *testing.T) {
 	rng := at.Rand(1)
 	for range seeds(500) {

@@ -116,7 +116,7 @@ func (g *minEntropy) fork() (fork, bool) {
 			g.gains[r] = lowest
 		}
 	}
-	f.base = outlook-own-g.decision
+	f.base = outlook - own - g.decision
 	f.merges = g.gains
 	return f, true
 }

@@ -21,17 +21,13 @@ const (
 	leastForgotten, mostForgotten = 0.02, 0.3 // share of the states that is left out
 )
 
-const (
-	// Of the merges left out, this share is made a promotion. Two states that are nearly
-	// alike have such evidence for merging that no beam would part them.
-	splitShare  = 0.3
-	uphillOneIn = 4
-)
+// Of the merges left out, this share is made a promotion. Two states that are nearly
+// alike have such evidence for merging that no beam would part them.
+const splitShare = 0.3
 
 // repair improves an automaton until a number of tries, and of steps, have been in vain.
-// It moves on to any result that costs no more than the least so far, and now and
-// then to one that exceeds that by up to slack.
-func (s *Search) repair(a *automaton.Automaton, tries int, effort int64, slack float64) {
+// It moves on to any result that costs no more than the least so far.
+func (s *Search) repair(a *automaton.Automaton, tries int, effort int64) {
 	least := s.clones[0].Cost(a)
 	for stalled, since := 0, s.steps; (stalled < tries || s.steps-since < effort) && !s.meter.Done(); {
 		stalled += s.batch
@@ -46,7 +42,7 @@ func (s *Search) repair(a *automaton.Automaton, tries int, effort int64, slack f
 				stalled = 0
 				since = s.steps
 			}
-			if r.cost == least || r.cost <= least+slack && s.rng.IntN(uphillOneIn) == 0 {
+			if r.cost == least {
 				a = r.automaton
 			}
 		}

@@ -45,12 +45,11 @@ type Search struct {
 	// for a random acceptor.
 	Opening bool
 
-	meter    *work.Meter
-	rng      *rand.Rand
-	better   func(*automaton.Automaton)
-	clones   []Evidence      // all at the prefix tree, between uses
-	indexes  []*suffix.Index // likewise; none if rounds have no opening
-	ensemble ensemble
+	meter   *work.Meter
+	rng     *rand.Rand
+	better  func(*automaton.Automaton)
+	clones  []Evidence      // all at the prefix tree, between uses
+	indexes []*suffix.Index // likewise; none if rounds have no opening
 
 	best                          *automaton.Automaton
 	cost                          float64 // of the best
@@ -94,7 +93,6 @@ func (s *Search) offer(a *automaton.Automaton, cost float64) {
 		s.polled = false
 		s.better(a)
 	}
-	s.ensemble.add(a, cost, s.cost)
 }
 
 // Round runs the next round, or as much of it as the budget allows.
@@ -115,10 +113,10 @@ func (s *Search) Round() {
 	s.price = (s.meter.Fraction() - start) / float64(s.width)
 	if found != nil {
 		s.Offer(found)
-		s.repair(found, minRepairs, effort, 0)
+		s.repair(found, minRepairs, effort)
 	}
 	if s.stalled > 0 {
-		s.repair(s.best, minRepairs, effort, 0)
+		s.repair(s.best, minRepairs, effort)
 	}
 	s.batch = min(s.batch+batchGrowth, maxBatch)
 }
@@ -189,7 +187,7 @@ func (s *Search) spend(steps int64, stage string) {
 }
 
 // Mend is for a best automaton that has a part of the target. It repairs it with more patience.
-func (s *Search) Mend() { s.repair(s.best, minRepairs, int64(mendShare*float64(s.steps)), 0) }
+func (s *Search) Mend() { s.repair(s.best, minRepairs, int64(mendShare*float64(s.steps))) }
 
 // Greedy makes the likeliest decision each time. It returns nil if the meter stops it.
 // It leaves the evidence as it was.

@@ -127,7 +127,7 @@ func (e *walkEvidence) Weigh(b merge.Blue) []float32 {
 		e.gains[r] = lowest
 		if gain > best-contenderBits {
 			if met, ok := e.h.Try(r, b); ok {
-				e.gains[r] = gain+rejections(met)
+				e.gains[r] = gain + rejections(met)
 				best = max(best, gain)
 			}
 		}

@@ -72,7 +72,7 @@ func Learn(ctx context.Context, examples *sample.Snapshot, options Options, bett
 	}
 	p := &proof{meter: meter, options: options, best: Result{States: math.MaxInt, LowerBound: 1}}
 	p.solver = solver{h: h, complete: options.Complete, spend: p.spend}
-	if err := p.begin(start); err != nil {
+	if err := p.begin(ctx, start); err != nil {
 		return Result{}, err
 	}
 	p.better = better
@@ -101,7 +101,7 @@ type proof struct {
 
 // begin offers the automata of RPNI, which wins a tie and so keeps its guarantee, and of
 // EDSM. Each may take all that the meter allows.
-func (p *proof) begin(m *work.Meter) error {
+func (p *proof) begin(ctx context.Context, m *work.Meter) error {
 	m.Stage("merging states")
 	rpni, edsm := p.solver.h.Clone(), p.solver.h.Clone()
 	// An unfinished hypothesis agrees with the sample too.
@@ -109,14 +109,17 @@ func (p *proof) begin(m *work.Meter) error {
 		func() { p.best.Cut = merge.RPNI(m.Part(work.Unlimited), rpni, nil, nil) != nil },
 		func() { _ = merge.EDSM(m.Part(work.Unlimited), edsm) },
 	)
-	first := rpni.Automaton().Minimise()
-	if p.options.Complete {
-		if _, err := first.Complete(); err != nil {
+	for _, h := range []*merge.Hypothesis{rpni, edsm} {
+		a, err := h.Minimal(ctx)
+		if err != nil {
 			return err
 		}
+		p.offer(a)
 	}
-	p.offer(first)
-	p.offer(edsm.Automaton().Minimise())
+	if p.best.Automaton == nil { // both are too large to complete
+		_, err := rpni.Automaton().Complete()
+		return err
+	}
 	return nil
 }
 

@@ -5,7 +5,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/conjecture-lab/conjecture/services/dfa/internal/automaton"
+	"github.com/conjecture-lab/conjecture/internal/budget"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/merge"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/score"
 )
@@ -66,11 +66,11 @@ func (a *announcer) watch(ctx context.Context) {
 		a.quiet = false
 		return
 	case a.best == nil:
-		h, err := merge.New(ctx, j.Sample, merge.Options{})
+		listing, err := j.listing(ctx)
 		if err != nil {
 			return
 		}
-		a.best = func() *Outcome { return unmerged(h.Automaton(), j.Algorithm) }
+		a.best = func() *Outcome { return listing }
 	}
 	a.quiet = false
 	a.announce()
@@ -79,9 +79,26 @@ func (a *announcer) watch(ctx context.Context) {
 // unfinished is the guarantee of a learner that was stopped early.
 var unfinished = Guarantee{Consistent: true, Summary: "agrees with the examples, but merging was stopped before it was done"}
 
+// listing returns the outcome that merely lists the examples.
+func (j Job) listing(ctx context.Context) (*Outcome, error) {
+	const bytesPerPrefix = 100 // beside the learner's own tree
+	if err := budget.Want(ctx, bytesPerPrefix*int64(j.Sample.Prefixes())); err != nil {
+		return nil, err
+	}
+	h, err := merge.New(ctx, j.Sample, merge.Options{})
+	if err != nil {
+		return nil, err
+	}
+	return j.unmerged(ctx, h)
+}
+
 // unmerged describes a hypothesis that a learner has not finished.
-func unmerged(a *automaton.Automaton, algorithm Algorithm) *Outcome {
-	return &Outcome{Automaton: a.Minimise(), Algorithm: algorithm, Guarantee: unfinished, Trust: score.Unfinished}
+func (j Job) unmerged(ctx context.Context, h *merge.Hypothesis) (*Outcome, error) {
+	a, err := h.Minimal(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return &Outcome{Automaton: a, Algorithm: j.Algorithm, Guarantee: unfinished, Trust: score.Unfinished}, nil
 }
 
 // announcing returns what an anytime learner calls with each better result, or nil if nobody listens.

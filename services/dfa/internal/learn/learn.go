@@ -201,10 +201,8 @@ func (j Job) merge(ctx context.Context, options merge.Options, learn func(*work.
 	m, cancel := j.start(ctx)
 	defer cancel()
 	if learn(m, h) != nil {
-		if err := ctx.Err(); err != nil {
-			return nil, nil, err
-		}
-		return unmerged(h.Automaton(), j.Algorithm), nil, nil
+		outcome, err := j.unmerged(ctx, h)
+		return outcome, nil, err
 	}
 	outcome := &Outcome{Automaton: h.Automaton().Trim(), Algorithm: j.Algorithm}
 	if j.Trace {

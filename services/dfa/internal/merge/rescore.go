@@ -26,7 +26,7 @@ func (h *Hypothesis) rescore(r Red, b Blue) (score int32, ok bool) {
 		found, matches, clash := meetLevel(cells, visits[done:], visits[len(visits):cap(visits)])
 		done = len(visits)
 		visits = visits[:len(visits)+found]
-		score = score+matches
+		score = score + matches
 		ok = !clash
 	}
 	for _, v := range slices.Backward(visits[:done]) {

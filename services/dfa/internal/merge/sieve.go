@@ -86,8 +86,8 @@ func (s *sieve) sift(cells []int32, blue Node, block []red) int {
 		if (zero|one)&labelBit != 0 {
 			left -= s.strike(cells, probes, zero&labelBit)
 		}
-		zero = zero>>flagBits
-		one = one>>flagBits
+		zero = zero >> flagBits
+		one = one >> flagBits
 		switch {
 		case zero != 0 && one != 0:
 			s.probes = append(s.probes[:at.to], probes...)
@@ -97,10 +97,10 @@ func (s *sieve) sift(cells []int32, blue Node, block []red) int {
 			at = branch{zero, at.to, at.to + s.advance(cells, s.probes[at.to:], 0)}
 		case zero != 0:
 			at.node = zero
-			at.to = at.from+s.advance(cells, probes, 0)
+			at.to = at.from + s.advance(cells, probes, 0)
 		case one != 0:
 			at.node = one
-			at.to = at.from+s.advance(cells, probes, 1)
+			at.to = at.from + s.advance(cells, probes, 1)
 		default:
 			at.to = at.from
 		}

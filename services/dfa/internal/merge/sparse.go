@@ -186,8 +186,8 @@ func (t *table) skim(at pendingEdge, evidence *Evidence) pendingEdge {
 		}
 		from = source[firstCell]
 		into = next
-		steps = steps+1
-		labels = labels+label
+		steps = steps + 1
+		labels = labels + label
 	}
 	t.work += int64(steps)
 	evidence.Labels += steps

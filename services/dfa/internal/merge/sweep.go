@@ -85,8 +85,8 @@ func (s *Sweeper) walk(from Node, lo, hi int) {
 			s.meet(one&labelBit, s.cursors[lo:hi])
 		}
 		s.steps += hi - lo
-		zero = zero>>flagBits
-		one = one>>flagBits
+		zero = zero >> flagBits
+		one = one >> flagBits
 		switch {
 		case zero != 0 && one != 0:
 			s.reserve(2*hi - lo)
@@ -94,13 +94,13 @@ func (s *Sweeper) walk(from Node, lo, hi int) {
 			zeros, ones := fork(s.cells, s.scores, s.cursors[lo:hi], s.cursors[hi:])
 			s.walk(zero, hi, hi+zeros)
 			from = one
-			hi = lo+ones
+			hi = lo + ones
 		case zero != 0:
 			from = zero
-			hi = lo+advance(s.cells, s.cursors[lo:hi])
+			hi = lo + advance(s.cells, s.cursors[lo:hi])
 		case one != 0:
 			from = one
-			hi = lo+advance(s.cells[1:], s.cursors[lo:hi])
+			hi = lo + advance(s.cells[1:], s.cursors[lo:hi])
 		default:
 			return
 		}
@@ -140,8 +140,8 @@ func advance(cells []int32, cursors []cursor) (kept int) {
 func fork(cells []int32, scores []float32, cursors, others []cursor) (zeros, ones int) {
 	for _, c := range cursors {
 		i := int(c.cell())
-		one := cells[i+1]>>flagBits
-		zero := cells[i]>>flagBits
+		one := cells[i+1] >> flagBits
+		zero := cells[i] >> flagBits
 		alive := ^math.Float32bits(scores[c.red()])
 		others[zeros] = c.at(zero)
 		cursors[ones] = c.at(one)
