@@ -78,7 +78,7 @@ func Learn(ctx context.Context, examples *sample.Snapshot, options Options) (Res
 	defer cancel()
 	m.Stage("merging states")
 	var err error
-	l.race, err = newRace(ctx, m.Part(l.plan.merging), examples, options.Order)
+	l.race, err = newRace(ctx, m.Part(l.plan.merging), examples, options.Order, !l.plan.sourcesFirst)
 	if err != nil {
 		return Result{}, err
 	}
@@ -95,7 +95,7 @@ func Learn(ctx context.Context, examples *sample.Snapshot, options Options) (Res
 func Merge(m *work.Meter, examples *sample.Snapshot) *automaton.Automaton {
 	l := &learner{ctx: m.Context(), examples: examples, pool: &pool{examples: examples}, plan: newPlan(examples, Options{})}
 	var err error
-	l.race, err = newRace(l.ctx, m.Part(l.plan.merging), examples, nil)
+	l.race, err = newRace(l.ctx, m.Part(l.plan.merging), examples, nil, !l.plan.sourcesFirst)
 	if err != nil {
 		return nil
 	}
@@ -116,37 +116,35 @@ type learner struct {
 	race     *race
 	pool     *pool
 
-	tree         *merge.Hypothesis // the prefix tree; nil until needed
-	refuted      bool              // the sample is provably not characteristic
-	walks        beam.Evidence     // nil unless a pass on it has finished
-	sourcesFirst bool              // state merging has little to go on
+	tree    *merge.Hypothesis // the prefix tree; nil until needed
+	refuted bool              // the sample is provably not characteristic
+	walks   beam.Evidence     // nil unless a pass on it has finished
 }
 
 func (l *learner) run(m *work.Meter) (Result, error) {
-	l.race.run(m, l.plan.brief)
+	l.race.run(m, l.plan.first)
 	if l.Budget.Work > 0 {
 		m = m.Part(l.Budget.Steps())
 	}
-	l.sourcesFirst = Sparse(l.examples) || source.Early(l.examples)
-	if !l.sourcesFirst {
+	if !l.plan.sourcesFirst {
 		l.race.run(m, l.plan.merging)
 	}
-	for steps := l.plan.merging; l.mayBeCharacteristic() && l.race.rpni.h != nil && !m.Done(); steps *= 2 {
+	for steps := l.plan.first; l.mayBeCharacteristic() && l.race.rpni.h != nil && !m.Done(); steps *= 2 {
 		l.race.runRPNI(m, steps)
 	}
 	if a := l.race.rpni.result; a != nil && !l.refuted {
 		return l.standing(a), nil
 	}
 	l.offerMerged()
-	if !l.sourcesFirst {
+	if !l.plan.sourcesFirst {
 		l.walk(m)
 	}
-	if l.convinced() && !l.sourcesFirst {
+	if l.convinced() && !l.plan.sourcesFirst {
 		l.sources(m, min(l.plan.sources, m.Spent()/polishParts))
 	} else {
 		l.sources(m, l.plan.sources)
 	}
-	if l.sourcesFirst && l.pool.best().Trust.Level < trust.Strong {
+	if l.plan.sourcesFirst && l.pool.best().Trust.Level < trust.Strong {
 		m.Stage("merging states")
 		l.race.run(m, l.plan.merging)
 		l.offerMerged()

@@ -59,7 +59,7 @@ func TestTheRaceKeepsTheAutomataWithFewestStates(t *testing.T) {
 	losses := map[bool]int{}
 	for seed := range seeds(300) {
 		examples, m := small(seed).Snapshot(), work.NewMeter(t.Context())
-		r := must(newRace(t.Context(), m, examples, nil))
+		r := must(newRace(t.Context(), m, examples, nil, true))
 		if examples.Kind() == automaton.Mealy { // a resumed EDSM may know more outputs to break ties by
 			r.run(m, work.Unlimited)
 		}

@@ -25,28 +25,38 @@ const (
 	polishParts = 8
 	// A quick run gives its searches one part in so many of their work, and at most mostQuick.
 	quickParts, mostQuick = 16, 200 * work.StepsPerUnit
-	// A sample is sparse if fewer than one example in so many has a labelled prefix.
-	sparseOneIn = 100
+	// A sample is sparse if fewer than one example in so many has a labelled prefix, and
+	// the average one has more than so many prefixes to itself.
+	sparseOneIn, sparsePrefixes = 100, 10
+	// Merging then starts with only these steps, which finish a small sample.
+	sparseSteps = 2 * work.StepsPerUnit
 )
 
 // plan is the steps that each stage may take, within any budget.
 type plan struct {
-	brief, merging   int64 // for each of RPNI and EDSM
-	walking, sources int64
-	beams            int64
-	enough           float64 // an estimated accuracy that ends the run
+	sourcesFirst          bool  // state merging has little to go on
+	first, brief, merging int64 // for each of RPNI and EDSM
+	walking, sources      int64
+	beams                 int64
+	enough                float64 // an estimated accuracy that ends the run
 }
 
 func newPlan(examples *sample.Snapshot, options Options) plan {
 	nodes := int64(examples.Prefixes())
 	p := plan{
-		brief:   merge.BriefSteps(examples),
-		sources: source.Work(examples),
-		beams:   int64(min(beamFactor*math.Pow(float64(examples.Len()), beamPower), mostBeam)),
-		enough:  enoughByDefault,
+		sourcesFirst: Sparse(examples) || source.Early(examples),
+		brief:        merge.BriefSteps(examples),
+		sources:      source.Work(examples),
+		beams:        int64(min(beamFactor*math.Pow(float64(examples.Len()), beamPower), mostBeam)),
+		enough:       enoughByDefault,
 	}
 	p.walking = p.brief + min(walkingPerNode*nodes, mostBeam)
 	p.merging = p.brief + mergingPerNode*nodes + min(extraPerNode*nodes, mostExtra)
+	if p.sourcesFirst {
+		p.first = sparseSteps
+	} else {
+		p.first = p.brief
+	}
 	switch {
 	case options.Quick:
 		p.sources = min(p.sources/quickParts, mostQuick)
@@ -70,6 +80,9 @@ func (p plan) start(ctx context.Context, options Options) (*work.Meter, context.
 // Sparse reports whether few examples pass a node that another has labelled. The first
 // merges then rest on no evidence, so other sources of candidates should come first.
 func Sparse(examples *sample.Snapshot) bool {
+	if examples.Prefixes() <= sparsePrefixes*examples.Len() {
+		return false
+	}
 	nested, previous := 0, math.MaxInt
 	for example := range examples.All() {
 		if example.Shared >= previous || example.Shared > 0 && len(example.Outputs) > 0 {

@@ -35,8 +35,9 @@ type entrant struct {
 	offered   bool
 }
 
-// newRace prepares the race, unless a first look within the meter's limit makes it needless.
-func newRace(ctx context.Context, m *work.Meter, examples *sample.Snapshot, order merge.Order) (*race, error) {
+// newRace prepares the race, unless the sample is dense and a first look within the
+// meter's limit makes it needless.
+func newRace(ctx context.Context, m *work.Meter, examples *sample.Snapshot, order merge.Order, dense bool) (*race, error) {
 	r := &race{
 		rpni: &entrant{learn: func(m *work.Meter, h *merge.Hypothesis) error { return merge.RPNI(m, h, order, nil) }},
 		edsm: &entrant{learn: merge.EDSM},
@@ -46,7 +47,7 @@ func newRace(ctx context.Context, m *work.Meter, examples *sample.Snapshot, orde
 	if err != nil {
 		return nil, err
 	}
-	if tree.Labels() >= denseLabels {
+	if dense && tree.Labels() >= denseLabels {
 		r.rpni.result = agreement(m, tree, order)
 		r.agreed = r.rpni.result != nil
 		if r.agreed {

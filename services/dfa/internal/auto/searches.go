@@ -58,7 +58,7 @@ func (l *learner) search(m *work.Meter) {
 func (l *learner) next(searches []search) (next search) {
 	best, leader := l.pool.best(), &l.pool.byLabels
 	switch {
-	case l.sourcesFirst:
+	case l.plan.sourcesFirst:
 		leader = &l.pool.bySources
 	case l.pool.byWalks.beats(*leader):
 		leader = &l.pool.byWalks
@@ -177,6 +177,9 @@ func (s *beamSearch) settled() bool {
 	case s.waiting():
 		return s.l.plan.beams != work.Unlimited
 	case s.best.Automaton.States() == 1:
+		return true
+	case s.evidence == nil && s.l.walks != nil && s.best.Rating.Bits-s.best.Trust.Measures.ModelBits > s.l.pool.byWalks.Rating.Bits:
+		// Label evidence shortens the automaton, and even one of no bits would lose.
 		return true
 	case s.beam == nil:
 		return false
