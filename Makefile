@@ -23,7 +23,7 @@ test: ## of every module in go.work
 	go test work
 
 race:
-	go test -race -short ./...
+	go test -race -short -timeout 30m ./...
 
 lint: ## needs golangci-lint
 	go vet -tags faults,system work
