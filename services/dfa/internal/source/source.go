@@ -55,15 +55,14 @@ func Run(m *work.Meter, job Job) {
 		newWordSearch(m, job, c).run()
 		return
 	}
-	m.Stage("merging states on likely transitions")
-	part := m.Part(m.Left() / 10 * 9)
-	c := mealy.Learn(part, job.Sample, job.Seed)
-	m.Join(part)
-	if c.Automaton != nil && job.Offer(c) || job.Strong {
-		return
+	if !mealy.Long(job.Sample) {
+		for _, a := range mergeClasses(m, job, m.Left()/5) {
+			job.Offer(score.Candidate{Automaton: a})
+		}
 	}
-	for _, a := range mergeClasses(m, job, m.Left()/2) {
-		job.Offer(score.Candidate{Automaton: a})
+	m.Stage("merging states on likely transitions")
+	if c := mealy.Learn(m, job.Sample, job.Seed); c.Automaton != nil {
+		job.Offer(c)
 	}
 }
 
