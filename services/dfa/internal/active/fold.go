@@ -147,8 +147,9 @@ func (f *folder) merge(t transition, q state) bool {
 	f.queue = append(f.queue[:0], pair{p: ^q, q: f.child[t]})
 	for i := 0; i < len(f.queue); i++ {
 		into := f.queue[i].p
-		for x, following := f.first[f.queue[i].q], node(none); x != none; x = following {
-			following = f.sibling[x]
+		for following := f.first[f.queue[i].q]; following != none; {
+			x := following
+			following = f.sibling[x] // before place changes it
 			y, target := f.place(x, into)
 			if y == none {
 				continue

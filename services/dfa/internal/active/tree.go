@@ -46,7 +46,8 @@ func newTree(moore bool, noise float64) *tree {
 	if noise > 0 {
 		margin := math.Ceil(math.Log(falseCertainty) / math.Log(noise/(1-noise)))
 		t.margin = int32(min(max(margin, 2), math.MaxInt16))
-		t.maxDissent = int(float64(t.margin+1) / math.Pow(1-2*noise, 2))
+		drift := 1 - 2*noise // of the lead, for each vote
+		t.maxDissent = int(float64(t.margin+1) / (drift * drift))
 	}
 	t.grow(none, none)
 	if !moore {
