@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"google.golang.org/grpc"
@@ -127,10 +128,10 @@ func (s *flakyStream) SendMsg(m any) error {
 }
 
 func TestQueryLosesNoAnswerWhenEitherSideFails(t *testing.T) {
-	crashes := rand.New(rand.NewPCG(1, 1))
+	var calls atomic.Int64
 	c := client.New(queryServer(t, func(server any, wire grpc.ServerStream, info *grpc.StreamServerInfo, handle grpc.StreamHandler) error {
 		if info.FullMethod == dfav1.DfaService_Query_FullMethodName {
-			wire = &flakyStream{wire, 2 + crashes.IntN(20)}
+			wire = &flakyStream{wire, 2 + int(calls.Add(1)*7%20)}
 		}
 		return handle(server, wire)
 	}))

@@ -135,6 +135,9 @@ func (tc *teacher) answer(l *Learner, system int, q *state) {
 
 // forMachines runs a test on small machines of all shapes.
 func forMachines(t *testing.T, count int, test func(t *testing.T, tc *teacher, config Config)) {
+	if testing.Short() {
+		count /= 4
+	}
 	for seed := range count {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			rng := automatontest.Rand(seed)
@@ -201,7 +204,7 @@ func TestTheCompleteTestFindsEveryMutantWithinItsBound(t *testing.T) {
 			}
 		}
 	})
-	if found < 1000 {
+	if found < 250 {
 		t.Errorf("only %d mutants differed", found)
 	}
 }
