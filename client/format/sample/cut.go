@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"github.com/conjecture-lab/conjecture/client/format/text"
@@ -25,9 +26,9 @@ const heldBytes = 256 << 10
 const splitList = "list"
 
 var (
-	listItem    = regexp.MustCompile(`'[^']*'|"[^"]*"|[^,\s][^,]*`)
-	numberList  = regexp.MustCompile(`^\[\s*\d+(\s+\d+)+\]$`)
-	quotedTuple = regexp.MustCompile(`^\(('.*',?)?\)$`)
+	listItem    = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`'[^']*'|"[^"]*"|[^,\s][^,]*`) })
+	numberList  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\[\s*\d+(\s+\d+)+\]$`) })
+	quotedTuple = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\(('.*',?)?\)$`) })
 )
 
 // entry is an example whose word is cut already, or is text.
@@ -228,13 +229,13 @@ func cutAt(word []byte, split string) (names [][]byte) {
 	case splitList:
 		list := trim(word)
 		items := bytes.TrimSuffix(bytes.TrimPrefix(list, []byte("[")), []byte("]"))
-		if numberList.Match(list) {
+		if numberList().Match(list) {
 			return bytes.Fields(items)
 		}
-		if quotedTuple.Match(list) {
+		if quotedTuple().Match(list) {
 			items = list[1 : len(list)-1]
 		}
-		for _, name := range listItem.FindAll(items, -1) {
+		for _, name := range listItem().FindAll(items, -1) {
 			names = append(names, bytes.Trim(trim(name), `'"`))
 		}
 	default:
@@ -283,10 +284,10 @@ func areLists(words []string) bool {
 	plainly := false // and not words of a language of brackets
 	for _, w := range words {
 		bracketed := len(w) >= 2 && w[0] == '[' && w[len(w)-1] == ']' && !strings.ContainsAny(w[1:len(w)-1], "[]")
-		if !bracketed && !quotedTuple.MatchString(w) {
+		if !bracketed && !quotedTuple().MatchString(w) {
 			return false
 		}
-		plainly = plainly || strings.ContainsAny(w, `,'"`) || numberList.MatchString(w)
+		plainly = plainly || strings.ContainsAny(w, `,'"`) || numberList().MatchString(w)
 	}
 	return plainly
 }

@@ -67,7 +67,7 @@ func (j *jsonReader) read(line int, s []byte) (*layout, error) {
 	const remembered = 1000
 	err := j.parse(s)
 	switch {
-	case s[0] == '[' && (err != nil || j.kind != listValue) && err != errSurrogate:
+	case s[0] == '[' && (err != nil || j.kind != listValue) && !errors.Is(err, errSurrogate):
 		return nil, errors.New("JSON Lines has an object on each line, not one list: convert it with jq -c '.[]'")
 	case err != nil || s[0] != '[' && s[0] != '{':
 		return nil, fmt.Errorf("cannot read %s: %w", text.Quote(s), cmp.Or(err, errors.New("it is not a JSON object")))

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"regexp"
 	"strconv"
+	"sync"
 	"unicode/utf16"
 	"unicode/utf8"
 )
@@ -34,7 +35,7 @@ var (
 	errNotJSON   = errors.New("it is not JSON")
 	errSurrogate = errors.New("an escape such as \\udc80 is half of a character: write the text as Unicode")
 
-	jsonLiteral = regexp.MustCompile(`^(null|-?(0|[1-9]\d*)(\.\d+)?([eE][-+]?\d+)?)$`)
+	jsonLiteral = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(null|-?(0|[1-9]\d*)(\.\d+)?([eE][-+]?\d+)?)$`) })
 )
 
 // jsonLine holds one line. Its memory is used again for the next.
@@ -158,7 +159,7 @@ func (j *jsonLine) literal() valueKind {
 	s := j.rest[:end]
 	j.rest = trimLeft(j.rest[end:])
 	natural := digits == end && (end == 1 || end > 1 && s[0] != '0')
-	if !natural && string(s) != "true" && string(s) != "false" && !jsonLiteral.Match(s) {
+	if !natural && string(s) != "true" && string(s) != "false" && !jsonLiteral().Match(s) {
 		j.fail(errNotJSON)
 	}
 	if string(s) == "null" {

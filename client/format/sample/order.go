@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/conjecture-lab/conjecture/client/format/text"
 )
@@ -26,21 +27,27 @@ const (
 
 var (
 	// Numbers in a column with such a name are times.
-	timeName = regexp.MustCompile(`^(step|seq|t|time|date|datetime|@?ts|.*stamp)$`)
+	timeName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(step|seq|t|time|date|datetime|@?ts|.*stamp)$`) })
 	// With such a name they may be times, or else durations.
-	vagueName = regexp.MustCompile(`time|date|stamp|epoch|edat$|^(at|when)$`)
+	vagueName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`time|date|stamp|epoch|edat$|^(at|when)$`) })
 	// With such a name they may be parts of a time, or say the order outright.
-	orderName = regexp.MustCompile(`^(year|month|week|day|hour|minute|second|sec|tick)s?$|elapsed|^(event|step|sort)?(order|sequence)(no|nr|number)?$`)
+	orderName = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^(year|month|week|day|hour|minute|second|sec|tick)s?$|elapsed|^(event|step|sort)?(order|sequence)(no|nr|number)?$`)
+	})
 	// Seconds since 1970 and their fractions, a date of digits alone, or a spreadsheet's days since 1900.
-	largeNumber = regexp.MustCompile(`^(1\d{9}|(19|20)\d\d[01]\d[0-3]\d|4\d{4}[.,]\d{3}|1[.,]\d+[eE]\+(09|1\d))`)
+	largeNumber = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^(1\d{9}|(19|20)\d\d[01]\d[0-3]\d|4\d{4}[.,]\d{3}|1[.,]\d+[eE]\+(09|1\d))`)
+	})
 	// Anything that a person would take for a date or a time of day.
-	timeLike = regexp.MustCompile(`(?i)\d:\d\d|\b(19|20)\d\d[-/.年]\d|\d[-/. ](19|20)\d\d\b|^\d\d?[-. ]*` + month + `|^` + month + `[-. ]+\d`)
+	timeLike = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)\d:\d\d|\b(19|20)\d\d[-/.年]\d|\d[-/. ](19|20)\d\d\b|^\d\d?[-. ]*` + month + `|^` + month + `[-. ]+\d`)
+	})
 )
 
 const month = `(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?`
 
 func namesTime(name string) bool {
-	return timeName.MatchString(text.Key(name)) || vagueName.MatchString(text.Key(name))
+	return timeName().MatchString(text.Key(name)) || vagueName().MatchString(text.Key(name))
 }
 
 // timeColumn is a column that could order events.
@@ -96,7 +103,7 @@ func newOrder(l layout, flag, format string) (order, error) {
 // start finds out from its first value what a column holds.
 func (o *order) start(c *timeColumn, cell string) {
 	name := text.Key(c.name)
-	named, vague := timeName.MatchString(name), vagueName.MatchString(name)
+	named, vague := timeName().MatchString(name), vagueName().MatchString(name)
 	fits := func(parse parser) bool {
 		_, ok := parse(cell)
 		if ok {
@@ -104,7 +111,7 @@ func (o *order) start(c *timeColumn, cell string) {
 		}
 		return ok
 	}
-	large := largeNumber.MatchString(cell)
+	large := largeNumber().MatchString(cell)
 	role := timeRole
 	switch {
 	case o.format != "" && fits(formatParser(o.format)):
@@ -112,7 +119,7 @@ func (o *order) start(c *timeColumn, cell string) {
 	case fits(parseNumber):
 		switch {
 		case named || vague && large:
-		case vague || large || orderName.MatchString(name):
+		case vague || large || orderName().MatchString(name):
 			role = doubtfulRole
 		default:
 			role = counterRole
@@ -127,7 +134,7 @@ func (o *order) start(c *timeColumn, cell string) {
 		for _, date := range yearFirstLayouts {
 			fits(withinAYear(dateParser(date)))
 		}
-		couldBeTime := named || vague || large || timeLike.MatchString(cell[:min(len(cell), 24)])
+		couldBeTime := named || vague || large || timeLike().MatchString(cell[:min(len(cell), 24)])
 		if len(c.readings) == 0 && !couldBeTime || len(cell) > 64 {
 			role = noRole
 		}
@@ -188,7 +195,7 @@ func (o *order) readings(traces [][]int32) (all []*reading, unreadable *timeColu
 			unreadable = c
 		case slices.ContainsFunc(traces, c.readings[0].hasGap):
 			c.role = doubtfulRole
-		case c.clock && dated && timeName.MatchString(text.Key(c.name)) && !c.chosen:
+		case c.clock && dated && timeName().MatchString(text.Key(c.name)) && !c.chosen:
 			c.role = tieRole
 		}
 		all = append(all, c.readings...)
