@@ -3,6 +3,7 @@ package study
 import (
 	"cmp"
 	"context"
+	"time"
 
 	"github.com/spf13/cobra"
 	"google.golang.org/grpc/codes"
@@ -32,12 +33,13 @@ If there is no such study yet, the command waits for it.`,
 					return err
 				}
 			}
+			changes := changePrinter{App: a}
 			for state, err := range c.AwaitStudy(ctx, args[0]) {
 				if ctx.Err() != nil {
 					break
 				}
 				if err == nil {
-					err = cmp.Or(printStudyChange(a, state), a.Out.Flush())
+					err = cmp.Or(changes.print(state), a.Out.Flush())
 				}
 				if err != nil {
 					return err
@@ -48,23 +50,38 @@ If there is no such study yet, the command waits for it.`,
 	}
 }
 
-func printStudyChange(a *app.App, state client.StudyState) error {
-	if a.JSON {
-		return printStudyJSON(a, state)
+// changePrinter prints a line for each state of a study that reads differently from the last.
+type changePrinter struct {
+	*app.App
+	last string
+}
+
+func (p *changePrinter) print(state client.StudyState) error {
+	if p.JSON {
+		return printStudyJSON(p.App, state)
 	}
-	a.Printf("%s  %s", localTime(state.Study.UpdateTime.AsTime()), describeExamples(state.Study))
+	text := describeExamples(state.Study)
 	if search := state.Study.Search; search != nil {
-		a.Printf("; search %s", describeSearch(search))
+		text += "; search " + describeSearch(search)
 	}
+	if text == p.last && state.Conjecture == nil {
+		return nil
+	}
+	when := time.Now() // a search's progress does not change the study's own time
+	if p.last == "" {
+		when = state.Study.UpdateTime.AsTime()
+	}
+	p.last = text
+	p.Printf("%s  %s", localTime(when), text)
 	switch c := state.Conjecture.(type) {
 	case *dfav1.Conjecture:
-		a.Printf("; conjecture %d: %s", state.Study.Revision, dfa.DescribeAutomaton(c.Model))
+		p.Printf("; conjecture %d: %s", state.Study.Revision, dfa.DescribeAutomaton(c.Model))
 		if level := c.GetTrust().GetLevel(); level != dfav1.TrustLevel_TRUST_LEVEL_UNSPECIFIED {
-			a.Printf(", trust %s", app.EnumWord(level))
+			p.Printf(", trust %s", app.EnumWord(level))
 		}
 	case *patternv1.Conjecture:
-		a.Printf("; conjecture %d: %s", state.Study.Revision, app.Counted(len(c.GetModel().GetPatterns()), "pattern"))
+		p.Printf("; conjecture %d: %s", state.Study.Revision, app.Counted(len(c.GetModel().GetPatterns()), "pattern"))
 	}
-	a.Printf("\n")
+	p.Printf("\n")
 	return nil
 }
