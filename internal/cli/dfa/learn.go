@@ -34,6 +34,7 @@ type dfaLearn struct {
 	config               *dfav1.Config
 	order                orderFlags
 	picture              pictureFlags
+	detach               detachFlags
 	budget               time.Duration
 	work                 uint64
 }
@@ -71,6 +72,7 @@ a sign and then the symbols on each line, as in "+ open read close".`,
 	flags.BoolVar(&c.Complete, "complete", false, "add the rejecting sink, so that no transition is missing")
 	flags.BoolVar(&c.Trace, "trace", false, "print the merges and promotions behind the result")
 	l.feed.AddFlags(cmd)
+	l.detach.add(cmd)
 	flags.StringArrayVar(&l.positives, "positive", nil, "a `FILE` of words to accept, with no labels")
 	flags.StringArrayVar(&l.negatives, "negative", nil, "a `FILE` of words to reject, with no labels")
 	l.sample.addFlags(cmd)
@@ -105,6 +107,9 @@ func (l *dfaLearn) run(cmd *cobra.Command, paths []string) error {
 	f.Finish = l.finish
 	f.Size, f.Unit = func(c *dfav1.Conjecture) int { return int(c.GetModel().GetStates()) }, "states"
 	f.Advice = map[string]string{"CONTRADICTION": "; if labels can be wrong, say how often with --noise RATE"}
+	if err := l.configureDetach(cmd); err != nil {
+		return err
+	}
 	return f.Run(cmd.Context(), l.App)
 }
 
