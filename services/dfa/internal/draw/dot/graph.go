@@ -7,6 +7,7 @@ import (
 	"maps"
 	"regexp"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	gonum "gonum.org/v1/gonum/graph/formats/dot"
@@ -71,13 +72,13 @@ func unquote(id string) string {
 	case strings.HasPrefix(id, `"`):
 		id = unescaper.Replace(id[1 : len(id)-1])
 	case strings.HasPrefix(id, "<"):
-		id = htmlSpace.ReplaceAllString(id[1:len(id)-1], " ")
-		id = htmlBreak.ReplaceAllString(id, "\n")
-		id = htmlCell.ReplaceAllString(id, " ")
-		id = strings.TrimSpace(htmlTag.ReplaceAllString(id, ""))
+		id = htmlSpace().ReplaceAllString(id[1:len(id)-1], " ")
+		id = htmlBreak().ReplaceAllString(id, "\n")
+		id = htmlCell().ReplaceAllString(id, " ")
+		id = strings.TrimSpace(htmlTag().ReplaceAllString(id, ""))
 	}
 	if strings.Contains(id, "&") {
-		id = entity.ReplaceAllStringFunc(id, resolveEntity)
+		id = entity().ReplaceAllStringFunc(id, resolveEntity)
 	}
 	return strings.ReplaceAll(id, replacementStandIn, replacement)
 }
@@ -93,11 +94,11 @@ func resolveEntity(name string) string {
 var (
 	unescaper = strings.NewReplacer(`\\`, `\`, `\"`, `"`, `\n`, "\n", `\l`, "\n", `\r`, "\n", "\\\r\n", "",
 		`\|`, `|`, `\{`, `{`, `\}`, `}`, `\<`, `<`, `\>`, `>`)
-	htmlSpace = regexp.MustCompile(`\s*[\n\r\t]\s*`)
-	htmlBreak = regexp.MustCompile(`(?i)<br\b[^>]*>|</tr>`)
-	htmlCell  = regexp.MustCompile(`(?i)\s*</td>\s*<td\b[^>]*>\s*`)
-	htmlTag   = regexp.MustCompile(`<[^>]*>`)
-	entity    = regexp.MustCompile(`&#?\w+;`)
+	htmlSpace = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\s*[\n\r\t]\s*`) })
+	htmlBreak = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)<br\b[^>]*>|</tr>`) })
+	htmlCell  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)\s*</td>\s*<td\b[^>]*>\s*`) })
+	htmlTag   = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`<[^>]*>`) })
+	entity    = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`&#?\w+;`) })
 )
 
 // The parser takes U+FFFD for a broken encoding, so it gets a noncharacter in its place.
