@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 
@@ -73,13 +74,15 @@ func checkField(model *patternv1.Model, name string) error {
 }
 
 var (
-	notation    = regexp.MustCompile(`<\*>|<\+\d*>|<<>`)
-	headerField = regexp.MustCompile(`^(?:(?:time|level|host|process|pid|thread|logger|field)(?:_\d+)?)?$`)
+	notation    = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`<\*>|<\+\d*>|<<>`) })
+	headerField = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^(?:(?:time|level|host|process|pid|thread|logger|field)(?:_\d+)?)?$`)
+	})
 )
 
 // gapsOf returns where the gaps of a pattern's text start and end.
 func gapsOf(text string) [][]int {
-	return slices.DeleteFunc(notation.FindAllStringIndex(text, -1), func(form []int) bool { return text[form[0]+1] == '<' })
+	return slices.DeleteFunc(notation().FindAllStringIndex(text, -1), func(form []int) bool { return text[form[0]+1] == '<' })
 }
 
 // withoutHeader returns a pattern's text from its message on.
@@ -87,7 +90,7 @@ func withoutHeader(p *patternv1.Pattern) string {
 	gaps, start := gapsOf(p.Text), 0
 	for _, v := range p.Variables {
 		gap := gaps[v.Gap-1]
-		if !headerField.MatchString(v.Name) || strings.ContainsFunc(p.Text[:gap[0]], unicode.IsLetter) {
+		if !headerField().MatchString(v.Name) || strings.ContainsFunc(p.Text[:gap[0]], unicode.IsLetter) {
 			break
 		}
 		start = gap[1]

@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 	"unicode/utf8"
 
@@ -188,14 +189,14 @@ func isNumeral(text string) bool {
 }
 
 // formula matches what a spreadsheet would run, with any apostrophes before it.
-var formula = regexp.MustCompile(`^'*[-=+@\t\r].`)
+var formula = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^'*[-=+@\t\r].`) })
 
 // textCell puts an apostrophe before what a spreadsheet would run, and escapes bytes that are not text.
 func textCell(value string) string {
 	if !utf8.ValidString(value) || strings.IndexByte(value, 0) >= 0 {
 		value = safe.Line(value)
 	}
-	if value != "" && strings.IndexByte("'-=+@\t\r", value[0]) >= 0 && !isNumeral(value) && formula.MatchString(strings.ReplaceAll(value, "\n", " ")) {
+	if value != "" && strings.IndexByte("'-=+@\t\r", value[0]) >= 0 && !isNumeral(value) && formula().MatchString(strings.ReplaceAll(value, "\n", " ")) {
 		return "'" + value
 	}
 	return value
