@@ -160,7 +160,8 @@ func (l *learner) generalise(members []member) (joined message) {
 				fillings += int(f.tokens[0].fillings)
 			}
 			if isVariable(f.tokens) && (f.tokens[0].typ == pattern.Address || f.tokens[0].typ == pattern.Path) {
-				v.typ = f.tokens[0].typ // the others are names of the same things
+				// The others are names of the same things. They lack the type, but can share its name.
+				v.stem = l.constant(typeNames[f.tokens[0].typ], wordKind).id
 			}
 		}
 		v.fillings = uint8(min(fillings, math.MaxUint8))

@@ -13,6 +13,10 @@ import (
 // aliases are the keys that structured logs have for the fields of a header.
 var aliases = map[string]string{"ts": "time", "timestamp": "time", "t": "time", "lvl": "level", "severity": "level"}
 
+var typeNames = map[pattern.Type]string{
+	pattern.Number: "number", pattern.Time: "date", pattern.Address: "address", pattern.Path: "path", pattern.ID: "id",
+}
+
 // nameOf names a variable by its role, its key, its stem, the noun or the unit beside it, or else its type.
 func (x *lexicon) nameOf(t template, i int) string {
 	if t[i].typ == pattern.Blank || t[i].role != noRole {
@@ -28,9 +32,7 @@ func (x *lexicon) nameOf(t template, i int) string {
 	isNoun := func(e *entry) bool { return e.kind == wordKind && e.role&(english.Function|english.Verb) == 0 }
 	key, _ := x.keyOf(t, i)
 	before, after := beside(-1), beside(+1)
-	word := [...]string{
-		pattern.Number: "number", pattern.Time: "date", pattern.Address: "address", pattern.Path: "path", pattern.ID: "id", pattern.Blank: "",
-	}[t[i].typ]
+	word := typeNames[t[i].typ]
 	switch {
 	case key.kind == wordKind:
 		word = key.text

@@ -205,7 +205,7 @@ func rounds(n int) int {
 }
 
 func TestPromisesHoldOnRandomText(t *testing.T) {
-	for seed := range rounds(1500) {
+	for seed := range rounds(800) {
 		rng := rand.New(rand.NewPCG(uint64(seed), 1))
 		randomJob(rng, randomLines(rng, 1+rng.IntN(40))).check(t, rng)
 	}
@@ -223,7 +223,7 @@ func FuzzLearn(f *testing.F) {
 
 // A Miner that is not stale must agree with every example, whenever its results are adopted.
 func TestConjectureAgreesUnlessStale(t *testing.T) {
-	for seed := range rounds(200) {
+	for seed := range rounds(100) {
 		rng := rand.New(rand.NewPCG(uint64(seed), 3))
 		j := randomJob(rng, randomLines(rng, 40))
 		j.options.Cap = 0

@@ -23,7 +23,7 @@ const (
 // token is a constant or a variable of a template.
 type token struct {
 	id    int32 // of a constant in the lexicon, or 0 for a variable
-	stem  int32 // the word with which a variable's values begin, as in blk_17, or 0
+	stem  int32 // a word to name a variable by, such as the blk of blk_17, or 0
 	role  role  // of a header's variable
 	typ   pattern.Type
 	flags flags
