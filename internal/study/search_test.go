@@ -160,4 +160,3 @@ func TestAFinishedSearchIsNotRunAgain(t *testing.T) {
 		t.Errorf("a new example left the result at revision %d", after)
 	}
 }
-
