@@ -20,6 +20,9 @@ func liveHeap() int64 {
 }
 
 func TestTheDecodedSizeIsEstimatedWithinAFactorOfThree(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it allocates much")
+	}
 	const n = 100_000
 	list := func(example *dfav1.Example) proto.Message {
 		return &dfav1.Examples{List: slices.Repeat([]*dfav1.Example{example}, n)}

@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net"
 	"os"
@@ -69,6 +70,9 @@ func listenBeside(ctx context.Context, address *net.TCPAddr) (net.Listener, erro
 		return nil, err
 	}
 	l, err := socket.Listen(ctx, socket.Beside(folder, address.AddrPort()))
+	if errors.Is(err, socket.ErrInUse) {
+		return nil, fmt.Errorf("%s: %w", address, socket.ErrInUse)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("the socket beside %s (a server with --token-file needs none): %w", address, err)
 	}

@@ -44,6 +44,9 @@ func infer(t *testing.T, conn *grpc.ClientConn, request []byte, options ...grpc.
 }
 
 func TestARequestIsRefusedBeforeItIsRead(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it allocates much")
+	}
 	request := shortWords(t, 100<<20)
 	busy := start(t, "--max-streams", "1")
 	open, err := busy.dial(t).DFA().Learn(t.Context(), nil, client.DFAOptions{})
@@ -62,6 +65,9 @@ func TestARequestIsRefusedBeforeItIsRead(t *testing.T) {
 }
 
 func TestARequestIsRefusedBeforeItIsDecoded(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it allocates much")
+	}
 	conn := start(t, "--max-memory", "200MiB").bare(t, nil)
 	for name, options := range map[string][]grpc.CallOption{"plain": nil, "compressed": {grpc.UseCompressor(gzip.Name)}} {
 		allocated, err := infer(t, conn, shortWords(t, 15<<20), options...)
@@ -77,6 +83,9 @@ func TestARequestIsRefusedBeforeItIsDecoded(t *testing.T) {
 }
 
 func TestAStreamThatOutgrowsTheMemoryEndsAndFreesIt(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it allocates much")
+	}
 	service := start(t, "--max-memory", "100MiB").dial(t).DFA()
 	learn := func(words int) error {
 		stream, err := service.Learn(t.Context(), &dfav1.Config{Algorithm: dfav1.Algorithm_ALGORITHM_K_TESTABLE, K: 1}, client.DFAOptions{Pace: commonv1.Pace_PACE_ON_FLUSH})

@@ -77,8 +77,11 @@ func newServer(s setup, services []Service) *server {
 	for name := range server.grpc.GetServiceInfo() {
 		server.health.SetServingStatus(name, grpc_health_v1.HealthCheckResponse_SERVING)
 	}
-	grpc_health_v1.RegisterHealthServer(server.grpc, server.health)
-	reflection.Register(server.grpc)
+	grpc_health_v1.RegisterHealthServer(receiver, server.health)
+	reflection.Register(struct {
+		grpc.ServiceRegistrar
+		reflection.ServiceInfoProvider
+	}{receiver, server.grpc})
 	return server
 }
 

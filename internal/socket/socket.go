@@ -15,6 +15,9 @@ import (
 	"strings"
 )
 
+// ErrInUse says that a server listens on a socket.
+var ErrInUse = errors.New("address already in use")
+
 // longestPath fits a socket's address on every system.
 const longestPath = 103
 
@@ -89,7 +92,7 @@ func removeStale(ctx context.Context, path string) error {
 	conn, err := Dial(ctx, path)
 	if err == nil {
 		conn.Close()
-		return fmt.Errorf("address already in use: a server listens on %s", path)
+		return fmt.Errorf("%s: %w", path, ErrInUse)
 	}
 	if !errors.Is(err, errRefused) {
 		return err
