@@ -36,8 +36,10 @@ var (
 	})
 	// Seconds since 1970 and their fractions, a date of digits alone, or a spreadsheet's days since 1900.
 	largeNumber = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^(1\d{9}|(19|20)\d\d[01]\d[0-3]\d|4\d{4}[.,]\d{3}|1[.,]\d+[eE]\+(09|1\d))`)
+		return regexp.MustCompile(`^(1\d{9}|(19|20)\d\d[01]\d[0-3]\d|4\d{4}[.,]\d|1[.,]\d+[eE]\+(09|1\d))`)
 	})
+	// 1.2.10 may be a date or a version.
+	versionLike = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(\d\.\d\d?|\d\d\.\d)\.\d\d$`) })
 	// Anything that a person would take for a date or a time of day.
 	timeLike = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`(?i)\d:\d\d|\b(19|20)\d\d[-/.年]\d|\d[-/. ](19|20)\d\d\b|^\d\d?[-. ]*` + month + `|^` + month + `[-. ]+\d`)
@@ -137,6 +139,8 @@ func (o *order) start(c *timeColumn, cell string) {
 		couldBeTime := named || vague || large || timeLike().MatchString(cell[:min(len(cell), 24)])
 		if len(c.readings) == 0 && !couldBeTime || len(cell) > 64 {
 			role = noRole
+		} else if !named && !vague && versionLike().MatchString(cell) {
+			role = doubtfulRole
 		}
 	}
 	c.started = true

@@ -75,6 +75,8 @@ func TestWhatCouldChangeTheOrderIsUsedOrStops(t *testing.T) {
 		{table("x", "07-Mar", "06-Mar"), "", "", "--time-format"},
 		{table("x", "March 7th, 2021", "March 6th, 2021"), "", "", "--time-format"},
 		{table("x", "44197,758", "44197,251"), "", "", "--time-format"},
+		{table("x", "44197,75", "44197,5"), "", "", "--time-format"},
+		{table("release", "1.2.11", "1.2.10"), "", "", "--time-column"},
 		{table("x", "1.61E+12", "1.59E+12"), "", "", "--time-column"},
 		{table("x", "Marketing 2", "Marketing 1"), "", "", "+a.b"},
 		{table("date;hour", "2021-01-01;14", "2021-01-01;9"), "", "", `"hour" would put`},

@@ -58,6 +58,9 @@ type Options struct {
 // Read passes the strings of the named input to emit, in packed batches that
 // emit may keep.
 func Read(name string, in io.Reader, options Options, emit func(*patternv1.Examples) error) error {
+	if options.Format == "" {
+		in = &pastHole{Reader: in}
+	}
 	source, err := NewSource(name, in, options.Follow)
 	if err != nil {
 		return err
@@ -133,7 +136,7 @@ func isFASTA(head []byte) bool {
 // isBinary recognises an archive, or UTF-16 without its mark. A log may hold
 // NULs too, after a crash, but hardly in its first line.
 func isBinary(head []byte) bool {
-	first, _, _ := bytes.Cut(bytes.TrimLeft(head, "\x00"), []byte("\n"))
+	first, _, _ := bytes.Cut(head, []byte("\n"))
 	return bytes.Count(first, []byte{0}) > 2
 }
 

@@ -55,6 +55,14 @@ func TestReadsStrings(t *testing.T) {
 	}
 }
 
+func TestTheHoleThatRotationLeavesIsNoText(t *testing.T) {
+	log := strings.Repeat("\x00", 200_000) + "started\n\x00\n"
+	got, err := readAll(strings.NewReader(log), Options{})
+	if err != nil || len(got) != 2 || !strings.HasSuffix(got[0], "started") || strings.Contains(got[0], "\x00") || !strings.Contains(got[1], "\x00") {
+		t.Errorf("got %.40q, %v", got, err)
+	}
+}
+
 func TestReadsLongLines(t *testing.T) {
 	want := []string{megabyte + "\ry", "a", megabyte}
 	if got, err := readAll(strings.NewReader(strings.Join(want, "\n")), Options{}); err != nil || !slices.Equal(got, want) {

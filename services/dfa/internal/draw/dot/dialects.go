@@ -143,13 +143,16 @@ func (d dialect) steps(e edge) (steps []step) {
 	return steps
 }
 
-// mealySteps reads "a/x", and with commas also "a, b/x" and "a/x, b/y".
+// mealySteps reads "a/x" and "a/x; b/y", and with commas also "a, b/x" and "a/x, b/y".
 func (d dialect) mealySteps(line string) (steps []step) {
 	slash := "/"
 	if d.spacedSlash {
 		slash = " / "
 	}
 	pairs := cutList(line, d.commas)
+	if len(pairs) == 1 && !d.verbatim {
+		pairs = strings.Split(line, ";")
+	}
 	if slices.ContainsFunc(pairs, func(pair string) bool { return strings.Count(pair, "/") != 1 }) {
 		pairs = []string{line}
 	}

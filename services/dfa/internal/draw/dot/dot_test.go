@@ -96,6 +96,19 @@ func TestParsesOtherToolsFiles(t *testing.T) {
 	}
 }
 
+func TestSemicolonsJoinTransitionsAndAStatusIsNoName(t *testing.T) {
+	for file, want := range map[string][]string{
+		`digraph { a -> a [label="u/x; v/y"] }`:                                  {"x", "y"},
+		`digraph { a -> a [label="u/x; y"] }`:                                    {"x; y"},
+		`digraph { a [label="200 / OK"] b [label="201 / OK"] a -> b [label=u] }`: {"200 / OK", "201 / OK"},
+	} {
+		model, err := Parse([]byte(file), Options{})
+		if err != nil || !slices.Equal(model.OutputAlphabet, want) {
+			t.Errorf("%s: got %v, %v", file, model, err)
+		}
+	}
+}
+
 func TestRefusesWhatIsNoMachine(t *testing.T) {
 	for input, want := range map[string]string{
 		"digraph {\n a -> }": "not valid DOT: 2:",

@@ -5,6 +5,7 @@ package dot
 import (
 	"errors"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 
@@ -74,11 +75,17 @@ func (g *graph) namesOutputs() bool {
 		case n.isCalled(name):
 			return true
 		default:
-			consistent = consistent && (name == "" || !names[name])
+			consistent = consistent && (name == "" || !names[name]) && !g.isPastStates(name)
 			names[name] = true
 		}
 	}
 	return consistent && len(names) > 0
+}
+
+// isPastStates reports whether a text is a number too high for a state's, as in "200 / OK".
+func (g *graph) isPastStates(text string) bool {
+	number, err := strconv.Atoi(text)
+	return err == nil && number > len(g.nodes)
 }
 
 // isLabelledByName reports whether a label says no more than the state's name.
