@@ -104,15 +104,20 @@ func openTaught(ctx context.Context, c *client.Client, study string) (*client.DF
 	if err != nil {
 		return nil, err
 	}
-	lesson := new(dfav1.Examples)
-	for n := 2; n < lessonSize+2; n++ { // n in binary, less its leading 1, counts through all words
-		word := fmt.Sprintf("%b", n)[1:]
-		lesson.List = append(lesson.List, &dfav1.Example{Text: word, Accept: new((n-1<<len(word))%modulus == 0)})
-	}
-	if err := s.Send(lesson); err != nil {
+	if err := s.Send(firstWords(lessonSize)); err != nil {
 		return nil, err
 	}
 	return s, s.Sync()
+}
+
+// firstWords returns the shortest words, which teach the target quickly.
+func firstWords(count int) *dfav1.Examples {
+	words := new(dfav1.Examples)
+	for n := 2; n < count+2; n++ { // n in binary, less its leading 1, counts through all words
+		word := fmt.Sprintf("%b", n)[1:]
+		words.List = append(words.List, &dfav1.Example{Text: word, Accept: new((n-1<<len(word))%modulus == 0)})
+	}
+	return words
 }
 
 // timeRequests sends at random moments. Each latency counts from when its

@@ -19,13 +19,13 @@ import (
 const (
 	longJobs      = 12
 	longJobWords  = 200_000
-	shortJobWords = 5000
+	shortJobWords = 8000
 	shortJobPause = 50 * time.Millisecond
 )
 
 // fair times a short job, alone and beside default learns on random labels.
 func (b bench) fair(ctx context.Context) error {
-	harness.Header("A short job", "Median", "Slowest", "Server's peak memory")
+	harness.Header("A short job", "Runs", "Median", "Slowest", "Server's peak memory")
 	for _, others := range []int{0, longJobs} {
 		var times []time.Duration
 		peak, err := b.withServer(ctx, func(_ string, c *client.Client) (err error) {
@@ -36,7 +36,7 @@ func (b bench) fair(ctx context.Context) error {
 			return err
 		}
 		slices.Sort(times)
-		harness.Row(fmt.Sprint("beside ", others, " long ones"), times[len(times)/2], times[len(times)-1], peak)
+		harness.Row(fmt.Sprint("beside ", others, " long ones"), len(times), times[len(times)/2], times[len(times)-1], peak)
 	}
 	return nil
 }
@@ -59,7 +59,7 @@ func timeShortJobs(ctx context.Context, c *client.Client, others int) (times []t
 	for int(sent.Load()) < others && ctx.Err() == nil {
 		time.Sleep(shortJobPause)
 	}
-	words := randomWords(rand.New(rand.NewPCG(5, 5)), shortJobWords)
+	words := firstWords(shortJobWords)
 	for end := time.Now().Add(*duration); time.Now().Before(end); time.Sleep(shortJobPause) {
 		start := time.Now()
 		if _, err := c.DFA().Infer(ctx, nil, words); err != nil {
