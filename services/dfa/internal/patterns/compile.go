@@ -102,7 +102,7 @@ func (s *Search) table(r *rule) *table.Table {
 	if r.isLeaf() {
 		return table.Constant(s.corpus.Symbols(), r.label)
 	}
-	test := r.pattern.table(s.corpus.Symbols())
+	test := r.table(s.corpus.Symbols())
 	if test == nil {
 		return nil
 	}
