@@ -7,6 +7,7 @@ from collections.abc import Hashable, Mapping
 from typing import Any
 
 from ._errors import InputError
+from ._words import name
 from .dfa.v1 import model_pb2
 
 _MACHINES = {
@@ -36,8 +37,8 @@ def from_aalpy(automaton: Any) -> tuple[model_pb2.Model, Values]:
     outputs: dict[str, int] = {}
 
     def add_output(output: object) -> None:
-        values.outputs[str(output)] = output
-        model.outputs.append(outputs.setdefault(str(output), len(outputs)))
+        values.outputs[name(output)] = output
+        model.outputs.append(outputs.setdefault(name(output), len(outputs)))
 
     for source, state in enumerate(states):
         if model.machine == model_pb2.MACHINE_ACCEPTOR and state.is_accepting:
@@ -45,10 +46,10 @@ def from_aalpy(automaton: Any) -> tuple[model_pb2.Model, Values]:
         if model.machine == model_pb2.MACHINE_MOORE:
             add_output(state.output)
         for symbol, target in state.transitions.items():
-            if values.symbols.setdefault(str(symbol), symbol) != symbol:
-                raise InputError(f"the inputs {symbol!r} and {values.symbols[str(symbol)]!r} have the same name")
+            if values.symbols.setdefault(name(symbol), symbol) != symbol:
+                raise InputError(f"the inputs {symbol!r} and {values.symbols[name(symbol)]!r} have the same name")
             model.sources.append(source)
-            model.symbols.append(symbols.setdefault(str(symbol), len(symbols)))
+            model.symbols.append(symbols.setdefault(name(symbol), len(symbols)))
             model.targets.append(numbers[id(target)])
             if model.machine == model_pb2.MACHINE_MEALY:
                 add_output(state.output_fun[symbol])
@@ -81,4 +82,4 @@ def to_aalpy(model: model_pb2.Model, values: Values) -> Any:
 
 
 def _values_of(names: Any, values: Mapping[str, object]) -> list[object]:
-    return [values.get(name, name) for name in names]
+    return [values.get(each, each) for each in names]

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import io
 import itertools
+import os
 import queue
+import selectors
 import threading
-from collections.abc import Iterable, Iterator, Sequence
-from typing import TypeVar
+from collections.abc import Iterable, Iterator, Sized
+from typing import Any, TypeVar
 
 Item = TypeVar("Item")
 
@@ -47,10 +50,36 @@ def _growing(batches: Iterable[list[Item]]) -> Iterator[list[Item]]:
 
 
 def as_they_come(items: Iterable[Item]) -> Iterator[list[Item]]:
-    """Yield what has arrived. Anything but a list is read by a thread, since it may pause for long."""
-    if isinstance(items, Sequence):
-        yield from in_bulk(items)
-        return
+    """Yield what has arrived, from a source that may pause for long."""
+    if isinstance(items, Sized) or (isinstance(items, io.IOBase) and items.seekable()):
+        return in_bulk(items)
+    if isinstance(items, io.IOBase) and os.name == "posix" and _has_descriptor(items):
+        return _from_pipe(items)
+    return _read_ahead(items)
+
+
+def _has_descriptor(file: io.IOBase) -> bool:
+    try:
+        return file.fileno() >= 0
+    except OSError:
+        return False
+
+
+def _from_pipe(pipe: Any) -> Iterator[list[Any]]:
+    """Read in the caller's thread. While another thread waits in a file, closing it hangs and exiting aborts."""
+    batch = []
+    with selectors.DefaultSelector() as waiting:
+        waiting.register(pipe, selectors.EVENT_READ)
+        for line in pipe:
+            batch.append(line)
+            if len(batch) == _LARGEST or not waiting.select(timeout=0):
+                yield batch
+                batch = []
+    if batch:
+        yield batch
+
+
+def _read_ahead(items: Iterable[Item]) -> Iterator[list[Item]]:
     arrived: queue.SimpleQueue[Item | _End] = queue.SimpleQueue()
     room = threading.Event()
     abandoned = threading.Event()

@@ -40,6 +40,11 @@ def is_file(value: object) -> bool:
     return several or isinstance(value, str | os.PathLike) or is_frame(value)
 
 
+def lone_column(lines: Any, reading: Mapping[str, object]) -> Any:
+    """Return a frame of one column as that column, which then needs no naming, and any other value as it is."""
+    return lines.iloc[:, 0] if is_frame(lines) and lines.shape[1] == 1 and not reading else lines
+
+
 def frame(rows: Any, columns: Iterable[str] | None = None) -> DataFrame:
     made: DataFrame = importlib.import_module("pandas").DataFrame(rows, columns=columns and list(columns))
     return made
@@ -141,10 +146,18 @@ class Scratch:
     def _write_frame(self, table: DataFrame) -> str:
         if any(name is not None and name not in table.columns for name in table.index.names):
             table = table.reset_index()
-        if len(table) and any(isinstance(cell, list | tuple) or getattr(cell, "ndim", 0) for cell in table.iloc[0]):
+        # pandas makes floats of whole numbers in a column that has a gap.
+        table = table.convert_dtypes(infer_objects=False, convert_string=False, convert_floating=False)
+        if any(_holds_lists(column) for _, column in table.items()):
             path = self.path("frame", ".jsonl")
             table.to_json(path, orient="records", lines=True, date_format="iso")
         else:
             path = self.path("frame", ".csv")
-            table.to_csv(path, index=False)
+            named = not all(isinstance(name, int) for name in table.columns)
+            table.to_csv(path, index=False, header=named)
         return path
+
+
+def _holds_lists(column: Any) -> bool:
+    cells = column.dropna().head(1) if column.dtype == object else ()
+    return any(isinstance(cell, list | tuple) or getattr(cell, "ndim", 0) for cell in cells)

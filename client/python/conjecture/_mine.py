@@ -14,6 +14,7 @@ from google.protobuf import json_format
 
 from . import _batches, _files, _lines
 from ._connection import PATTERN, Connection, current
+from ._errors import InputError
 from ._lines import Line, Lines
 from ._program import Path
 from ._progress import Progress, ProgressOption
@@ -123,6 +124,7 @@ def mine(
     """
     options["max_patterns"] = max_patterns
     config = _Config.take(options)
+    lines = _files.lone_column(lines, options)
     with Progress(progress, "learning") as shown:
         if _files.is_file(lines):
             return _from_files(connection, lines, negative, config, {"study": study, **options})
@@ -170,6 +172,8 @@ class Miner:
     def __init__(self, *, study: str | None = None, server: Connection | None = None, **options: Any) -> None:
         config = _Config.take(options)
         _files.refuse_options(options)
+        if config.support is not None:
+            raise InputError("a Miner gives every line a template, so it takes no support: use mine()")
         self._connection = server or current()
         self._stream = config.open(self._connection, stream_pb2.PACE_EVERY_MESSAGE, study, report_lines=True)
         self._lock = threading.Lock()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 from . import _aalpy, _batches, _files, _monitor, _order, _words
@@ -70,6 +70,11 @@ class Model(Machine):
         return self.conjecture.guarantee.summary
 
     @property
+    def description(self) -> str | None:
+        """The language in words, such as "no abba, and at least three c", if the learner found it in that form."""
+        return self.conjecture.description or None
+
+    @property
     def algorithm(self) -> str | None:
         return enum_word(self.conjecture, "algorithm") if self.conjecture.algorithm else None
 
@@ -90,7 +95,8 @@ class Model(Machine):
 
     def _captions(self) -> list[str]:
         trust = [f"Trust: {self.trust.level}: {self.trust.reason}"] if self.trust else []
-        return super()._captions() + trust
+        language = [f"Language: {self.description}"] if self.description else []
+        return super()._captions() + language + trust
 
     def run(self, word: Word) -> Verdict:
         """Return an acceptor's verdict on a word, a Moore machine's class, or a Mealy machine's outputs."""
@@ -154,34 +160,48 @@ class Model(Machine):
             return Evaluation.of(call.receive().evaluation)
 
     def monitor(
-        self, traces: Iterable[Word] | Path | DataFrame, *, false_alarms: float | None = None, **reading: object
+        self,
+        traces: Iterable[Word] | Mapping[Any, Word] | Path | DataFrame,
+        *,
+        false_alarms: float | None = None,
+        **reading: object,
     ) -> list[TraceVerdict]:
-        """Say of each trace whether it is unusual, and where. About 0.2% of normal ones are, or `false_alarms`."""
+        """Say of each trace whether it is unusual, and where. About 0.2% of normal ones are, or `false_alarms`.
+
+        The keys of a dict, or the index of a Series, name the traces.
+        """
         if _files.is_file(traces):
             lines = self._run_on("dfa monitor", traces, {"false_alarms": false_alarms, **reading})
-            return [TraceVerdict.of(_files.parse(line, monitor_pb2.TraceVerdict())) for line in lines]
+            return list(map(TraceVerdict.parse, lines))
         _files.refuse_options(reading)
         config = monitor_pb2.MonitorConfig(false_alarms=false_alarms)
-        return list(_monitor.verdicts(self._connection, self.message, config, _monitor.words(traces)))
+        if not hasattr(traces, "items"):
+            return list(_monitor.verdicts(self._connection, self.message, config, _monitor.words(traces)))
+        named = list(traces.items())
+        verdicts = self.monitor([trace for _, trace in named], false_alarms=false_alarms)
+        return [verdict.named(name) for verdict, (name, _) in zip(verdicts, named, strict=True)]
 
     def monitor_events(
         self,
         events: Iterable[_monitor.Event],
         *,
-        end: Iterable[str] = (),
+        end: Iterable[Hashable] | str | int = (),
         idle: float | None = None,
         false_alarms: float | None = None,
+        max_open: int | None = None,
     ) -> Iterator[TraceVerdict]:
         """Follow events (trace, symbol) or (trace, symbol, time), and yield a verdict once a trace goes wrong or ends.
 
         A trace ends with a symbol in `end`, or when the events' time has moved on by `idle` seconds.
+        With more than `max_open` open traces, the one that has been idle longest is dropped.
         """
-        config = monitor_pb2.MonitorConfig(
-            false_alarms=false_alarms, end_symbols=[end] if isinstance(end, str) else end
-        )
+        if _files.is_file(events):
+            raise InputError('give a file or a frame to monitor(), which also takes end="logout" and idle="30m"')
+        ends = map(_words.name, [end] if isinstance(end, str | int) else end)
+        config = monitor_pb2.MonitorConfig(false_alarms=false_alarms, end_symbols=ends, max_open=max_open)
         if idle is not None:
             config.idle.FromNanoseconds(round(idle * 1e9))
-        return _monitor.verdicts(self._connection, self.message, config, _monitor.events(events))
+        return _monitor.verdicts(self._connection, self.message, config, _monitor.events(events, idle is not None))
 
     def compare(self, other: Model, *, max_states: int = 0) -> Comparison:
         """Say whether two models are equivalent, and else give a shortest word that tells them apart."""

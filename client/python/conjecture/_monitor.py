@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import datetime
+import json
 from collections.abc import Hashable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
-from . import _batches, _words
+from . import _batches, _files, _words
 from ._connection import DFA, Connection
+from ._errors import InputError
 from ._results import enum_word, optional
 from .dfa.v1 import model_pb2, monitor_pb2
 
@@ -22,7 +24,8 @@ class TraceVerdict:
 
     `anomaly` is "new-step", "rare-step" or "counts". `step` counts from 1, and the end of a trace is
     a step whose symbol is None. `counts` has each odd symbol's count, and that of the nearest normal
-    trace. A trace is `dropped`, without a verdict on its end, if too many are open.
+    trace. A trace is `dropped`, without a verdict on its end, if too many are open. `line` is where it
+    starts in a file.
     """
 
     trace: str | None
@@ -34,6 +37,7 @@ class TraceVerdict:
     expected: list[str | None]
     counts: dict[str | None, tuple[int, int]]
     dropped: bool
+    line: int | None = None
 
     def __bool__(self) -> bool:
         return self.anomalous
@@ -52,25 +56,56 @@ class TraceVerdict:
             v.dropped,
         )
 
+    @staticmethod
+    def parse(line: bytes) -> TraceVerdict:
+        """Read a line of the program, which spells the anomaly for people and knows the place in the file."""
+        printed = json.loads(line)
+        verdict = TraceVerdict.of(_files.parse(line, monitor_pb2.TraceVerdict()))
+        return replace(verdict, anomaly=printed.get("anomaly"), line=printed.get("line"))
+
+    def named(self, trace: object) -> TraceVerdict:
+        return replace(self, trace=_words.name(trace))
+
 
 def words(traces: Any) -> Iterator[monitor_pb2.MonitorRequest]:
     for batch in _batches.in_bulk(traces):
         yield monitor_pb2.MonitorRequest(words=_words.pack(batch))
 
 
-def events(source: Iterable[Event]) -> Iterator[monitor_pb2.MonitorRequest]:
+def events(source: Iterable[Event], need_times: bool) -> Iterator[monitor_pb2.MonitorRequest]:
     for batch in _batches.as_they_come(source):
+        for event in batch:
+            _check(event, need_times)
         packed = _words.pack([[event[1] for event in batch]]).packed
         times = (event[2] for event in batch if len(event) == 3)
         yield monitor_pb2.MonitorRequest(
             events=monitor_pb2.Events(
                 alphabet=packed.alphabet,
                 symbols=packed.symbols or list(packed.symbol_bytes),
-                traces=[str(event[0]) for event in batch],
-                times=[time.timestamp() if isinstance(time, datetime.datetime) else time for time in times],
+                traces=[_words.name(event[0]) for event in batch],
+                times=map(_seconds, times),
             )
         )
     yield monitor_pb2.MonitorRequest(finish=True)
+
+
+def _check(event: Event, need_times: bool) -> None:
+    if isinstance(event, str | dict) or len(event) not in (2, 3):
+        raise InputError(f"an event is (trace, symbol) or (trace, symbol, time), not {event!r:.100}")
+    if need_times and len(event) == 2:
+        raise InputError(f"idle needs events of the form (trace, symbol, time), not {event!r:.100}")
+    if any(_words.is_missing(part) for part in event if not isinstance(part, str)):
+        raise InputError(f"a value is missing in the event {event!r:.100}")
+
+
+def _seconds(time: Any) -> float:
+    if isinstance(time, datetime.datetime):
+        return time.timestamp()
+    if type(time).__name__ == "datetime64":
+        return _seconds(time.astype("datetime64[us]").item())
+    if isinstance(time, str) or not hasattr(time, "__float__"):
+        raise InputError(f"an event's time is a datetime or a number of seconds, not {time!r:.100}")
+    return float(time)
 
 
 def verdicts(

@@ -47,7 +47,7 @@ def query(
     """
     inputs = list(inputs)
     values = Values()
-    values.symbols = {str(symbol): symbol for symbol in inputs}
+    values.symbols = {_words.name(symbol): symbol for symbol in inputs}
     if len(values.symbols) < len(inputs):
         raise InputError("two inputs have the same name")
     runners = [Runner(each, inputs, machine, values) for each in (system if isinstance(system, Sequence) else [system])]

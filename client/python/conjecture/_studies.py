@@ -33,13 +33,17 @@ class Search:
 
 @dataclass(frozen=True)
 class StudyInfo:
-    """`service` is "dfa" or "pattern". `examples` counts refused and retracted ones too."""
+    """`service` is "dfa" or "pattern".
+
+    `examples` counts refused and retracted ones too. `dropped` is the position up to which `keep` has dropped them.
+    """
 
     name: str
     service: str
     examples: int
     refused: int
     retracted: int
+    dropped: int
     revision: int
     updated: datetime.datetime
     search: Search | None
@@ -51,7 +55,7 @@ class StudyInfo:
         if s.HasField("search"):
             best_seed = s.search.best_seed if s.search.best_revision else None
             search = Search(enum_word(s.search, "state"), s.search.done, s.search.needed, best_seed)
-        return StudyInfo(s.name, s.service, s.examples, s.refused, s.retracted, s.revision, updated, search)
+        return StudyInfo(s.name, s.service, s.examples, s.refused, s.retracted, s.dropped, s.revision, updated, search)
 
 
 @dataclass(frozen=True)

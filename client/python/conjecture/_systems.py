@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Sequence
 from typing import Any, Protocol
 
+from . import _words
 from ._aalpy import Values
 from ._errors import InputError
 from .dfa.v1 import query_pb2
@@ -65,7 +66,7 @@ class Runner:
 
     def _name(self, output: object) -> str:
         if self._machine != "acceptor":
-            name = str(output)
+            name = _words.name(output)
             self._values.outputs.setdefault(name, output)
             return name
         if output not in (True, False):

@@ -111,19 +111,21 @@ class Templates(Remote, Sequence[Template]):
             winners += batch.winners()
         return winners
 
-    def table(self, lines: Lines | Path, **reading: object) -> DataFrame:
+    def table(self, lines: Lines | Path | DataFrame, **reading: object) -> DataFrame:
         """Return a pandas frame with a row for each line: its template, and a column for each field."""
         from . import _table
 
         made = _table.table(self._in_bulk(lines, reading))
-        return made.set_axis(cast("Any", lines).index) if _files.is_series(lines) else made
+        if _files.is_series(lines) or (_files.is_frame(lines) and len(cast("Any", lines)) == len(made)):
+            return made.set_axis(cast("Any", lines).index)
+        return made
 
     def _open(self, call: Any) -> list[Template | None]:
         call.send(service_pb2.MatchStreamRequest(model=self.message))
         call.receive()
         return [None]
 
-    def _in_bulk(self, lines: Lines | Path, reading: dict[str, object]) -> Iterator[Matched]:
+    def _in_bulk(self, lines: Lines | Path | DataFrame, reading: dict[str, object]) -> Iterator[Matched]:
         sent: collections.deque[examples_pb2.Examples] = collections.deque()
 
         def requests() -> Iterator[service_pb2.MatchStreamRequest]:
@@ -143,6 +145,7 @@ class Templates(Remote, Sequence[Template]):
         return Matched(lines.packed, response.matches.packed, templates)
 
     def _read(self, lines: Any, reading: dict[str, object]) -> Lines:
+        lines = _files.lone_column(lines, reading)
         if not _files.is_file(lines):
             _files.refuse_options(reading)
             return cast("Lines", lines)
@@ -213,6 +216,7 @@ def load_templates(connection: Connection, path: Path) -> Templates:
 
 def templates(connection: Connection, texts: Iterable[str], *, unit: str | None = None) -> Templates:
     """Make templates from their notation, such as "job <+> started"."""
+    texts = [texts] if isinstance(texts, str) else texts
     model = model_pb2.Model(version=1, patterns=[model_pb2.Pattern(text=text) for text in texts])
     model.unit = enum_number(model_pb2.Unit, unit)
     return Templates(connection, model)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import math
 import numbers
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, cast
@@ -10,13 +11,29 @@ from typing import Any, cast
 from ._errors import InputError
 from .dfa.v1 import examples_pb2
 
-# A string is a word of characters. In a list, each symbol is known by its str().
+# A string is a word of characters. In a list, each symbol is known by its name().
 Word = str | Sequence[Hashable]
 # An acceptor's label is a bool, a Moore machine's a class, and a Mealy machine's a list of outputs.
 Labelled = tuple[Word, Any]
 Examples = Iterable[Labelled] | Mapping[Any, Any]
 
 _BYTE_VALUES = 256
+
+
+class _Missing(Exception):
+    """A symbol or an output is missing. Whoever catches this names the example."""
+
+
+def name(value: object) -> str:
+    """Return a value's str(), but "2" for 2.0: pandas makes floats of whole numbers in a column that has a gap."""
+    if isinstance(value, str | int) or not isinstance(value, numbers.Real):
+        return str(value)
+    return str(int(float(value))) if float(value).is_integer() and abs(float(value)) < 2**53 else str(value)
+
+
+def is_missing(value: object) -> bool:
+    """Report whether a value is NaN, or pandas' NA or NaT."""
+    return type(value).__name__ in ("NAType", "NaTType") or (isinstance(value, numbers.Real) and math.isnan(value))
 
 
 class _Numbers(dict[Hashable, int]):
@@ -27,14 +44,19 @@ class _Numbers(dict[Hashable, int]):
         self.names: dict[str, int] = {}
 
     def __missing__(self, value: Hashable) -> int:
-        number = self.names.setdefault(str(value), len(self.names))
-        # True, 1 and 1.0 would be one key, but have three names.
-        if isinstance(value, str) or (type(value) is int and value not in (0, 1)):
+        if type(value) is int and value in (0, 1):  # True and 1 would be one key, but have two names
+            return self.names.setdefault("01"[value], len(self.names))
+        if is_missing(value):
+            raise _Missing
+        number = self.names.setdefault(name(value), len(self.names))
+        if isinstance(value, str) or type(value) is int:
             self[value] = number
         return number
 
 
 def pairs_of(examples: Examples) -> Iterable[Labelled]:
+    if getattr(examples, "ndim", 0) == 2:  # an array, such as a frame's values
+        return map(tuple, cast("Any", examples))
     return examples.items() if isinstance(examples, Mapping) else examples
 
 
@@ -52,6 +74,9 @@ def pack(words: Sequence[Word]) -> examples_pb2.Examples:
         numbered = list(map(numbering.__getitem__, symbols))
     except TypeError:
         raise InputError(f"a word is a string or a list of symbols, not {_first_odd(words)!r:.100}") from None
+    except _Missing:
+        odd = next(word for word in words if any(map(is_missing, word)))
+        raise InputError(f"a symbol is missing in {list(odd)!r:.100}") from None
     packed.alphabet.extend(numbering.names)
     if len(numbering.names) <= _BYTE_VALUES:
         packed.symbol_bytes = bytes(numbered)
@@ -101,7 +126,11 @@ def pack_labelled(pairs: Sequence[Labelled], machine: str) -> examples_pb2.Examp
     runs = [_outputs(word, label, machine) for word, label in pairs]
     numbering = _Numbers()
     batch.packed.output_lengths.extend(map(len, runs))
-    batch.packed.outputs.extend(map(numbering.__getitem__, itertools.chain.from_iterable(runs)))
+    try:
+        batch.packed.outputs.extend(map(numbering.__getitem__, itertools.chain.from_iterable(runs)))
+    except _Missing:
+        odd = next(pair for pair, run in zip(pairs, runs, strict=True) if any(map(is_missing, run)))
+        raise InputError(f"an output is missing in {odd!r:.100}") from None
     batch.packed.output_alphabet.extend(numbering.names)
     return batch
 
@@ -116,6 +145,8 @@ def _verdict(pair: Labelled) -> bool:
 def _outputs(word: Word, label: object, machine: str) -> Sequence[Hashable]:
     if isinstance(label, list | tuple):
         return label
+    if getattr(label, "ndim", 0) == 1:  # an array or a Series
+        return list(cast("Any", label))
     if machine == "mealy" and isinstance(word, str) and isinstance(label, str) and len(word) == len(label) > 1:
         raise InputError(
             f"the outputs of {(word, label)!r:.100} can be read in two ways: write list({label!r:.20}) "
@@ -136,8 +167,8 @@ def unpack(batch: examples_pb2.Examples) -> Iterator[tuple[tuple[str, ...], bool
     for example in batch.list:
         yield word_of(example), label_of(example)
     packed = batch.packed
-    name = list(packed.alphabet).__getitem__ if packed.alphabet else str
-    symbols = map(name, packed.symbol_bytes or packed.symbols)
+    spell = list(packed.alphabet).__getitem__ if packed.alphabet else str
+    symbols = map(spell, packed.symbol_bytes or packed.symbols)
     outputs = map(list(packed.output_alphabet).__getitem__, packed.outputs)
     for i, length in enumerate(packed.lengths):
         word = tuple(itertools.islice(symbols, length))

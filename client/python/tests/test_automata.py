@@ -1,3 +1,4 @@
+import dataclasses
 import itertools
 import pickle
 import queue
@@ -121,6 +122,15 @@ def test_analysis(even):
     assert conjecture.judge_order("shortlex").identification == "guaranteed"
 
 
+def test_a_language_of_patterns_is_described():
+    generator = random.Random(1)
+    words = ["".join(generator.choices("abc", k=generator.randrange(5, 30))) for _ in range(300)]
+    model = conjecture.learn({word: "abba" in word or "cab" in word for word in words})
+    assert "abba" in model.description
+    assert "abba" in model._repr_html_()
+    assert model.minimize().description is None
+
+
 def test_diff(even):
     other = conjecture.learn({word: word.count("a") % 2 == 0 and "bb" not in word for word in WORDS})
     assert even.compare(other).left == (("b", "b"), True)
@@ -175,9 +185,15 @@ def test_monitor(tmp_path):
     assert not fine
     assert (odd.step, odd.symbol, sorted(odd.expected)) == (2, "open", ["close", "read"])
     (tmp_path / "traces.txt").write_text("+ open read close\n+ open open\n")
-    assert [(v.anomalous, v.step, v.expected) for v in model.monitor(tmp_path / "traces.txt")] == [
-        (v.anomalous, v.step, v.expected) for v in (fine, odd)
+    assert model.monitor(tmp_path / "traces.txt") == [
+        dataclasses.replace(verdict, line=line, score=round(verdict.score, 2))
+        for line, verdict in [(1, fine), (2, odd)]
     ]
+    for named in ({7: traces[0], 8: traces[1]}, pandas.Series(traces, index=[7, 8])):
+        assert [(verdict.trace, verdict.anomaly) for verdict in model.monitor(named)] == [
+            ("7", None),
+            ("8", "new-step"),
+        ]
     events = [(1, "open"), (2, "open"), (2, "open"), (1, "close")]
     verdicts = model.monitor_events(iter(events), end="close")
     assert [(verdict.trace, verdict.anomalous) for verdict in verdicts] == [("2", True), ("1", False)]

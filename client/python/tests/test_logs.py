@@ -1,5 +1,7 @@
+import os
 import pickle
 import re
+import threading
 
 import pandas
 import pytest
@@ -73,8 +75,20 @@ def test_line_by_line():
         assert not miner.add("disk is full").is_new
 
 
+def test_no_thread_waits_in_a_silent_pipe(templates):
+    reading, writing = os.pipe()
+    with open(reading, encoding="utf-8") as pipe, open(writing, "w", encoding="utf-8") as writer:
+        print(*LINES[:3], sep="\n", file=writer, flush=True)
+        matches = templates.match_all(pipe)
+        assert [next(matches) for _ in range(3)] == [templates.match(line) for line in LINES[:3]]
+        closer = threading.Thread(target=pipe.close, daemon=True)
+        closer.start()
+        closer.join(timeout=60)
+        assert not closer.is_alive()
+
+
 def test_analysis(templates):
-    general = conjecture.templates(["<*>.jpg"])
+    general = conjecture.templates("<*>.jpg")
     special = conjecture.templates(["img_<+>.jpg"])
     assert general.includes(special)
     assert general.match(special.includes(general).witness)
