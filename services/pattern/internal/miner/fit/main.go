@@ -21,7 +21,8 @@ import (
 	"github.com/conjecture-lab/conjecture/services/pattern/internal/miner"
 )
 
-// moveCost keeps a weight from moving for the sake of a few lines.
+// moveCost keeps a weight from moving for the sake of a few lines. The present
+// weights are a prior, so a move from them costs this much for each half bit.
 const moveCost = 0.001
 
 var (
@@ -89,11 +90,15 @@ func (s *scorer) fit(leftOut int) miner.Weights {
 
 // improve tries a step each way for each weight in turn.
 func (s *scorer) improve(best miner.Weights, step float64, leftOut int) miner.Weights {
+	cost := moveCost * step / 0.5
+	if *fromZero {
+		cost = moveCost
+	}
 	for i := range best {
 		for _, change := range []float64{step, -step} {
 			tried := best
 			tried[i] += change
-			if s.merit(tried, leftOut) > s.merit(best, leftOut)+moveCost {
+			if s.merit(tried, leftOut) > s.merit(best, leftOut)+cost {
 				best = tried
 			}
 		}
