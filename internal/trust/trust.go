@@ -65,14 +65,17 @@ type Weights struct {
 
 // Fitted are the weights that bench/trust found.
 var Fitted = Weights{
-	Bias: -1.53, Compression: 5.41, Small: 4.09, Words: 1.25, Lonely: 2.91, LonelyTraces: 1.34, LonelySize: 0.46, Scarcity: 2.25,
+	Bias: -0.68, Compression: 4.27, Small: 6.87, Words: 1.19, Lonely: 2.66, LonelyTraces: 1.76, LonelySize: 0.41, Scarcity: 2.49,
 }
 
 // belief returns the chance that the automaton is mostly right.
 func (w Weights) belief(m Measures) float64 {
 	size := m.ModelBits + baseBits
 	explained := max(m.LabelBits+w.Words*m.WordBits, 1)
-	logOdds := w.Bias + w.Compression*math.Log(explained/size) + w.Small*max(math.Log(usualBits/size), 0)
+	compression := math.Log(explained / size)
+	// A small automaton that compresses at all is seldom found by luck.
+	smallness := max(math.Log(usualBits/size), 0)
+	logOdds := w.Bias + w.Compression*compression + w.Small*smallness*max(compression, 0)
 	return 1 / (1 + math.Exp(-logOdds))
 }
 
@@ -112,6 +115,20 @@ type Assessment struct {
 	Level    Level
 	Reason   string // one line, for people
 	Measures Measures
+	// FewStarts says that the estimate rests on stretches of a few long traces.
+	FewStarts bool
+}
+
+// Reported returns the assessment as users get it. A few long traces can settle every
+// transition, and so end a search, and still be wrong about the state in which a trace begins.
+func (a Assessment) Reported() Assessment {
+	const mostFromFewStarts = 0.95
+	if a.FewStarts && a.Accuracy > mostFromFewStarts {
+		a.Accuracy = mostFromFewStarts
+		a.Level = Grade(a.Accuracy)
+		a.Reason = "expect about 95% right on new traces: the transitions are well supported, but few traces show where one begins"
+	}
+	return a
 }
 
 // Assess estimates by the fitted weights. Cases names what the estimate counts, such as "new words".
@@ -135,6 +152,8 @@ func (w Weights) doubt(m Measures) string {
 	switch least := min(belief, coverage, support, regular); {
 	case least == regular:
 		return ", but it lists some examples as exceptions"
+	case least == support && m.Traces:
+		return ", but there are few traces"
 	case least == support || m.Scarcity > 0.1:
 		return ", but some label has few examples"
 	case least == coverage:

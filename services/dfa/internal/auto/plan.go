@@ -19,7 +19,7 @@ const (
 	// This is several times what a pass on walk evidence takes when it succeeds.
 	walkingPerNode = 1000
 	// The beams get beamFactor * examples^beamPower steps: little for a sample that a
-	// person typed, and seconds from some thousand examples on.
+	// person typed, and seconds from some 500 examples on.
 	beamFactor, beamPower, mostBeam = 0.0006 * work.StepsPerUnit, 2.5, 4000 * work.StepsPerUnit
 	// A convincing result is polished for one part in so many of the work that found it.
 	polishParts = 8

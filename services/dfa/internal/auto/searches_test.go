@@ -81,7 +81,11 @@ func TestWorkGivesOneResultOnAnyNumberOfCores(t *testing.T) {
 	hard := st.Label(at.Random(rng, at.Shape{States: 60, Symbols: 2}), st.Uniform(rng, 2, 13, 400))
 	// On this one the budget stops RPNI and EDSM.
 	wide := st.Label(at.Random(rng, at.Shape{States: 9000, Symbols: 3}), st.Uniform(rng, 3, 12, 20_000))
-	for i, store := range []*sample.Store{hard, fewTraces(1), wide} {
+	stores := []*sample.Store{hard, fewTraces(1), wide}
+	if testing.Short() {
+		stores = stores[:2]
+	}
+	for i, store := range stores {
 		var want []Result
 		for _, cores := range []int{1, 2, 5} {
 			runtime.GOMAXPROCS(cores)

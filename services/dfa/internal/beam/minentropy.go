@@ -1,9 +1,12 @@
 package beam
 
-// The guide of an opening scores every merge of every blue node. That pays twice. It
-// decides the blue node whose fate is least in doubt, so the beam branches less. And
-// it ranks a hypothesis higher if its other blue nodes have likely merges too, several
-// moves before it would make them.
+// The guide of an opening scores every merge of every blue node, which helps twice. It
+// decides the blue node with the least
+//
+//	entropy(moves) - log2(labels below the node)
+//
+// so that the beam branches less. And it adds the log likelihood of the other blue nodes'
+// labels to a hypothesis's rank, several moves before it would decide them.
 
 import (
 	"math"
@@ -12,19 +15,6 @@ import (
 
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/automaton"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/suffix"
-)
-
-// These weights, in bits, are fitted to keep the target in the beam on random
-// machines over two symbols.
-const (
-	// A blue node is chosen for the least entropy of its fate, less so much for each
-	// doubling of its mass, and so much for being sure to merge.
-	massBits, mergingBits = 0.7, 1.5
-	// Each other blue node adds to a hypothesis's rank this share of the log
-	// likelihood of its labels, and so much for being sure to merge.
-	outlookShare, prospectBits = 0.7, 1.4
-	// A merge makes later evidence denser, which is worth this much.
-	progressBits = 1
 )
 
 const (
@@ -94,11 +84,11 @@ func (g *minEntropy) fork() (fork, bool) {
 		}
 		merges, weighted := g.table.sum(x.Score(s))
 		total := merges + g.unseen()
-		bits, merging := log2(total), merges/total
+		bits := log2(total)
 		entropy := bits - (weighted+g.unseen()*f.promotion)/total
-		prospect := outlookShare*(bits-g.decision) + prospectBits*merging
+		prospect := bits - g.decision
 		outlook += prospect
-		if doubt := entropy - massBits*log2(float32(mass)) - mergingBits*merging; doubt < least {
+		if doubt := entropy - log2(float32(mass)); doubt < least {
 			f.blue = s
 			least = doubt
 			own = prospect
@@ -137,6 +127,6 @@ func (g *minEntropy) make(m move) (bits float32, ok bool) {
 func (g *minEntropy) back(moves int) { g.index.Undo(moves) }
 func (g *minEntropy) steps() int64   { return g.index.Work() + g.work }
 
-func mergeBits(score uint32) float32 { return float32(score)/suffix.Unit + progressBits }
+func mergeBits(score uint32) float32 { return float32(score) / suffix.Unit }
 
 func log2(x float32) float32 { return float32(math.Log2(float64(x))) }

@@ -30,7 +30,7 @@ const splitShare = 0.3
 func (s *Search) repair(a *automaton.Automaton, tries int, effort int64) {
 	least := s.clones[0].Cost(a)
 	for stalled, since := 0, s.steps; (stalled < tries || s.steps-since < effort) && !s.meter.Done(); {
-		stalled += s.batch
+		stalled += batchSize
 		for _, r := range s.repairBatch(a) {
 			s.spend(r.steps, "repairing an automaton")
 			if r.automaton == nil {
@@ -57,8 +57,8 @@ type repaired struct {
 
 // repairBatch tries several repairs of one automaton, each on one core.
 func (s *Search) repairBatch(a *automaton.Automaton) []repaired {
-	results, seed := make([]repaired, s.batch), s.rng.Uint64()
-	parallel.For(len(s.clones), s.batch, func(worker, i int) {
+	results, seed := make([]repaired, batchSize), s.rng.Uint64()
+	parallel.For(len(s.clones), batchSize, func(worker, i int) {
 		e := s.clones[worker]
 		r := &results[i]
 		rng := rand.New(rand.NewPCG(seed, uint64(i)))

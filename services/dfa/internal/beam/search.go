@@ -21,9 +21,6 @@ const (
 	// maxWidth bounds the memory of a beam to about a hundred megabytes.
 	maxWidth    = 1 << 18
 	repairWidth = 8
-	// Beside an opening runs a beam this many times narrower that takes the heaviest blue
-	// node first. A wrong merge that draws a whole beam after it seldom does so in both orders.
-	secondShare = 8
 	// Past this share of the budget a beam narrows, so as to finish and be repaired.
 	hurryFraction = 0.92
 	// Repairs end once minRepairs have been in vain, and have taken patience
@@ -32,8 +29,8 @@ const (
 	patience   = 0.04
 	// Mending ends once this share of all work so far has been in vain.
 	mendShare = 0.2
-	// Repairs run side by side, in batches that grow with each round.
-	firstBatch, batchGrowth, maxBatch = 4, 2, 64
+	// So many repairs run side by side.
+	batchSize = 4
 	// cloneBytes bounds the memory of a search's hypotheses after the second.
 	cloneBytes = 256 << 20
 )
@@ -55,10 +52,9 @@ type Search struct {
 	cost                          float64 // of the best
 	width                         int     // of the last beam
 	price                         float64 // the share of the budget that it took, for each unit of width
-	batch                         int
 	steps                         int64
 	stalled                       int
-	exhaustive, openingExhaustive bool // in the last round: all beams, and the opening
+	exhaustive, openingExhaustive bool // the last plain beam, and the last opening, had room to spare
 	polled                        bool // the best has been put to a poll
 }
 
@@ -68,7 +64,7 @@ func NewSearch(meter *work.Meter, rng *rand.Rand, e Evidence,
 	first *automaton.Automaton, better func(*automaton.Automaton)) *Search {
 	return &Search{
 		meter: meter, rng: rng, better: better, clones: []Evidence{e},
-		best: first, cost: e.Cost(first), batch: firstBatch,
+		best: first, cost: e.Cost(first),
 	}
 }
 
@@ -118,34 +114,19 @@ func (s *Search) Round() {
 	if s.stalled > 0 {
 		s.repair(s.best, minRepairs, effort)
 	}
-	s.batch = min(s.batch+batchGrowth, maxBatch)
 }
 
-// runWide runs the round's beams: one that takes the heaviest blue node first and, if
-// there is an index, an opening. That gets most of the width, for as long as it can use it.
+// runWide runs the round's beam. If there is an index, that is an opening, until an
+// opening has had more room than it needs.
 func (s *Search) runWide() (found *automaton.Automaton) {
-	prior, width := s.prior(s.rng), s.width
+	prior, wide := s.prior(s.rng), s.wideBeam(s.width)
 	if s.indexes != nil && !s.openingExhaustive {
-		width /= secondShare
-	}
-	s.exhaustive = false
-	if width >= firstWidth {
-		wide := s.wideBeam(width)
-		found = finish(wide, s.clones, prior)
-		s.exhaustive = !wide.crowded
-	}
-	if s.indexes == nil {
+		found = s.open(wide, prior)
+		s.openingExhaustive = !wide.crowded
 		return found
 	}
-	if found != nil {
-		s.Offer(found)
-	}
-	wide := s.wideBeam(s.width)
-	if opened := s.open(wide, prior); found == nil || opened != nil && opened.States() <= found.States() {
-		found = opened
-	}
-	s.openingExhaustive = !wide.crowded
-	s.exhaustive = s.exhaustive && s.openingExhaustive
+	found = finish(wide, s.clones, prior)
+	s.exhaustive = !wide.crowded
 	return found
 }
 

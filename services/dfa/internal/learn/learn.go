@@ -94,6 +94,7 @@ func (j Job) finish(outcome *Outcome) (_ *Outcome, err error) {
 	if outcome.Trust.Level == trust.Unknown && outcome.Guarantee.Consistent {
 		outcome.Trust = score.Assess(j.Sample, outcome.Automaton)
 	}
+	outcome.Trust = outcome.Trust.Reported()
 	if j.Complete {
 		outcome.Automaton, err = outcome.Automaton.Complete()
 		if err != nil {

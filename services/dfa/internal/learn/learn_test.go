@@ -35,6 +35,9 @@ func run(t *testing.T, config Config, store *sample.Store) *Outcome {
 }
 
 func TestEveryLearnerObeysABudgetAndStillAgreesWithTheSample(t *testing.T) {
+	if testing.Short() {
+		t.Skip("needs a large sample")
+	}
 	store := unlearnable(20_000)
 	for _, algorithm := range []Algorithm{Search, RPNI, EDSM, Quotient, Exact} {
 		// Merging to the end would leave fewer than 3,000 states.

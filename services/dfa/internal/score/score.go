@@ -82,6 +82,7 @@ func (s *Scorer) Rate(c Candidate) Rating {
 		cases = "new traces, every output counted"
 	}
 	r.Trust = cmp.Or(unjudged(s.examples, u.labels), trust.Assess(m, cases))
+	r.Trust.FewStarts = u.stretched
 	return r
 }
 

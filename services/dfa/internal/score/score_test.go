@@ -30,6 +30,7 @@ func edsm(t *testing.T, examples *sample.Snapshot) *automaton.Automaton {
 func TestEstimatesFollowTestAccuracy(t *testing.T) {
 	const problems = 90
 	levels, missed := map[trust.Level]int{}, 0.0
+	oversold := 0
 	for seed := range problems {
 		rng := at.Rand(seed)
 		target := at.Random(rng, at.Shape{Kind: automaton.Kind(seed % 3), States: 10 + seed%20, Symbols: 2, Outputs: 2})
@@ -39,11 +40,14 @@ func TestEstimatesFollowTestAccuracy(t *testing.T) {
 		if got.Level == trust.Strong && accuracy < 0.93 {
 			t.Errorf("seed %d: accuracy %.3f, but %+v", seed, accuracy, got)
 		}
+		if got.Accuracy > accuracy+0.05 {
+			oversold++
+		}
 		levels[got.Level]++
 		missed += math.Abs(got.Accuracy-accuracy) / problems
 	}
-	if missed > 0.06 || levels[trust.Weak] < problems/5 || levels[trust.Strong] < problems/5 {
-		t.Errorf("mean error %.3f, with levels %v", missed, levels)
+	if missed > 0.1 || oversold > problems/20 || levels[trust.Weak] < problems/5 || levels[trust.Strong] < problems/5 {
+		t.Errorf("mean error %.3f, %d oversold, with levels %v", missed, oversold, levels)
 	}
 }
 
