@@ -65,8 +65,8 @@ func (l *queryLearner) summary(status active.Status) string {
 			s += ", counting one that rejects for good"
 		}
 	default:
-		s = fmt.Sprintf("tested, not proven: since it last changed, the model has survived %d inputs and %d resets",
-			status.Survived.Inputs, status.Survived.Resets)
+		s = fmt.Sprintf("tested, not proven: since it last changed, the model has survived %d inputs and resets",
+			status.Survived.Inputs+status.Survived.Resets)
 		if l.config.Noise > 0 {
 			s += ", but for answers that were outvoted"
 		}

@@ -20,6 +20,8 @@ const (
 	longestOutput = 1 << 20 // bytes
 	// lastWords is how long a system has to end its step after Ctrl-C, and to exit after its input is closed.
 	lastWords = 2 * time.Second
+	// leastSilence is how long, at least, a system must keep quiet to show that it is not a line ahead.
+	leastSilence = 20 * time.Millisecond
 )
 
 // lineProtocol says how to talk to a system.
@@ -38,12 +40,17 @@ type lineSystem struct {
 	hangUp func()
 	close  func() error
 
+	// For listen.
+	source        io.Reader // of out
+	lines, resets int
+	slowest       time.Duration // of the answers after the first, which may include starting
+
 	timer    *time.Timer
 	timedOut atomic.Bool
 }
 
 func (p lineProtocol) system(ctx context.Context, in io.Writer, out io.Reader, hangUp func(), close func() error) *lineSystem {
-	s := &lineSystem{lineProtocol: p, in: in, out: bufio.NewReaderSize(out, longestOutput), hangUp: hangUp, close: close}
+	s := &lineSystem{lineProtocol: p, source: out, in: in, out: bufio.NewReaderSize(out, longestOutput), hangUp: hangUp, close: close}
 	s.timer = time.AfterFunc(p.timeout, func() {
 		s.timedOut.Store(true)
 		hangUp()
@@ -99,6 +106,7 @@ func (p lineProtocol) start(ctx context.Context, command []string, number int, s
 func (s *lineSystem) Reset(ctx context.Context) (string, error) { return s.Step(ctx, s.reset) }
 
 func (s *lineSystem) Step(_ context.Context, input string) (string, error) {
+	began := time.Now()
 	s.timer.Reset(s.timeout)
 	_, err := io.WriteString(s.in, input+"\n")
 	var line []byte
@@ -118,10 +126,36 @@ func (s *lineSystem) Step(_ context.Context, input string) (string, error) {
 		return "", fmt.Errorf("it wrote more lines than it read: %.80q, then %q", line, more)
 	}
 	output := strings.TrimRight(string(line), "\r\n")
+	if s.listen(input, time.Since(began)) {
+		return "", errors.New("it wrote more lines than it read; does it begin with a greeting?")
+	}
 	if s.verdicts {
 		return verdict(output)
 	}
 	return output, nil
+}
+
+// listen reports whether a further line follows an answer. After a greeting every
+// answer would be read one step late, which looks like another machine. It waits
+// only twice: at the second line, before a study has stored a step, and at the
+// second reset, when the time of a reset is known.
+func (s *lineSystem) listen(input string, took time.Duration) bool {
+	s.lines++
+	if input == s.reset {
+		s.resets++
+	}
+	if s.lines > 1 {
+		s.slowest = max(s.slowest, took)
+	}
+	due := s.lines == 2 || input == s.reset && s.resets == 2
+	source, ok := s.source.(interface{ SetReadDeadline(time.Time) error })
+	// A pipe on Windows has no deadlines.
+	if !due || !ok || source.SetReadDeadline(time.Now().Add(2*s.slowest+leastSilence)) != nil {
+		return false
+	}
+	_, err := s.out.Peek(1)
+	_ = source.SetReadDeadline(time.Time{}) // if it is closed, the next step says so
+	return err == nil
 }
 
 func verdict(output string) (string, error) {
