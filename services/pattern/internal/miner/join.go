@@ -79,11 +79,15 @@ func (l *learner) judge(members []member, hole int, frame float64) (kept []membe
 		context = w[grammatical] // in many languages, the verb comes last
 	}
 	fillings, n, paid := fillingsOf(members, hole), 0, false
+	hasVariable := slices.ContainsFunc(fillings, func(f filling) bool { return isVariable(f.tokens) })
 	for i := range fillings {
 		f := &fillings[i]
 		f.bits = l.value(f, fillings, hole, isForeign)
 		if m := f.members[0]; isSetting && l.isWholeSetting(m.tokens, m.holes[hole]) || first.isName && f.bits > never {
 			f.bits = max(f.bits, w[identifierWord])
+		}
+		if hasVariable && l.isCompound(f.tokens) {
+			f.bits = max(f.bits, w[nameWord])
 		}
 		if isVariable(f.tokens) {
 			n += int(f.tokens[0].fillings)
@@ -112,6 +116,14 @@ func (l *learner) judge(members []member, hole int, frame float64) (kept []membe
 		saving -= frameBits + w[variable]
 	}
 	return kept, saving
+}
+
+// isCompound reports whether a filling is several parts tied into one word, as git:amd64 and libc-17 are.
+func (x *lexicon) isCompound(tokens []token) bool {
+	return len(tokens) > 1 && !slices.ContainsFunc(tokens, func(t token) bool {
+		e := &x.entries[t.id]
+		return e.kind == spaceKind || e.kind == letterKind || e.kind == markKind && !strings.Contains("-._/@#+$:~", e.text)
+	})
 }
 
 func fillingsOf(members []member, hole int) (fillings []filling) {

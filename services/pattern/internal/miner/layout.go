@@ -185,7 +185,7 @@ func (h *head) roleByForm(i int) role {
 		return threadRole
 	case f.typ == pattern.Number && (f.bracketed || h.read > 0):
 		return pidRole
-	case h.read > 0 && f.typ == pattern.Word && h.endsTag(i):
+	case h.read > 0 && f.typ == pattern.Word && (h.endsTag(i) || h.isDotted(i) && h.field(i+1).typ == pattern.Level):
 		return loggerRole
 	}
 	return otherRole

@@ -116,6 +116,10 @@ func TestATimeInASentenceEndsNoHeader(t *testing.T) {
 		"job <+> started at <+> today", "job <+> stopped at <+> today", "job <+> failed at <+> today")
 }
 
+func TestATimeThatEndsALineEndsNoHeader(t *testing.T) {
+	job{lines: fill("%-Date: 2025-06-24  14:37:#", "Start|End")}.expect(t, "Start-Date: <+>", "End-Date: <+>")
+}
+
 func TestValuesAreNamed(t *testing.T) {
 	for line, want := range map[string]string{
 		"sent 12 bytes to 10.0.0.1 on port 80":         "bytes=12; address=10.0.0.1; port=80",

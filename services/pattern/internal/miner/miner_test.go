@@ -110,6 +110,7 @@ func TestLinesOfOneEventGiveOnePattern(t *testing.T) {
 		{"(# % now active)", "session|sessions", "(<+> <+> now active)"},
 		{"sets d-# <up>%", "| d-# <up>| d-# <up> d-# <up>", "sets <+> <up><*>"},
 		{"sets disk-# # <up>%", "| disk-# # <up>| disk-# # <up> disk-# # <up>", "sets disk-<+> <+> <up><*>"},
+		{"package % is ready", "p#q7|git:all|make-#", "package <+> is ready"},
 		{"all is well%", "| ", "all is well<*>"},
 		{"slot %# is free", "|  ", "slot <+> is free"},
 		{"sync state=% for #", "idle|running", "sync state=<+> for <+>"},

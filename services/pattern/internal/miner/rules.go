@@ -21,6 +21,8 @@ func firstAnchor(h *head) reading {
 	for i := 0; i <= furthestTime && h.field(i).typ != 0; i++ {
 		f, text := h.field(i), h.text(i)
 		switch {
+		case f.isTime && i > 0 && f.next == len(h.line) && !h.isSureLevel(i-1):
+			return reading{} // with no message to follow, the time belongs to one
 		case f.isTime && (i == 0 || f.typ != pattern.Number && sure == certain || strings.HasPrefix(h.line[f.end:], `] "`)):
 			return reading{fields: i + 1, confidence: certain, role: timeRole}
 		case f.isTime:
@@ -131,6 +133,9 @@ func processID(h *head) reading {
 	r := reading{fields: 1, confidence: possible, role: pidRole}
 	if f.bracketed || next.typ == pattern.Level || next.bracketed || h.isDotted(h.read+1) || next.typ == pattern.Number && h.field(h.read+2).typ == pattern.Level {
 		r.confidence = likely
+	}
+	if r.confidence == possible && h.field(h.read-1).role == levelRole && !h.endsTag(h.read) {
+		return reading{} // a message may begin with a count
 	}
 	if before := h.field(h.read - 1); before.role == pidRole {
 		r.role = threadRole

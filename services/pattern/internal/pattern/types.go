@@ -56,7 +56,7 @@ var expressions = [...]string{
 	CompactTime: `\d+[ T_-]\d+(?:\.\d+)?Z?`,
 	Level: `(?i:trace|debug|verbose|info(?:rmation)?|notice|note|warn(?:ing)?|err(?:or)?|severe|crit(?:ical)?|fatal|alert|emerg|panic)` +
 		`|FINE(?:R|ST)?|LOG|DETAIL|HINT|STATEMENT|TRC|DBG|INF|WRN|FTL|[VDIWEF]`,
-	Address: `(?:[\w.+-]+@[\w-]+(?:\.[\w-]+)+|` + host + `|\d+\.\d+\.\d+\.\d+)(?::\d+)?` +
+	Address: `[a-z][\w-]*(?:\.[\w-]+){2,}:\d+|(?:[\w.+-]+@[\w-]+(?:\.[\w-]+)+|` + host + `|\d+\.\d+\.\d+\.\d+)(?::\d+)?` +
 		`|(?:` + hexDigit + `*:){2,}` + hexDigit + `+(?:\.\d+)*`,
 	Path: `[a-z][\w+.]*://[^\s\x1b"'<>]*[^\s\x1b"'<>.,;:!?)\]}\\]` +
 		`|(?:[A-Za-z]:\\|\\\\|[~.]*/|[\w.-]+[/\\][\w.-]+[/\\]|[\w-]+\.[\w.-]+/)(?:` + inPath + ` [A-Z][a-z]\w*[/\\])*` + inPath + endsPath,
