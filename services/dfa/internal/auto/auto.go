@@ -140,7 +140,7 @@ func (l *learner) run(m *work.Meter) (Result, error) {
 		l.walk(m)
 	}
 	if l.convinced() && !l.plan.sourcesFirst {
-		l.sources(m, min(l.plan.sources, m.Spent()/polishParts))
+		l.sources(m, min(l.plan.sources, max(m.Spent()/polishParts, l.plan.leastPolish)))
 	} else {
 		l.sources(m, l.plan.sources)
 	}
@@ -230,9 +230,8 @@ func (l *learner) sources(m *work.Meter, steps int64) {
 	best, part := l.pool.best(), m.Part(steps)
 	source.Run(part, source.Job{
 		Sample: l.examples, Best: best.Automaton, Strong: best.Trust.Level == trust.Strong, Seed: l.rng.Uint64(), Merge: Merge,
-		Offer: func(c score.Candidate) bool {
+		Offer: func(c score.Candidate) {
 			l.pool.offer(&l.pool.bySources, l.pool.rate(c, BySource))
-			return l.pool.best().Trust.Level == trust.Strong
 		},
 	})
 	m.Join(part)

@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/conjecture-lab/conjecture/internal/work"
+	"github.com/conjecture-lab/conjecture/services/dfa/internal/automaton"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/merge"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/sample"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/source"
@@ -23,6 +24,8 @@ const (
 	beamFactor, beamPower, mostBeam = 0.0006 * work.StepsPerUnit, 2.5, 4000 * work.StepsPerUnit
 	// A convincing result is polished for one part in so many of the work that found it.
 	polishParts = 8
+	// A Mealy sample of up to so many prefixes has rare transitions, and gets at least mealyPolish.
+	mealyPrefixes, mealyPolish = 50_000, 100 * work.StepsPerUnit
 	// A quick run gives its searches one part in so many of their work, and at most mostQuick.
 	quickParts, mostQuick = 16, 200 * work.StepsPerUnit
 	// A sample is sparse if fewer than one example in so many has a labelled prefix, and
@@ -36,6 +39,7 @@ const (
 type plan struct {
 	sourcesFirst          bool  // state merging has little to go on
 	first, brief, merging int64 // for each of RPNI and EDSM
+	leastPolish           int64
 	walking, sources      int64
 	beams                 int64
 	enough                float64 // an estimated accuracy that ends the run
@@ -52,6 +56,9 @@ func newPlan(examples *sample.Snapshot, options Options) plan {
 	}
 	p.walking = p.brief + min(walkingPerNode*nodes, mostBeam)
 	p.merging = p.brief + mergingPerNode*nodes + min(extraPerNode*nodes, mostExtra)
+	if examples.Kind() == automaton.Mealy && nodes <= mealyPrefixes {
+		p.leastPolish = mealyPolish
+	}
 	if p.sourcesFirst {
 		p.first = sparseSteps
 	} else {

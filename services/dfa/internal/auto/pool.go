@@ -66,6 +66,13 @@ func (p *pool) traces() bool {
 	return p.looks
 }
 
+// tracesExplained reports whether package source leads on traces with outputs, and gets
+// most new ones right. What it lacks then is rare transitions, which no beam places better.
+func (p *pool) tracesExplained() bool {
+	t := p.bySources.Trust
+	return t.Measures.Traces && t.Accuracy > 0.5 && !p.byLabels.beats(p.bySources)
+}
+
 func (p *pool) rate(c score.Candidate, learner Learner) rated {
 	if p.scorer == nil {
 		p.scorer = score.New(p.examples)

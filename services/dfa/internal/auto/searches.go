@@ -176,6 +176,8 @@ func (s *beamSearch) settled() bool {
 	switch {
 	case s.waiting():
 		return s.l.plan.beams != work.Unlimited
+	case s.l.plan.beams != work.Unlimited && s.l.pool.tracesExplained():
+		return true
 	case s.best.Automaton.States() == 1:
 		return true
 	case s.evidence == nil && s.l.walks != nil && s.best.Rating.Bits-s.best.Trust.Measures.ModelBits > s.l.pool.byWalks.Rating.Bits:

@@ -144,7 +144,7 @@ func (b *beam) expandAll(choices []*choice) bool {
 // expand makes a choice's move, and adds its children to a expansion.
 func (b *beam) expand(w *replayer, c *choice, into *expansion) {
 	possible := w.reach(c, b.level)
-	into.steps += int64(w.work)*redoFactor + expansionSteps
+	into.steps += w.work*redoFactor + expansionSteps
 	if !possible {
 		return
 	}
@@ -153,7 +153,7 @@ func (b *beam) expand(w *replayer, c *choice, into *expansion) {
 	}
 	before := w.steps()
 	f, open := w.fork()
-	into.steps += int64(w.steps() - before)
+	into.steps += w.steps() - before
 	if !open {
 		if into.finished == nil || c.bits > into.finished.bits {
 			into.finished = c

@@ -70,7 +70,7 @@ func (s *Search) repairBatch(a *automaton.Automaton) []repaired {
 		defer e.Undo(e.Mark())
 		before := e.Steps()
 		rebuild(e, a, rng, narrow.cancelled)
-		r.steps = int64(e.Steps()-before) + int64(e.Hypothesis().Nodes())
+		r.steps = e.Steps() - before + int64(e.Hypothesis().Nodes())
 		r.automaton = finish(narrow, []Evidence{e}, prior)
 		if r.automaton != nil {
 			r.cost = e.Cost(r.automaton)

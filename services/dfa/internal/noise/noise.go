@@ -151,9 +151,8 @@ func (l *learner) otherStarts() {
 // example. They get half of the work that is left, at most.
 func (l *learner) sources() {
 	part := l.meter.Part(min(source.Work(l.examples), l.meter.Left()/2))
-	source.Run(part, source.Job{Sample: l.examples, Seed: l.rng.Uint64(), Merge: auto.Merge, Offer: func(c score.Candidate) bool {
+	source.Run(part, source.Job{Sample: l.examples, Seed: l.rng.Uint64(), Merge: auto.Merge, Offer: func(c score.Candidate) {
 		l.search.Offer(c.Automaton.Minimise())
-		return l.trust.Level == trust.Strong
 	}})
 	l.meter.Join(part)
 }

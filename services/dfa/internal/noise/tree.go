@@ -138,11 +138,11 @@ func (t *tree) errorBits(wrong float64) float64 {
 		contradictionBits = 20
 		mostFactor        = 4
 	)
-	observed := wrong/max(t.total, 1)
-	price := math.Log2(1+t.rate*t.total)/2
+	observed := wrong / max(t.total, 1)
+	price := math.Log2(1+t.rate*t.total) / 2
 	if observed > t.rate {
 		observed = max(t.rate, min(observed, mostFactor*t.rate, t.mostWrong()/t.total))
-		price = price+contradictionBits
+		price = price + contradictionBits
 	}
 	return min(t.bitsAt(t.rate, wrong, t.total), price+t.bitsAt(observed, wrong, t.total))
 }

@@ -22,8 +22,8 @@ type Job struct {
 	Seed   uint64
 	// Merge learns from a sample over classes of symbols. It returns nil if the meter stops it.
 	Merge func(*work.Meter, *sample.Snapshot) *automaton.Automaton
-	// Offer takes a candidate, and reports whether no more are needed.
-	Offer func(score.Candidate) bool
+	// Offer takes a candidate.
+	Offer func(score.Candidate)
 }
 
 // The default work is so many steps for each labelled word or each step of a trace, up to a limit.

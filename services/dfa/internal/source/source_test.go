@@ -26,9 +26,8 @@ func edsm(m *work.Meter, examples *sample.Snapshot) *automaton.Automaton {
 // offers returns what Run offers in so many steps, and the steps that it took.
 func offers(ctx context.Context, examples *sample.Snapshot, steps int64) (offered []score.Candidate, spent int64) {
 	m := work.NewMeter(ctx).Part(steps)
-	Run(m, Job{Sample: examples, Merge: edsm, Offer: func(c score.Candidate) bool {
+	Run(m, Job{Sample: examples, Merge: edsm, Offer: func(c score.Candidate) {
 		offered = append(offered, c)
-		return false
 	}})
 	return offered, m.Spent()
 }
