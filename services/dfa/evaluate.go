@@ -30,7 +30,7 @@ func (s *service) Evaluate(wire dfav1.DfaService_EvaluateServer) error {
 		if err := e.add(wire.Context(), request.Examples); err != nil {
 			return err
 		}
-		if len(e.classes)-len(model.Outputs) > max(s.limits.Alphabet, len(acceptorClasses)) {
+		if len(e.classes.names)-len(model.Outputs) > max(s.limits.Alphabet, len(acceptorClasses)) {
 			return fault.Limitf("the examples have more than %d distinct outputs (--max-alphabet)", s.limits.Alphabet)
 		}
 		request, err = wire.Recv()
@@ -55,14 +55,13 @@ type cell struct{ label, predicted automaton.Label }
 // and then those that only the examples have.
 type evaluator struct {
 	model           *automaton.Automaton
-	classes         []string
-	numbers         map[string]automaton.Label
+	classes         numbering
 	counts          map[cell]uint64
 	examples, right uint64
 }
 
 func newEvaluator(model *automaton.Automaton) *evaluator {
-	e := &evaluator{model: model, numbers: map[string]automaton.Label{}, counts: map[cell]uint64{}}
+	e := &evaluator{model: model, counts: map[cell]uint64{}}
 	names := model.Outputs
 	if model.Kind == automaton.Acceptor {
 		names = acceptorClasses
@@ -72,19 +71,9 @@ func newEvaluator(model *automaton.Automaton) *evaluator {
 		}
 	}
 	for _, name := range names {
-		e.class(name)
+		e.classes.label(name)
 	}
 	return e
-}
-
-func (e *evaluator) class(name string) automaton.Label {
-	number, known := e.numbers[name]
-	if !known {
-		number = automaton.Label(len(e.classes))
-		e.numbers[name] = number
-		e.classes = append(e.classes, name)
-	}
-	return number
 }
 
 func (e *evaluator) add(ctx context.Context, batch *dfav1.Examples) error {
@@ -117,7 +106,7 @@ func (e *evaluator) labelsOf(batch *dfav1.Examples) func(i int) []automaton.Labe
 	outputs := packed.GetOutputs()
 	classes := make([]automaton.Label, len(packed.GetOutputAlphabet()))
 	for i, name := range packed.GetOutputAlphabet() {
-		classes[i] = e.class(name)
+		classes[i] = e.classes.label(name)
 	}
 	verdicts := map[bool][]automaton.Label{false: {automaton.Reject}, true: {automaton.Accept}}
 	var labels []automaton.Label
@@ -135,7 +124,7 @@ func (e *evaluator) labelsOf(batch *dfav1.Examples) func(i int) []automaton.Labe
 			outputs = outputs[len(labels):]
 		case !acceptor && packed == nil:
 			for _, name := range batch.List[i].Outputs {
-				labels = append(labels, e.class(name))
+				labels = append(labels, e.classes.label(name))
 			}
 		}
 		return labels
@@ -159,9 +148,9 @@ func (e *evaluator) count(labels, predictions []automaton.Label) {
 func (e *evaluator) result() *dfav1.Evaluation {
 	result := &dfav1.Evaluation{Examples: e.examples, Correct: e.right, Accuracy: rate(e.right, e.examples-e.right)}
 	for c, count := range e.counts {
-		confusion := &dfav1.Confusion{Label: e.classes[c.label], Count: count}
+		confusion := &dfav1.Confusion{Label: e.classes.names[c.label], Count: count}
 		if c.predicted != automaton.None {
-			confusion.Predicted = &e.classes[c.predicted]
+			confusion.Predicted = &e.classes.names[c.predicted]
 		}
 		result.Confusion = append(result.Confusion, confusion)
 	}

@@ -36,7 +36,7 @@ func (l *queryLearner) model() *automaton.Automaton {
 	renumber := func(label *automaton.Label) {
 		if _, known := numbers[*label]; !known {
 			numbers[*label] = automaton.Label(len(draft.Outputs))
-			draft.Outputs = append(draft.Outputs, l.outputs[*label])
+			draft.Outputs = append(draft.Outputs, l.outputs.names[*label])
 		}
 		*label = numbers[*label]
 	}
@@ -91,5 +91,5 @@ func (l *queryLearner) explain(conflict *active.Conflict, refusal *commonv1.Refu
 	}
 	return fault.New(fault.Precondition, "NONDETERMINISTIC",
 		"the system answers one run in two ways: to the inputs %s it said %s, and later %s; %s",
-		spell(l.inputs, conflict.Word), spell(l.outputs, conflict.Earlier), spell(l.outputs, conflict.Later), advice)
+		spell(l.inputs, conflict.Word), spell(l.outputs.names, conflict.Earlier), spell(l.outputs.names, conflict.Later), advice)
 }

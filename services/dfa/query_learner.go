@@ -25,8 +25,7 @@ type queryLearner struct {
 	intake *intake
 	active *active.Learner
 
-	outputs []string // by label
-	labels  map[string]automaton.Label
+	outputs numbering
 	foreign int   // examples with a symbol that is no input
 	failure error // ends the call after the next response
 
@@ -40,11 +39,10 @@ func newQueryLearner(call *queryCall, noise float64) *queryLearner {
 		querySettings: call.settings,
 		call:          call,
 		intake:        newIntake(learn.Config{Kind: call.settings.kind, Noise: noise}, call.limits),
-		labels:        map[string]automaton.Label{},
 	}
 	if l.kind == automaton.Acceptor {
 		for _, name := range verdicts {
-			l.label(name)
+			l.outputs.label(name)
 		}
 	}
 	l.config.Noise = noise
@@ -56,16 +54,6 @@ func newQueryLearner(call *queryCall, noise float64) *queryLearner {
 	}
 	l.active = active.New(l.config)
 	return l
-}
-
-func (l *queryLearner) label(output string) automaton.Label {
-	label, known := l.labels[output]
-	if !known {
-		label = automaton.Label(len(l.outputs))
-		l.labels[output] = label
-		l.outputs = append(l.outputs, output)
-	}
-	return label
 }
 
 func (l *queryLearner) translateHint() *active.Hint {
@@ -81,7 +69,7 @@ func (l *queryLearner) translateHint() *active.Hint {
 				}
 			}
 			if l.kind != automaton.Acceptor && edge.Output != automaton.None {
-				edge.Output = l.label(l.hint.Outputs[edge.Output])
+				edge.Output = l.outputs.label(l.hint.Outputs[edge.Output])
 			}
 			hint.Next = append(hint.Next, edge.To)
 			hint.Output = append(hint.Output, edge.Output)
@@ -128,7 +116,7 @@ func (l *queryLearner) observe(example *dfav1.Example, refusal *commonv1.Refusal
 		outputs = append(outputs, labelOf(example.GetAccept()))
 	} else {
 		for _, name := range example.Outputs {
-			outputs = append(outputs, l.label(name))
+			outputs = append(outputs, l.outputs.label(name))
 		}
 	}
 	names := example.Word()
@@ -203,7 +191,7 @@ func (l *queryLearner) closeQueries() {
 		open, _ := l.active.Open(system)
 		surprised := false
 		for i, output := range answer.Outputs {
-			surprised = surprised || open.Expected[i] != automaton.None && l.outputs[open.Expected[i]] != output
+			surprised = surprised || open.Expected[i] != automaton.None && l.outputs.names[open.Expected[i]] != output
 		}
 		l.active.Answered(system, len(answer.Outputs), surprised)
 	}
@@ -216,7 +204,7 @@ func (l *queryLearner) openQueries() {
 			expected := make([]string, len(q.Expected))
 			for i, label := range q.Expected {
 				if label != automaton.None {
-					expected[i] = l.outputs[label]
+					expected[i] = l.outputs.names[label]
 				}
 			}
 			l.queries = append(l.queries, &dfav1.Query{System: uint32(system), Steps: q.Steps, Expected: expected, History: q.History})
