@@ -71,6 +71,10 @@ func (c *queryCall) Receive(wire grpc.ServerStream) (request learnRequest, err e
 	return request, err
 }
 
+// WithDefaults hides the machine from the loop, whose advice to leave a setting out
+// does not fit a call that always has one. NewLearner compares it.
+func (c *queryCall) WithDefaults(*dfav1.Config) *dfav1.Config { return new(dfav1.Config) }
+
 func (c *queryCall) NewLearner(message *dfav1.Config) (stream.Learner[*dfav1.Examples, *result], error) {
 	if c.settings == nil {
 		return nil, fault.Invalidf("the first request must carry settings")
@@ -80,7 +84,7 @@ func (c *queryCall) NewLearner(message *dfav1.Config) (stream.Learner[*dfav1.Exa
 		return nil, err
 	}
 	if stored != c.settings.kind {
-		return nil, fault.New(fault.Precondition, "CONFIG_MISMATCH", "the study is of %s, not of %s", stored.Phrase(), c.settings.kind.Phrase())
+		return nil, fault.New(fault.Precondition, "CONFIG_MISMATCH", "the study is of %s, not of %s (--machine)", stored.Phrase(), c.settings.kind.Phrase())
 	}
 	c.learner = newQueryLearner(c, max(c.settings.config.Noise, message.GetNoise()))
 	return c.learner, nil
