@@ -88,6 +88,8 @@ func (DifferenceKind) EnumDescriptor() ([]byte, []int) {
 
 // For two logs, learn one model from both, and give each side the patterns that
 // win its lines. A value that is constant within each log is then no difference.
+// If both sides have counts, each pattern is an event of its own. Otherwise a pattern
+// that is an instance of one on the other side, by text and by types, is neither new nor gone.
 type DiffRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Both need the same unit.

@@ -38,6 +38,7 @@ type Difference struct {
 }
 
 // Between returns the differences by kind, and within a kind those of more lines first.
+// Two sides with counts are taken to share one model, in which each pattern is an event of its own.
 func Between(ctx context.Context, before, after []Event) ([]Difference, error) {
 	old := newSide(before)
 	now := newSide(after)
@@ -93,18 +94,20 @@ func Between(ctx context.Context, before, after []Event) ([]Difference, error) {
 
 // side finds patterns by their text alone.
 type side struct {
-	patterns []pattern.Pattern
-	places   map[string]int
-	index    *index.Index
+	patterns  []pattern.Pattern
+	places    map[string]int
+	index     *index.Index
+	hasCounts bool
 }
 
 func newSide(events []Event) *side {
 	s := &side{places: map[string]int{}}
 	for i, e := range events {
-		s.patterns = append(s.patterns, e.Pattern.Bare())
+		s.patterns = append(s.patterns, e.Pattern)
 		s.places[e.Pattern.String()] = i
+		s.hasCounts = s.hasCounts || e.Lines > 0
 	}
-	s.index = index.New(s.patterns)
+	s.index = index.New(pattern.Texts(s.patterns))
 	return s
 }
 
@@ -116,13 +119,40 @@ func (s *side) has(p pattern.Pattern) bool {
 // generalisation returns the most specific pattern of which p is an instance, or -1.
 // A pattern that p's own side has too is another event, and so does not count.
 func (s *side) generalisation(p pattern.Pattern, own *side) int {
+	if s.hasCounts && own.hasCounts {
+		return -1
+	}
 	best := -1
 	for i := range s.index.All(shortestLine(p)) {
-		if !own.has(s.patterns[i]) && p.InstanceOf(s.patterns[i]) && (best < 0 || pattern.Compare(s.patterns[i], s.patterns[best]) < 0) {
+		q := s.patterns[i]
+		if !own.has(q) && p.InstanceOf(q) && typesAgree(p, q) && (best < 0 || pattern.Compare(q, s.patterns[best]) < 0) {
 			best = i
 		}
 	}
 	return best
+}
+
+// examples has a value of each type but Text and Blank.
+var examples = map[pattern.Type]string{
+	pattern.Word: "x", pattern.Number: "1", pattern.Time: "2001-02-03 04:05:06", pattern.CompactTime: "010203 040506",
+	pattern.Level: "INFO", pattern.Address: "10.0.0.1", pattern.Path: "/x", pattern.ID: "x1", pattern.Boolean: "true",
+}
+
+// typesAgree reports whether q, with its strict variables, matches a line of p
+// whose values have their types. Gaps without any variable may stand for anything.
+func typesAgree(p, q pattern.Pattern) bool {
+	if p.Unit() == pattern.Token || p.Gaps() > 0 && p.Variables() == nil {
+		return true
+	}
+	values := make([]string, p.Gaps())
+	for _, v := range p.Variables() {
+		values[v.Gap] += examples[v.Type]
+	}
+	var line strings.Builder
+	for gap, value := range values {
+		line.WriteString(p.Constant(gap) + value + strings.Repeat("x", max(p.Gap(gap)-len(value), 0)))
+	}
+	return q.Matches(line.String() + p.Constant(p.Gaps()))
 }
 
 func shortestLine(p pattern.Pattern) string {

@@ -43,6 +43,7 @@ func TestDifferences(t *testing.T) {
 		"wider":            {counts{"disk 1 full": 0}, counts{"disk <+> full": 0}, []string{"wider disk <+> full"}},
 		"narrower":         {counts{"disk <+> full": 0}, counts{"disk 1 full": 0}, nil},
 		"a special case":   {counts{"exit <+>": 9}, counts{"exit <+>": 9, "exit by signal <+>": 2}, []string{"new exit by signal <+>"}},
+		"a replaced case":  {counts{"exit <+>": 9}, counts{"exit by signal <+>": 2}, []string{"new exit by signal <+>", "gone exit <+>"}},
 		"an empty old log": {counts{}, counts{"a": 1}, []string{"new a"}},
 	} {
 		if got := between(t, c.before, c.after); !slices.Equal(got, c.want) {
