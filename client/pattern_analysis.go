@@ -68,7 +68,7 @@ func (p *Patterns) Summarise(ctx context.Context, model *patternv1.Model, log it
 			side.Counts[id]++
 			if side.Lines[id] == nil {
 				side.Lines[id] = append([]byte{}, m.Line...)
-				side.Model.Patterns = append(side.Model.Patterns, &patternv1.Pattern{Text: m.Pattern.Text})
+				side.Model.Patterns = append(side.Model.Patterns, &patternv1.Pattern{Text: m.Pattern.Text, Variables: m.Pattern.Variables})
 			}
 		}
 		return nil

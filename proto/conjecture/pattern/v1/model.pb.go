@@ -104,6 +104,8 @@ const (
 	Type_TYPE_BOOLEAN Type = 10
 	// Nothing, so that a strict gap holds only white space and colour codes.
 	Type_TYPE_BLANK Type = 11
+	// One word, or several that each have a digit or are a hexadecimal byte.
+	Type_TYPE_VALUES Type = 12
 )
 
 // Enum value maps for Type.
@@ -121,6 +123,7 @@ var (
 		9:  "TYPE_ID",
 		10: "TYPE_BOOLEAN",
 		11: "TYPE_BLANK",
+		12: "TYPE_VALUES",
 	}
 	Type_value = map[string]int32{
 		"TYPE_UNSPECIFIED":  0,
@@ -135,6 +138,7 @@ var (
 		"TYPE_ID":           9,
 		"TYPE_BOOLEAN":      10,
 		"TYPE_BLANK":        11,
+		"TYPE_VALUES":       12,
 	}
 )
 
@@ -403,7 +407,7 @@ const file_conjecture_pattern_v1_model_proto_rawDesc = "" +
 	"\x10UNIT_UNSPECIFIED\x10\x00\x12\r\n" +
 	"\tUNIT_CHAR\x10\x01\x12\x0e\n" +
 	"\n" +
-	"UNIT_TOKEN\x10\x02*\xd1\x01\n" +
+	"UNIT_TOKEN\x10\x02*\xe2\x01\n" +
 	"\x04Type\x12\x14\n" +
 	"\x10TYPE_UNSPECIFIED\x10\x00\x12\r\n" +
 	"\tTYPE_TEXT\x10\x01\x12\r\n" +
@@ -419,7 +423,8 @@ const file_conjecture_pattern_v1_model_proto_rawDesc = "" +
 	"\fTYPE_BOOLEAN\x10\n" +
 	"\x12\x0e\n" +
 	"\n" +
-	"TYPE_BLANK\x10\vBLZJgithub.com/conjecture-lab/conjecture/proto/conjecture/pattern/v1;patternv1b\x06proto3"
+	"TYPE_BLANK\x10\v\x12\x0f\n" +
+	"\vTYPE_VALUES\x10\fBLZJgithub.com/conjecture-lab/conjecture/proto/conjecture/pattern/v1;patternv1b\x06proto3"
 
 var (
 	file_conjecture_pattern_v1_model_proto_rawDescOnce sync.Once

@@ -135,7 +135,7 @@ func (s *side) generalisation(p pattern.Pattern, own *side) int {
 // examples has a value of each type but Text and Blank.
 var examples = map[pattern.Type]string{
 	pattern.Word: "x", pattern.Number: "1", pattern.Time: "2001-02-03 04:05:06", pattern.CompactTime: "010203 040506",
-	pattern.Level: "INFO", pattern.Address: "10.0.0.1", pattern.Path: "/x", pattern.ID: "x1", pattern.Boolean: "true",
+	pattern.Level: "INFO", pattern.Address: "10.0.0.1", pattern.Path: "/x", pattern.ID: "x1", pattern.Boolean: "true", pattern.Values: "1",
 }
 
 // typesAgree reports whether q, with its strict variables, matches a line of p

@@ -19,6 +19,7 @@ type learner struct {
 	options   *Options
 	weights   *Weights
 	samples   []sample // sorted, so that nothing depends on arrival
+	isFine    bool     // no summary is coarse
 	negatives []string // those that can be kept apart
 
 	layouts     messageSet // the first is empty
@@ -34,6 +35,7 @@ func (s *Snapshot) Learn(ctx context.Context) (*Result, error) {
 	l := &learner{lexicon: newLexicon(), meter: work.NewMeter(ctx), options: &s.options, weights: cmp.Or(s.options.Weights, &Fitted)}
 	l.keys = map[int32]bool{}
 	l.samples = s.samples()
+	l.isFine = !slices.ContainsFunc(l.samples, func(each sample) bool { return each.grain != fine })
 	l.layouts.add(message{})
 	l.sortOut(s.negatives)
 	l.lexSamples()

@@ -23,8 +23,11 @@ func (l *learner) template(layout int32, m *message) (t template) {
 		each.flags &^= paddedBefore | paddedAfter
 		if i >= len(header) && isBare && each.isVariable() && each.fillings == 0 && !each.is(optional) {
 			each.flags |= strict
-			// An id's or an address's type could take some codes of a slot, and not others.
-			if each.typ == pattern.Text || each.typ == pattern.ID || each.typ == pattern.Address {
+			// These types could take some codes of a slot, and not others. So could Values, in a coarse summary.
+			switch {
+			case each.typ == pattern.Text && l.isFine:
+				each.typ = pattern.Values
+			case each.typ == pattern.Text, each.typ == pattern.ID, each.typ == pattern.Address:
 				each.typ = pattern.Word
 			}
 		}
@@ -43,7 +46,7 @@ func (l *learner) template(layout int32, m *message) (t template) {
 func (t template) loosened() (out template) {
 	for _, each := range t {
 		each.flags &^= strict
-		if each.typ == pattern.Blank || each.typ == pattern.Word {
+		if each.typ == pattern.Blank || each.typ == pattern.Word || each.typ == pattern.Values {
 			each.typ = pattern.Text
 		}
 		out = push(out, each)

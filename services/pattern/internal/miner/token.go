@@ -68,6 +68,8 @@ func unify(a, b token) token {
 		a.typ = pattern.ID
 	case a.is(strict) && both(pattern.Number, pattern.Level, pattern.Word):
 		a.typ = pattern.Word
+	case a.is(strict) && both(pattern.Number, pattern.Level, pattern.Word, pattern.Values):
+		a.typ = pattern.Values
 	default:
 		a.typ = pattern.Text
 		a.flags &^= strict

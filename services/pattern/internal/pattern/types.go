@@ -26,6 +26,7 @@ const (
 	ID
 	Boolean
 	Blank
+	Values
 )
 
 const (
@@ -40,6 +41,8 @@ const (
 	day     = `(?:` + date + `|\d+[-/.]\d+|\d+ ` + month + `|` + month + ` +\d+|\d+)`
 	clock   = `\d+:\d+(?::\d+(?:[.,:]\d+)?)?(?: [AP]M)?(?:Z| ?[-+]\d+(?::\d+)?)?(?: (?:UTC|GMT|[A-Z]{1,2}[SDE]T))?`
 
+	word     = `[^\s\x1b|\[\]]*[^\s\x1b|\[\]:,]`
+	inValues = `(?:[^\s\x1b]*\d[^\s\x1b]*|[a-f][a-f])`
 	hexDigit = `[\da-fA-F]`
 	host     = `[\w-]+(?:\.[\w-]+)*\.(?:com|net|org|edu|gov|io|info|local|localdomain|lan|internal|cn|de|uk|fr|jp|ru|br|nl|au)(?:\.[a-z][a-z])?`
 	inPath   = `[^\s\x1b"'<>()\[\]{},;|]*`
@@ -48,7 +51,7 @@ const (
 )
 
 var expressions = [...]string{
-	Word:   `[^\s\x1b|\[\]]*[^\s\x1b|\[\]:,]`,
+	Word:   word,
 	Number: `[-+]?\d+(?:\.\d+)?`,
 	Time: weekday + month + ` +\d+ ` + clock + ` \d+` +
 		`|(?:` + weekday + `)?(?:(?:` + day + `(?:,? +|[-_T])|` + date + `(?::| - ))?` + clock +
@@ -63,6 +66,7 @@ var expressions = [...]string{
 	ID:      `-?` + idPart + `(?::` + idPart + `)*`,
 	Boolean: `true|false|True|False|TRUE|FALSE`,
 	Blank:   ``,
+	Values:  inValues + `(?: +` + inValues + `)+|` + word,
 }
 
 var recognisers = func() (table [len(expressions)]func() *prefix.Recogniser) {

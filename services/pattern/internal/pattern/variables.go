@@ -101,7 +101,7 @@ func (p Pattern) check(v Variable) error {
 	switch {
 	case v.Gap < 0 || v.Gap >= len(p.gaps):
 		return fmt.Errorf("its gap is %d, but the text's gaps are numbered from 1 to %d", v.Gap+1, len(p.gaps))
-	case v.Type < Text || v.Type > Blank:
+	case v.Type < Text || v.Type > Values:
 		return fmt.Errorf("unknown type %d", v.Type)
 	case !isName(v.Name):
 		return fmt.Errorf("the name %.100q must be ASCII letters, digits and underscores, and not start with a digit", v.Name)
