@@ -54,7 +54,8 @@ func (x *lexicon) appendSeparator(tokens []token, text string) []token {
 		case end == at:
 			end++
 			t = x.constant(text[at:end], markKind)
-		case kept < at || at == 0 && len(tokens) == 0, strings.HasSuffix(text[:at], "["), at == 0 && strings.IndexAny(text[end:], ":|]") == 0:
+		case kept < at || at == 0 && len(tokens) == 0, strings.HasSuffix(text[:at], "["), strings.HasSuffix(text[:at], "("),
+			at == 0 && strings.IndexAny(text[end:], ":|](") == 0:
 			padded = paddedBefore
 			at = end
 			continue

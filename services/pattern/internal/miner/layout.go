@@ -59,6 +59,9 @@ func findHeaders(heads []head, meter *work.Meter) {
 		if !meter.Spend(len(h.line)) {
 			return
 		}
+		if !h.ended && h.readJoined() {
+			continue
+		}
 		if r := firstAnchor(h); r.confidence != impossible {
 			key := start{r.fields, shapeOfTime(h.text(r.fields - 1))}
 			groups[key] = append(groups[key], h)
@@ -68,7 +71,7 @@ func findHeaders(heads []head, meter *work.Meter) {
 		// A level alone must lead half of the lines, since a message may begin with such a word.
 		lines, isTimed := linesOf(group), group[0].field(firstAnchor(group[0]).fields-1).isTime
 		taken, _ := apply(firstAnchor, group, isTimed && strayOneIn*lines >= total || 2*lines >= total)
-		extend(slices.DeleteFunc(taken, (*head).readRequest))
+		extend(slices.DeleteFunc(taken, func(h *head) bool { return h.readRequest() || h.readJoined() }))
 	}
 }
 
