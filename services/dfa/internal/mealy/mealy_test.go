@@ -89,6 +89,9 @@ func learn(t *testing.T, examples *sample.Snapshot) *automaton.Automaton {
 }
 
 func TestLearnsAHiddenState(t *testing.T) {
+	if testing.Short() {
+		t.Skip("needs seconds of search")
+	}
 	for _, test := range []struct {
 		name         string
 		kind         automaton.Kind

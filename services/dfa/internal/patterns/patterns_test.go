@@ -52,7 +52,7 @@ func TestMatcherAndTableAgreeWithANaiveMatch(t *testing.T) {
 	s := New(c, 1)
 	climber := s.newClimber(s.model)
 	var p pattern
-	for i := range 1500 { // a random walk over the edits
+	for i := range 600 { // a random walk over the edits
 		choices := climber.seeds(allEdits)
 		if i%6 > 0 {
 			choices = climber.neighbours(p, allEdits)

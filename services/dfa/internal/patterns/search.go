@@ -16,6 +16,9 @@ const patience = 12
 // After so many steps without gain, the last few wrong labels get their full weight.
 const insistAfter = 5
 
+// Labels with fewer bits could not pay for a whole rule, so they get that weight at once.
+const fewBits = 200
+
 // rowsPerStep operations on a row take as long as a step of package work.
 const rowsPerStep = 8
 
@@ -38,6 +41,9 @@ type Search struct {
 func New(c *corpus.Corpus, seed uint64) *Search {
 	s := &Search{corpus: c, code: newCode(&c.Alphabet), rng: rand.New(rand.NewPCG(seed, 1))}
 	s.data = newData(c, nil, 0, &s.work)
+	if c.LabelBits() < fewBits {
+		s.data.weight = corpus.ErrorWeight
+	}
 	s.model = s.fit(nil)
 	return s
 }
@@ -77,7 +83,13 @@ func (s *Search) spent() bool {
 }
 
 // Settled reports whether the tree explains every label, and no shorter one is in sight.
-func (s *Search) Settled() bool { return s.stalled >= patience && s.pure(s.model) }
+func (s *Search) Settled() bool { return s.stalled >= patience && s.Pure() }
+
+// Pure reports whether the tree explains every label.
+func (s *Search) Pure() bool { return s.pure(s.model) }
+
+// Insists reports whether the search puts explaining every label before being short.
+func (s *Search) Insists() bool { return s.data.weight > 1 }
 
 // Bits is the length of the best description so far: of the tree, and of the labels given it.
 func (s *Search) Bits() float64 { return s.model.bits - (s.data.weight-1)*s.labelBits() }

@@ -67,7 +67,7 @@ func (s *wordSearch) shrink(tree *patterns.Tree, shares *table.Shares) descripti
 		}
 	}
 	keepTree()
-	if s.least() > promising*s.labelBits && !s.solved() {
+	if s.least() > promising*s.labelBits && !s.solved() && !s.patterns.Pure() {
 		return best
 	}
 	ownShares := table.NewShares(s.corpus)

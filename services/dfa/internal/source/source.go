@@ -29,7 +29,7 @@ type Job struct {
 // The default work is so many steps for each labelled word or each step of a trace, up to a limit.
 const (
 	stepsPerWord = 200_000
-	manyWords    = 700 // fewer get less each, so that a small sample is answered at once
+	manyWords    = 400 // fewer get less each, so that a small sample is answered at once
 	usualLength  = 25  // longer words get more in proportion
 	stepsPerStep = 8000
 	mostSteps    = 800_000_000

@@ -78,7 +78,7 @@ func (s *wordSearch) run() {
 	if !s.Strong {
 		s.search()
 	}
-	if s.least() < hopeless*s.labelBits || s.exact {
+	if s.least() < hopeless*s.labelBits || s.exact || s.patterns.Pure() {
 		s.offerBest()
 	}
 }
@@ -111,7 +111,7 @@ func (s *wordSearch) search() {
 	treeGains := true
 	for idle := 0; idle < 3 && s.meter.Left() > s.reserve(); {
 		tree, table := s.patterns.Bits(), s.bits
-		s.round(!s.patterns.Settled() && (treeGains || tree < promising*s.labelBits))
+		s.round(!s.patterns.Settled() && (treeGains || tree < promising*s.labelBits || s.patterns.Insists()))
 		treeGains = s.patterns.Bits() < tree-progress*s.labelBits
 		idle++
 		if treeGains || s.bits < table-progress*s.labelBits {
