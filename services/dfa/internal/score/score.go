@@ -124,6 +124,8 @@ func unjudged(examples *sample.Snapshot, labels []int) trust.Assessment {
 		reason = "no example is positive, so nothing shows what to accept"
 	case examples.Kind() == automaton.Acceptor && labels[automaton.Reject] == 0:
 		reason = "no example is negative, so nothing shows what to reject"
+	case examples.Kind() != automaton.Acceptor && len(examples.Outputs()) < 2:
+		reason = "no two outputs differ, so nothing tells states apart"
 	default:
 		return trust.Assessment{}
 	}
@@ -160,7 +162,7 @@ func Determined(examples *sample.Snapshot, estimate trust.Assessment) trust.Asse
 		r.Level = trust.Fair
 		r.Reason += ", but a larger automaton could still be the right one"
 	}
-	if r.Level > estimate.Level {
+	if r.Level > estimate.Level && (examples.Kind() == automaton.Acceptor || len(examples.Outputs()) > 1) {
 		return r
 	}
 	return estimate

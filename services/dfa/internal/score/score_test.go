@@ -225,3 +225,11 @@ func TestOnlyTracesLookLikeTraces(t *testing.T) {
 		}
 	}
 }
+
+func TestASampleWithOneOutputIsNotTrusted(t *testing.T) {
+	constant := at.Random(at.Rand(1), at.Shape{Kind: automaton.Moore, States: 1, Symbols: 2, Outputs: 1})
+	examples := st.Label(constant, slices.Collect(at.Words(2, 7))).Snapshot()
+	if got := Determined(examples, Assess(examples, constant)); got.Level != trust.Weak {
+		t.Errorf("%+v", got)
+	}
+}
