@@ -104,7 +104,8 @@ func run(ctx context.Context, scratch string) error {
 	}
 	abnormals := plantFaults(normals)
 	if *abnormal != "" {
-		if abnormals, err = readTraces(*abnormal); err != nil {
+		abnormals, err = readTraces(*abnormal)
+		if err != nil {
 			return err
 		}
 	}

@@ -66,7 +66,8 @@ func (l *lab) addReplica(address string) {
 		_ = process.Wait()
 	})
 	for deadline := time.Now().Add(time.Minute); ; time.Sleep(20 * time.Millisecond) {
-		if err = listStudies(l.Context(), c); err == nil || time.Now().After(deadline) {
+		err = listStudies(l.Context(), c)
+		if err == nil || time.Now().After(deadline) {
 			break
 		}
 	}

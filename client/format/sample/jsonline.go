@@ -198,7 +198,8 @@ func (j *jsonLine) string() []byte {
 		if utf16.IsSurrogate(r) {
 			var low rune
 			low, s = unescape(s)
-			if r = utf16.DecodeRune(r, low); r == utf8.RuneError {
+			r = utf16.DecodeRune(r, low)
+			if r == utf8.RuneError {
 				j.fail(errSurrogate)
 			}
 		}

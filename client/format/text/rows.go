@@ -54,7 +54,8 @@ func (t *Table) Rows(header Row, each func(Row) error) error {
 				return nil
 			}
 			quotes = 0
-			if row.Cells, err = t.parse(parser); err != nil {
+			row.Cells, err = t.parse(parser)
+			if err != nil {
 				return t.source.Errorf(row.Line, "%w: %s", err, quoteAdvice)
 			}
 		}

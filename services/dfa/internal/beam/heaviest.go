@@ -41,12 +41,17 @@ func (g *heaviestFirst) fork() (fork, bool) {
 }
 
 func (g *heaviestFirst) make(m move) (bits float32, ok bool) {
-	h, mark := g.Hypothesis(), g.Mark()
-	if b := h.Blues()[m.blue]; m.into == automaton.None {
+	h := g.Hypothesis()
+	mark := g.Mark()
+	b := h.Blues()[m.blue]
+	if m.into == automaton.None {
 		bits = g.prior.promotion(h.Reds(), g.Mass(b))
 		h.Promote(b)
-	} else if bits, ok = g.Merge(m.into, b); !ok {
-		return 0, false
+	} else {
+		bits, ok = g.Merge(m.into, b)
+		if !ok {
+			return 0, false
+		}
 	}
 	g.marks = append(g.marks, mark)
 	return bits - g.decision, true

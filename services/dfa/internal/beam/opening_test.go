@@ -143,7 +143,7 @@ func BenchmarkBeam(b *testing.B) {
 	x, prior := suffix.New(b.Context(), examples, e.priors.learnable), e.Prior(rng, math.MaxInt)
 	for name, run := range map[string]func(*beam){
 		"heaviest": func(wide *beam) { finish(wide, []Evidence{e}, prior) },
-		"surest":   func(wide *beam) { opening(wide, []*suffix.Index{x}, prior) },
+		"opening":  func(wide *beam) { opening(wide, []*suffix.Index{x}, prior) },
 	} {
 		b.Run(name, func(b *testing.B) {
 			var steps int64

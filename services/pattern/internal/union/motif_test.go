@@ -121,7 +121,8 @@ func TestAStreamKeepsItsConjectureUntilTheStraysAreTooMany(t *testing.T) {
 			t.Fatalf("stray %d of %d lines: refutes is %v", i+2, 29+i, refutes)
 		}
 	}
-	if c = conjectureOf(t, l); len(c.Strays) != 0 {
+	c = conjectureOf(t, l)
+	if len(c.Strays) != 0 {
 		t.Errorf("a line that is 4 of 31 is left out: %v", c.Strays)
 	}
 }
