@@ -17,7 +17,7 @@ type template []token
 // to be told by, its variables are strict, so that it is no catch-all.
 func (l *learner) template(layout int32, m *message) (t template) {
 	header := l.layouts.list[layout].tokens
-	isBare := l.frame(m, nil) < 1
+	isBare := l.frame(m, nil) < 1 || len(header) > 0 && !l.has(m.tokens, wordKind) && !l.has(m.tokens, letterKind)
 	for i, each := range slices.Concat(header, m.tokens) {
 		padding := each.flags
 		each.flags &^= paddedBefore | paddedAfter
