@@ -19,7 +19,7 @@ import (
 type contest struct {
 	patterns []pattern.Pattern // those of the templates, then the pinned ones
 	learned  *index.Index      // of the former
-	winners  []int             // by sample
+	winners  []int             // by exemplar
 }
 
 // assign returns the pinned patterns, and those templates that win a line, with their counts.
@@ -41,13 +41,13 @@ func (l *learner) assign(exact bool) *Result {
 // contest matches the witnesses. A template whose strict variables keep out a line that nothing else matches loses them.
 func (l *learner) contest() contest {
 	patterns := l.distinctPatterns()
-	c := contest{append(patterns, l.options.Pinned...), index.New(patterns), make([]int, len(l.samples))}
+	c := contest{append(patterns, l.options.Pinned...), index.New(patterns), make([]int, len(l.exemplars))}
 	var (
 		values    []pattern.Span
 		texts     *index.Index
 		tooStrict = map[int]bool{}
 	)
-	for i, s := range l.samples {
+	for i, s := range l.exemplars {
 		if !l.meter.Spend(len(s.witness)) {
 			return c
 		}
@@ -104,7 +104,7 @@ func (l *learner) distinctPatterns() (patterns []pattern.Pattern) {
 // counts returns the number of lines that each pattern wins.
 func (l *learner) counts(c contest) []uint64 {
 	counts := make([]uint64, len(c.patterns))
-	for i, s := range l.samples {
+	for i, s := range l.exemplars {
 		counts[c.winners[i]] += s.count
 	}
 	return counts
@@ -126,7 +126,7 @@ func (l *learner) result(c contest, exact bool) *Result {
 	}
 	slices.SortFunc(order, func(i, j int) int { return pattern.Compare(c.patterns[i], c.patterns[j]) })
 	examples := make([]string, len(c.patterns))
-	for i, s := range slices.Backward(l.samples) {
+	for i, s := range slices.Backward(l.exemplars) {
 		examples[c.winners[i]] = s.line
 	}
 	for _, i := range order {
@@ -145,7 +145,7 @@ func (l *learner) widenSplitters(c contest) (widened, safe bool) {
 		places []int
 		hulls  []template
 	)
-	if !slices.ContainsFunc(l.samples, func(s sample) bool { return hasMark(s.witness) }) {
+	if !slices.ContainsFunc(l.exemplars, func(s exemplar) bool { return hasMark(s.witness) }) {
 		return false, true
 	}
 	for i, t := range l.templates {
@@ -157,7 +157,7 @@ func (l *learner) widenSplitters(c contest) (widened, safe bool) {
 	suspects := index.New(pattern.Texts(l.patterns(hulls)))
 	settled := make([]bool, len(hulls))
 	safe = true
-	for i, s := range l.samples {
+	for i, s := range l.exemplars {
 		if !hasMark(s.witness) || !l.meter.Spend(len(s.witness)) {
 			continue
 		}

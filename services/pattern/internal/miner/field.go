@@ -55,9 +55,9 @@ type field struct {
 // mostFields bounds a header.
 const mostFields = 16
 
-// head is the beginning of a sample, as far as it has been cut into fields.
+// head is the beginning of an exemplar, as far as it has been cut into fields.
 type head struct {
-	*sample
+	*exemplar
 	fields []field
 	ended  bool // no further field can be cut
 	read   int  // how many fields are known to be header

@@ -18,9 +18,9 @@ type learner struct {
 	meter     *work.Meter
 	options   *Options
 	weights   *Weights
-	samples   []sample // sorted, so that nothing depends on arrival
-	isFine    bool     // no summary is coarse
-	negatives []string // those that can be kept apart
+	exemplars []exemplar // sorted, so that nothing depends on arrival
+	isFine    bool       // no summary is coarse
+	negatives []string   // those that can be kept apart
 
 	layouts     messageSet // the first is empty
 	messages    []*message
@@ -34,11 +34,11 @@ type learner struct {
 func (s *Snapshot) Learn(ctx context.Context) (*Result, error) {
 	l := &learner{lexicon: newLexicon(), meter: work.NewMeter(ctx), options: &s.options, weights: cmp.Or(s.options.Weights, &Fitted)}
 	l.keys = map[int32]bool{}
-	l.samples = s.samples()
-	l.isFine = !slices.ContainsFunc(l.samples, func(each sample) bool { return each.grain != fine })
+	l.exemplars = s.exemplars()
+	l.isFine = !slices.ContainsFunc(l.exemplars, func(each exemplar) bool { return each.grain != fine })
 	l.layouts.add(message{})
 	l.sortOut(s.negatives)
-	l.lexSamples()
+	l.lexExemplars()
 	l.join()
 	l.reuseVariables()
 	l.reuseVariables() // for the words that have only now become values
@@ -62,14 +62,14 @@ func (s *Snapshot) Learn(ctx context.Context) (*Result, error) {
 	return r, nil
 }
 
-func (s *Snapshot) samples() []sample {
+func (s *Snapshot) exemplars() []exemplar {
 	var scratch skeleton
-	samples := make([]sample, len(s.summaries))
+	exemplars := make([]exemplar, len(s.summaries))
 	for i := range s.summaries {
-		samples[i] = s.summaries[i].sample(&scratch)
+		exemplars[i] = s.summaries[i].exemplar(&scratch)
 	}
-	slices.SortFunc(samples, func(a, b sample) int { return strings.Compare(a.line, b.line) })
-	return samples
+	slices.SortFunc(exemplars, func(a, b exemplar) int { return strings.Compare(a.line, b.line) })
+	return exemplars
 }
 
 // refuse records those of some negative examples that a pattern matches.
@@ -102,8 +102,8 @@ func (l *learner) sortOut(negatives []negative) {
 	}
 	lexer := lexer{lexicon: l.lexicon}
 	tightest := slices.Clone(l.options.Pinned)
-	for i := range l.samples {
-		if s := &l.samples[i]; s.pin == notPinned && l.meter.Spend(len(s.line)) {
+	for i := range l.exemplars {
+		if s := &l.exemplars[i]; s.pin == notPinned && l.meter.Spend(len(s.line)) {
 			m := lexer.tightMessage(s)
 			tightest = append(tightest, l.render(l.template(0, &m), l.options))
 		}
@@ -116,7 +116,7 @@ func (l *learner) sortOut(negatives []negative) {
 	}
 }
 
-func (l *lexer) tightMessage(s *sample) message {
+func (l *lexer) tightMessage(s *exemplar) message {
 	if s.grain == everything {
 		return message{tokens: []token{{typ: pattern.Text, fillings: 1}}, layouts: []int32{0}}
 	}
@@ -132,12 +132,12 @@ func (l *learner) allowsMessage(m *message) bool {
 	return len(l.negatives) == 0 || !slices.ContainsFunc(m.layouts, func(layout int32) bool { return !l.allows(l.template(layout, m)) })
 }
 
-// lexSamples finds the layouts and the first messages. Where these would match a negative example, it keeps to the lines.
-func (l *learner) lexSamples() {
+// lexExemplars finds the layouts and the first messages. Where these would match a negative example, it keeps to the lines.
+func (l *learner) lexExemplars() {
 	var heads []head
-	for i := range l.samples {
-		if s := &l.samples[i]; s.pin == notPinned {
-			heads = append(heads, head{sample: s, ended: s.grain == everything})
+	for i := range l.exemplars {
+		if s := &l.exemplars[i]; s.pin == notPinned {
+			heads = append(heads, head{exemplar: s, ended: s.grain == everything})
 		}
 	}
 	findHeaders(heads, l.meter)
@@ -152,7 +152,7 @@ func (l *learner) lexSamples() {
 		}
 		var start int
 		header, start = l.header(&heads[i], header[:0])
-		m := lexer.message(heads[i].sample, start)
+		m := lexer.message(heads[i].exemplar, start)
 		m.layouts = []int32{int32(l.layouts.add(message{tokens: header}))}
 		places[i] = set.add(m)
 	}
@@ -167,7 +167,7 @@ func (l *learner) lexSamples() {
 	}
 	for i, place := range places {
 		if barred[place] {
-			allowed.add(lexer.tightMessage(heads[i].sample))
+			allowed.add(lexer.tightMessage(heads[i].exemplar))
 		} else {
 			allowed.add(*set.list[place])
 		}
@@ -176,7 +176,7 @@ func (l *learner) lexSamples() {
 }
 
 // message lexes what follows a header. A whole line is a name if it has nothing that parts words, or no word.
-func (l *lexer) message(s *sample, start int) message {
+func (l *lexer) message(s *exemplar, start int) message {
 	if s.grain == everything {
 		return l.tightMessage(s)
 	}
@@ -195,12 +195,12 @@ func (l *lexer) message(s *sample, start int) message {
 
 // firstLine lexes the message of a record that has a header and further lines,
 // such as a stack trace, and makes one variable of those. Otherwise it returns nil.
-func (l *lexer) firstLine(s *sample, start int) []token {
+func (l *lexer) firstLine(s *exemplar, start int) []token {
 	end := start + strings.IndexByte(s.line[start:], '\n')
 	if start == 0 || end < start || only(s.line[end:], space) {
 		return nil
 	}
-	tokens := l.lex(&sample{line: s.line[:end], varying: s.varying}, start, l.word)
+	tokens := l.lex(&exemplar{line: s.line[:end], varying: s.varying}, start, l.word)
 	if !l.has(tokens, wordKind) {
 		return nil
 	}

@@ -17,7 +17,7 @@ import (
 // longestValue bounds what a recogniser reads, which keeps lexing linear.
 const longestValue = 2048
 
-// lexer cuts one sample at a time.
+// lexer cuts one exemplar at a time.
 type lexer struct {
 	*lexicon
 	line    string
@@ -27,9 +27,9 @@ type lexer struct {
 	colour  bool // a colour code has come since the last token
 }
 
-// lex returns the tokens of a sample from an offset on, which are valid until the
+// lex returns the tokens of an exemplar from an offset on, which are valid until the
 // next call. At each character that is no space, it calls read, which returns where to go on.
-func (l *lexer) lex(s *sample, from int, read func(at int) int) []token {
+func (l *lexer) lex(s *exemplar, from int, read func(at int) int) []token {
 	*l = lexer{lexicon: l.lexicon, line: s.line, varying: s.varying, foreign: -1, tokens: l.tokens[:0]}
 	for at := from; at < len(l.line); {
 		end, _ := skip(l.line, at, space)

@@ -103,7 +103,7 @@ func (m *Miner) AddNegative(position uint64, line string) (refutes bool) {
 
 // covers reports whether the conjecture matches all lines of a summary.
 func (m *Miner) covers(s *summary) bool {
-	return m.conjecture != nil && (s.pin != notPinned || m.winner(m.conjecture, s.sample(&m.summaries.scratch).witness) >= 0)
+	return m.conjecture != nil && (s.pin != notPinned || m.winner(m.conjecture, s.exemplar(&m.summaries.scratch).witness) >= 0)
 }
 
 // accepts reports whether the conjecture matches a line.
@@ -128,7 +128,7 @@ func (m *Miner) Bytes() int64 { return m.summaries.bytes + m.summaries.stencils.
 func (m *Miner) Summary() iter.Seq2[string, uint64] {
 	snapshot := m.Snapshot()
 	return func(yield func(string, uint64) bool) {
-		for _, s := range snapshot.samples() {
+		for _, s := range snapshot.exemplars() {
 			variants := uint64(min(len(s.varying), 1))
 			if s.count == 1 {
 				variants = 0

@@ -205,7 +205,7 @@ func (t *summaries) coarsen(h *shape) {
 
 // addAgain adds the lines of a summary at their shape's present grain.
 func (t *summaries) addAgain(finer *summary) {
-	varying := finer.sample(&t.scratch).varying
+	varying := finer.exemplar(&t.scratch).varying
 	t.add(finer.least, finer.pin, finer.count)
 	s := t.find(finer.least, finer.pin)
 	// A slot that holds one which varied is unsteady, as if it had held nothing.

@@ -84,8 +84,8 @@ func (s *summary) bytes() int64 {
 	return int64(fixed + len(s.key) + len(s.values) + len(s.least))
 }
 
-// sample is a summary as learning reads it.
-type sample struct {
+// exemplar is a summary as learning reads it.
+type exemplar struct {
 	line    string // a real one
 	varying []slot // in line
 	witness string
@@ -94,9 +94,9 @@ type sample struct {
 	grain   grain
 }
 
-func (s *summary) sample(scratch *skeleton) sample {
+func (s *summary) exemplar(scratch *skeleton) exemplar {
 	scratch.readAt(s.least, s.grain)
-	out := sample{line: s.least, count: s.count, pin: s.pin, grain: s.grain}
+	out := exemplar{line: s.least, count: s.count, pin: s.pin, grain: s.grain}
 	for i, each := range scratch.slots {
 		if s.steady>>i&1 == 0 {
 			out.varying = append(out.varying, each)
@@ -115,7 +115,7 @@ func (s *summary) sample(scratch *skeleton) sample {
 }
 
 // with returns the line with other values in the slots that vary.
-func (s *sample) with(value func(slot) string) string {
+func (s *exemplar) with(value func(slot) string) string {
 	if len(s.varying) == 0 {
 		return s.line
 	}
@@ -128,9 +128,9 @@ func (s *sample) with(value func(slot) string) string {
 	return string(append(out, s.line[done:]...))
 }
 
-// variant returns a line that differs from the sample's in each slot that varies.
+// variant returns a line that differs from the exemplar's in each slot that varies.
 // At the finest grain it has the same skeleton.
-func (s *sample) variant() string {
+func (s *exemplar) variant() string {
 	return s.with(func(each slot) string {
 		value := []byte(s.line[each.start:each.end])
 		last := len(value) - 1

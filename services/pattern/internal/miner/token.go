@@ -130,7 +130,7 @@ var closers = map[string]string{
 	`"`: `"`, "'": "'", "`": "`", "“": "”", "‘": "’", "«": "»", "「": "」",
 }
 
-// lexicon numbers constants in the order of their arrival, which is that of the sorted samples.
+// lexicon numbers constants in the order of their arrival, which is that of the sorted exemplars.
 type lexicon struct {
 	entries []entry
 	ids     map[string]int32
