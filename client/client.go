@@ -69,8 +69,8 @@ func Dial(target string, options ...Option) (*Client, error) {
 		return nil, err
 	}
 	retry := backoff.DefaultConfig
-	retry.BaseDelay = 50*time.Millisecond
-	retry.MaxDelay = 2*time.Second
+	retry.BaseDelay = 50 * time.Millisecond
+	retry.MaxDelay = 2 * time.Second
 	conn, err := grpc.NewClient(address, slices.Concat([]grpc.DialOption{
 		grpc.WithTransportCredentials(transport),
 		grpc.WithPerRPCCredentials(bearer(d.token)),

@@ -86,7 +86,7 @@ func measure(ctx context.Context, conjecture, scratch, number string) (excess fl
 	}
 	// Both sets of probabilities are scaled to add up to 1 over the test set.
 	var total, entropy, crossEntropy float64
-	answers := strings.Fields(string(verdicts.Stdout))
+	answers := strings.Fields(verdicts.Stdout)
 	truths := strings.Fields(string(solution))[1:]
 	if len(answers) != 2*len(truths) {
 		return 0, fmt.Errorf("problem %s: %d verdicts for %d words", number, len(answers)/2, len(truths))

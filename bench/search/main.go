@@ -40,8 +40,8 @@ type bench struct {
 
 // trial is what one learner made of one problem.
 type trial struct {
-	cost  harness.Result
-	Model struct{ States int }
+	cost           harness.Result
+	Model          struct{ States int }
 	problem.Scores // on the test set
 }
 

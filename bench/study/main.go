@@ -98,7 +98,7 @@ func randomWords(random *rand.Rand, count int) *dfav1.Examples {
 		for range length {
 			bit := random.IntN(2)
 			p.SymbolBytes = append(p.SymbolBytes, byte(bit))
-			remainder = (2*remainder+bit)%modulus
+			remainder = (2*remainder + bit) % modulus
 		}
 		p.Lengths = append(p.Lengths, uint32(length))
 		p.Accept = append(p.Accept, remainder == 0)

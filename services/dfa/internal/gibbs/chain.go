@@ -91,7 +91,7 @@ func (c *chain) likelihood(from automaton.State, visits []visit) float64 {
 		if c.ended[q][label] == 0 {
 			c.ended[q][label] = 1
 			c.claimed = append(c.claimed, claim{q, label})
-			p = p/2
+			p /= 2
 		}
 	}
 	for _, claim := range c.claimed {

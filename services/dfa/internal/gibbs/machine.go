@@ -76,7 +76,7 @@ func (t *traffic) trace(i int, taken uint64) {
 		transition := q*m.symbols + symbol
 		set := &t.takers[int(transition)*t.stride+i/setBits]
 		t.counts[transition] += int32(taken) - int32(*set>>place&1)
-		*set = *set&^(1<<place)|taken<<place
+		*set = *set&^(1<<place) | taken<<place
 		q = m.next[transition]
 	}
 	t.ends[i] = q

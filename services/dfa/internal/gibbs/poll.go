@@ -82,7 +82,7 @@ func (p *Poll) Ballot(ctx context.Context) (steps uint64) {
 	})
 	p.ballots++
 	for _, c := range p.chains {
-		steps = steps+c.steps/symbolsPerStep
+		steps = steps + c.steps/symbolsPerStep
 		c.steps = 0
 	}
 	return steps

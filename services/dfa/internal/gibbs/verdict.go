@@ -38,8 +38,8 @@ func (p *Poll) Verdict(ctx context.Context) (a *automaton.Automaton, steps uint6
 	}
 	draft := automaton.Draft{Alphabet: p.start.Alphabet, Labels: v.says}
 	for transition, to := range m.next {
-		from := int32(transition)/m.symbols
-		symbol := int32(transition)%m.symbols
+		from := int32(transition) / m.symbols
+		symbol := int32(transition) % m.symbols
 		draft.Transitions = append(draft.Transitions, automaton.Transition{From: from, Symbol: symbol, To: to})
 	}
 	return draft.Build().Minimise(), m.steps / symbolsPerStep

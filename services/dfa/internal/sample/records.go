@@ -120,7 +120,7 @@ func (x *index) reserve(n int) {
 func (x *index) grow(sizeBits int) {
 	old := x.slots
 	x.slots = make([]indexEntry, 1<<sizeBits)
-	x.shift = 32-sizeBits
+	x.shift = 32 - sizeBits
 	clear(x.slots) // a fresh page that is read before it is written faults twice
 	for _, entry := range old {
 		if entry.record != 0 {

@@ -86,7 +86,7 @@ func (o *sorted) divide() {
 			part = Part{order: o, from: i, Before: o.prefixes}
 		}
 		o.prefixes += length - shared
-		part.to = i+1
+		part.to = i + 1
 		part.After = o.prefixes
 		previous = item
 	}

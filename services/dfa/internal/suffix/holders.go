@@ -36,7 +36,7 @@ func (h *holders) push(r merge.Red, f fact) {
 	if head := (*h)[f.suffix()]; head.lanes>>topLane >= 2*fillers {
 		*h = append(*h, head)
 		(*h)[f.suffix()].lanes = noLanes
-		(*h)[f.suffix()].more = int32(len(*h)-1)
+		(*h)[f.suffix()].more = int32(len(*h) - 1)
 	}
 	head := &(*h)[f.suffix()]
 	head.lanes = head.lanes<<laneBits | lane(r, f)
@@ -76,7 +76,7 @@ func (h holders) meet(words []fact, t *laneCounts) (blocks int) {
 	for _, w := range words {
 		b := &h[w.suffix()]
 		worth := uint32(b.worth[w.label()])
-		flip := uint64(w.label())*eachLane
+		flip := uint64(w.label()) * eachLane
 		for ; ; b = &h[b.more] {
 			lanes := b.lanes ^ flip
 			t[lanes&mask] += worth

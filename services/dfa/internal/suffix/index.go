@@ -99,7 +99,7 @@ func New(ctx context.Context, examples *sample.Snapshot, states float64) *Index 
 	x := &Index{trie: t, holders: make(holders, len(t.splits)), ahead: make([]int32, len(t.splits)), pending: make([]listing, 1)}
 	for s, bits := range t.surprises(states) {
 		x.holders[s].lanes = noLanes
-		x.ahead[s] = t.counts[s][0]+t.counts[s][1]
+		x.ahead[s] = t.counts[s][0] + t.counts[s][1]
 		for label, b := range bits {
 			x.holders[s].worth[label] = uint16(max(math.Round(min(b, mostBits)*Unit), 1))
 		}

@@ -117,7 +117,7 @@ func (t *trie) surprises(states float64) [][2]float64 {
 		for label, count := range counts {
 			expected, imagined := shares[t.splits[s].rest][label], states
 			if suffix(s) <= empty {
-				expected = 1.0/2
+				expected = 1.0 / 2
 				imagined = 2
 			}
 			same := float64(max(count-meeting, 0))
