@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 Item = TypeVar("Item")
 
 # Each batch is twice the last, up to this many items, so that the server starts early.
-_LARGEST = 32_768
+_LARGEST = 8_192
 _SMALLEST = 1_024
 # A followed batch adds at most one part in this many, so that early changes of mind show.
 _GROWTH_PARTS = 20

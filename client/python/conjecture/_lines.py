@@ -34,7 +34,10 @@ def pack(lines: Sequence[Any]) -> examples_pb2.Examples:
     else:
         lines = list(map(encode, lines))
         data = b"".join(lines)
-    return examples_pb2.Examples(packed=examples_pb2.PackedLines(data=data, lengths=list(map(len, lines))))
+    batch = examples_pb2.Examples()
+    batch.packed.data = data
+    batch.packed.lengths.extend(list(map(len, lines)))
+    return batch
 
 
 def _plain_text(lines: Sequence[Any]) -> str | None:

@@ -107,7 +107,7 @@ class Templates(Remote, Sequence[Template]):
     def classify(self, lines: Lines | Path, **reading: object) -> list[Template | None]:
         """Return the template of each line, which is far quicker than cutting out the values."""
         winners: list[Template | None] = []
-        for batch in self._in_bulk(lines, reading):
+        for batch in self._in_bulk(lines, reading, patterns_only=True):
             winners += batch.winners()
         return winners
 
@@ -120,12 +120,14 @@ class Templates(Remote, Sequence[Template]):
             return made.set_axis(cast("Any", lines).index)
         return made
 
-    def _open(self, call: Any) -> list[Template | None]:
-        call.send(service_pb2.MatchStreamRequest(model=self.message))
+    def _open(self, call: Any, patterns_only: bool = False) -> list[Template | None]:
+        call.send(service_pb2.MatchStreamRequest(model=self.message, patterns_only=patterns_only))
         call.receive()
         return [None]
 
-    def _in_bulk(self, lines: Lines | Path | DataFrame, reading: dict[str, object]) -> Iterator[Matched]:
+    def _in_bulk(
+        self, lines: Lines | Path | DataFrame, reading: dict[str, object], patterns_only: bool = False
+    ) -> Iterator[Matched]:
         sent: collections.deque[examples_pb2.Examples] = collections.deque()
 
         def requests() -> Iterator[service_pb2.MatchStreamRequest]:
@@ -134,7 +136,7 @@ class Templates(Remote, Sequence[Template]):
                 yield service_pb2.MatchStreamRequest(lines=sent[-1])
 
         with self._connection.call(PATTERN + "MatchStream", service_pb2.MatchStreamResponse) as call:
-            templates = self._open(call)
+            templates = self._open(call, patterns_only)
             for response in call.exchange(requests()):
                 yield self._matched(sent.popleft(), response, templates)
 

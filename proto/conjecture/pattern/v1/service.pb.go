@@ -415,8 +415,10 @@ func (x *MatchResponse) GetMatches() *Matches {
 type MatchStreamRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// In the first request only.
-	Model         *Model    `protobuf:"bytes,1,opt,name=model,proto3" json:"model,omitempty"`
-	Lines         *Examples `protobuf:"bytes,2,opt,name=lines,proto3" json:"lines,omitempty"`
+	Model *Model    `protobuf:"bytes,1,opt,name=model,proto3" json:"model,omitempty"`
+	Lines *Examples `protobuf:"bytes,2,opt,name=lines,proto3" json:"lines,omitempty"`
+	// In the first request only: leave the offsets out of packed matches.
+	PatternsOnly  bool `protobuf:"varint,3,opt,name=patterns_only,json=patternsOnly,proto3" json:"patterns_only,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -463,6 +465,13 @@ func (x *MatchStreamRequest) GetLines() *Examples {
 		return x.Lines
 	}
 	return nil
+}
+
+func (x *MatchStreamRequest) GetPatternsOnly() bool {
+	if x != nil {
+		return x.PatternsOnly
+	}
+	return false
 }
 
 type MatchStreamResponse struct {
@@ -553,10 +562,11 @@ const file_conjecture_pattern_v1_service_proto_rawDesc = "" +
 	"\x05model\x18\x01 \x01(\v2\x1c.conjecture.pattern.v1.ModelR\x05model\x125\n" +
 	"\x05lines\x18\x02 \x01(\v2\x1f.conjecture.pattern.v1.ExamplesR\x05lines\"I\n" +
 	"\rMatchResponse\x128\n" +
-	"\amatches\x18\x01 \x01(\v2\x1e.conjecture.pattern.v1.MatchesR\amatches\"\x7f\n" +
+	"\amatches\x18\x01 \x01(\v2\x1e.conjecture.pattern.v1.MatchesR\amatches\"\xa4\x01\n" +
 	"\x12MatchStreamRequest\x122\n" +
 	"\x05model\x18\x01 \x01(\v2\x1c.conjecture.pattern.v1.ModelR\x05model\x125\n" +
-	"\x05lines\x18\x02 \x01(\v2\x1f.conjecture.pattern.v1.ExamplesR\x05lines\"\x82\x01\n" +
+	"\x05lines\x18\x02 \x01(\v2\x1f.conjecture.pattern.v1.ExamplesR\x05lines\x12#\n" +
+	"\rpatterns_only\x18\x03 \x01(\bR\fpatternsOnly\"\x82\x01\n" +
 	"\x13MatchStreamResponse\x128\n" +
 	"\amatches\x18\x01 \x01(\v2\x1e.conjecture.pattern.v1.MatchesR\amatches\x121\n" +
 	"\x05piece\x18\x02 \x01(\v2\x1b.conjecture.common.v1.PieceR\x05piece2\xb6\x06\n" +
