@@ -47,8 +47,8 @@ func TestTheWheel(t *testing.T) {
 	}
 	shell(t, scratch, withoutGo+`python -c "from conjecture.dfa.v1.service_pb2_grpc import DfaServiceStub"`)
 	t.Log(shell(t, root, bin+"/python -m pytest -p no:cacheprovider"))
-	for notebook, want := range map[string]string{"automata": `<img src="data:image/svg`, "logs": "<table>"} {
-		execute := "PATH=" + bin + ":$PATH python -m nbconvert --execute --to html --stdout examples/python/" + notebook + ".ipynb"
+	for notebook, want := range map[string]string{"automata": "data:image/svg", "logs": "<table>"} {
+		execute := "PATH=" + bin + ":$PATH python -m nbconvert --execute --to notebook --stdout examples/python/" + notebook + ".ipynb"
 		if !strings.Contains(shell(t, root, execute), want) {
 			t.Errorf("the output of the notebook %s lacks %s", notebook, want)
 		}
