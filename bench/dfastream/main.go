@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/conjecture-lab/conjecture/bench/harness"
+	"github.com/conjecture-lab/conjecture/bench/problem"
 	"github.com/conjecture-lab/conjecture/client"
 	commonv1 "github.com/conjecture-lab/conjecture/proto/conjecture/common/v1"
 	dfav1 "github.com/conjecture-lab/conjecture/proto/conjecture/dfa/v1"
@@ -27,7 +28,7 @@ var (
 	examples  = flag.Int("examples", 3_000_000, "agreeing examples to send in batches")
 	batchSize = flag.Int("batch", 1000, "examples in a batch")
 	trips     = flag.Int("trips", 10_000, "round trips to time")
-	generator = flag.String("generator", "", "the command that writes the rpni stream's problem (default: no such stream)")
+	generator = flag.String("generator", problem.Generator, "the command that writes the rpni stream's problem, or empty for no such stream")
 	states    = flag.Int("states", 128, "states of that problem")
 	words     = flag.Int("strings", 13_894, "strings of that problem")
 	seed      = flag.Int("seed", 1, "seed of that problem")
