@@ -147,6 +147,11 @@ func (j Job) rpni(ctx context.Context) (*Outcome, error) {
 	}
 	outcome.Guarantee = j.judge(order.RPNI)
 	outcome.history = finished.History()
+	if j.Interim { // a stream may ask after every example, and the full estimate costs as much as merging
+		outcome.Trust = score.AssessLabels(j.Sample, outcome.Automaton)
+		outcome.Hurried = true
+		return outcome, nil
+	}
 	outcome.Trust = score.Assess(j.Sample, outcome.Automaton)
 	if outcome.Trust.Level < trust.Strong {
 		tree, err := merge.New(ctx, j.Sample, merge.Options{Weights: true})

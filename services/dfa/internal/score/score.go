@@ -167,3 +167,10 @@ func Determined(examples *sample.Snapshot, estimate trust.Assessment) trust.Asse
 	}
 	return estimate
 }
+
+// AssessLabels is a quicker Assess of a deterministic automaton. It gives no credit
+// for what the automaton says of the words themselves.
+func AssessLabels(examples *sample.Snapshot, a *automaton.Automaton) trust.Assessment {
+	s := &Scorer{examples: examples}
+	return s.Rate(Candidate{Automaton: a}).Trust
+}
