@@ -8,6 +8,8 @@ import (
 	"slices"
 	"unicode/utf8"
 
+	"google.golang.org/protobuf/proto"
+
 	"github.com/conjecture-lab/conjecture/internal/fault"
 	"github.com/conjecture-lab/conjecture/internal/work"
 	patternv1 "github.com/conjecture-lab/conjecture/proto/conjecture/pattern/v1"
@@ -132,6 +134,8 @@ func (s *service) Sample(request *patternv1.SampleRequest, call patternv1.Patter
 		return call.Send(&patternv1.SampleResponse{Examples: examples})
 	})
 }
+
+func messageSize[M proto.Message](message M) int { return proto.Size(message) }
 
 // inBatches sends items in runs of about responseBytes.
 func inBatches[T any](items []T, size func(T) int, send func([]T) error) error {

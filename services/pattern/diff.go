@@ -1,8 +1,6 @@
 package pattern
 
 import (
-	"google.golang.org/protobuf/proto"
-
 	"github.com/conjecture-lab/conjecture/internal/fault"
 	patternv1 "github.com/conjecture-lab/conjecture/proto/conjecture/pattern/v1"
 	"github.com/conjecture-lab/conjecture/services/pattern/internal/diff"
@@ -28,8 +26,7 @@ func (s *service) Diff(request *patternv1.DiffRequest, call patternv1.PatternSer
 	for _, d := range differences {
 		messages = append(messages, differenceToProto(d, request))
 	}
-	size := func(d *patternv1.Difference) int { return proto.Size(d) }
-	return inBatches(messages, size, func(batch []*patternv1.Difference) error {
+	return inBatches(messages, messageSize, func(batch []*patternv1.Difference) error {
 		return call.Send(&patternv1.DiffResponse{Differences: batch})
 	})
 }

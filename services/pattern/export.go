@@ -16,16 +16,15 @@ func (s *service) Export(request *patternv1.ExportRequest, call patternv1.Patter
 	if _, known := patternv1.Syntax_name[int32(request.Syntax)]; !known {
 		return fault.Invalidf("unknown syntax %d", request.Syntax)
 	}
-	return inBatches(m.patterns, func(p pattern.Pattern) int { return len(p.RE2()) }, func(patterns []pattern.Pattern) error {
-		response := &patternv1.ExportResponse{}
-		for _, p := range patterns {
-			expression, err := export(p, request.Syntax)
-			if err != nil {
-				return err
-			}
-			response.Expressions = append(response.Expressions, expression)
+	expressions := make([]*patternv1.Expression, len(m.patterns))
+	for i, p := range m.patterns {
+		expressions[i], err = export(p, request.Syntax)
+		if err != nil {
+			return err
 		}
-		return call.Send(response)
+	}
+	return inBatches(expressions, messageSize, func(batch []*patternv1.Expression) error {
+		return call.Send(&patternv1.ExportResponse{Expressions: batch})
 	})
 }
 
