@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 M = TypeVar("M", bound=Message)
+Options = TypeVar("Options")
 
 _LARGEST_MODEL = 256 << 20
 
@@ -48,6 +49,11 @@ def lone_column(lines: Any, reading: Mapping[str, object]) -> Any:
 def frame(rows: Any, columns: Iterable[str] | None = None) -> DataFrame:
     made: DataFrame = importlib.import_module("pandas").DataFrame(rows, columns=columns and list(columns))
     return made
+
+
+def take_options(kind: type[Options], options: dict[str, Any]) -> Options:
+    """Make a dataclass of the keyword arguments that are its fields, and remove those."""
+    return kind(**{name: options.pop(name) for name in kind.__annotations__ if name in options})
 
 
 def refuse_options(options: Mapping[str, object]) -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from . import _batches, _files, _order, _words
@@ -43,11 +43,6 @@ class _Config:
     block: str | None = None
     complete: bool = False
     trace: bool = False
-
-    @staticmethod
-    def take(options: dict[str, Any]) -> _Config:
-        """Take the learner's options out of keyword arguments."""
-        return _Config(**{each.name: options.pop(each.name) for each in fields(_Config) if each.name in options})
 
     def message(self) -> config_pb2.Config:
         config = config_pb2.Config(noise=self.noise, seed=self.seed, k=self.k, complete=self.complete, trace=self.trace)
@@ -97,7 +92,7 @@ def learn(
     """
     options |= {"machine": machine, "algorithm": algorithm, "budget": budget, "work": work, "noise": noise}
     options["seed"] = seed
-    config = _Config.take(options)
+    config = _files.take_options(_Config, options)
     with Progress(progress, "learning") as shown:
         if _are_files(examples, positive, negative):
             (model,) = _from_files(connection, examples, positive, negative, config, {"study": study, **options})
@@ -125,7 +120,7 @@ def conjectures(
     examples, reproducibly, and takes no more until it has; so a generator can answer the last
     conjecture with a counterexample. The other arguments are those of `learn`.
     """
-    config = _Config.take(options)
+    config = _files.take_options(_Config, options)
     if _are_files(examples, positive):
         options |= {"study": study, "every": every, "follow": every is None}
         yield from _from_files(connection, examples, positive, None, config, options)

@@ -7,7 +7,7 @@ import json
 import threading
 import weakref
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from google.protobuf import json_format
@@ -82,11 +82,6 @@ class _Config:
     seed: int | None = None
     repair_rounds: int | None = None
 
-    @staticmethod
-    def take(options: dict[str, Any]) -> _Config:
-        """Take the learner's options out of keyword arguments."""
-        return _Config(**{each.name: options.pop(each.name) for each in fields(_Config) if each.name in options})
-
     def open(
         self, connection: Connection, pace: stream_pb2.Pace, study: str | None, report_lines: bool = False
     ) -> Stream[service_pb2.LearnResponse, _State]:
@@ -123,7 +118,7 @@ def mine(
     variables, unit, seed and repair_rounds and, for files, the command line's flags for reading.
     """
     options["max_patterns"] = max_patterns
-    config = _Config.take(options)
+    config = _files.take_options(_Config, options)
     lines = _files.lone_column(lines, options)
     with Progress(progress, "learning") as shown:
         if _files.is_file(lines):
@@ -170,7 +165,7 @@ class Miner:
     """Learns templates line by line. Its options are those of `mine`. With `study`, it goes on from the stored lines."""
 
     def __init__(self, *, study: str | None = None, server: Connection | None = None, **options: Any) -> None:
-        config = _Config.take(options)
+        config = _files.take_options(_Config, options)
         _files.refuse_options(options)
         if config.support is not None:
             raise InputError("a Miner gives every line a template, so it takes no support: use mine()")
