@@ -85,7 +85,7 @@ positives alone has counts, which the picture shows as widths and labels.`,
 
 func checkModelOutputs(paths []string) error {
 	for _, path := range paths {
-		if _, err := automatonWriter(path); err != nil {
+		if _, err := drawingFormat(path); err != nil {
 			return err
 		}
 	}

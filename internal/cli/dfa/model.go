@@ -75,9 +75,9 @@ var drawingFormats = map[string]dfav1.DrawingFormat{
 	".svg": dfav1.DrawingFormat_DRAWING_FORMAT_SVG,
 }
 
-// automatonWriter returns the format in which the service draws a file with
+// drawingFormat returns the format in which the service draws a file with
 // path's extension. For JSON, which needs no service, it is the zero value.
-func automatonWriter(path string) (dfav1.DrawingFormat, error) {
+func drawingFormat(path string) (dfav1.DrawingFormat, error) {
 	ext := files.Ext(path)
 	format, drawn := drawingFormats[ext]
 	if !drawn && ext != ".json" && ext != "" {
@@ -92,7 +92,7 @@ func isPicture(path string) bool { return files.Ext(path) == ".svg" }
 // extension, or for "-" to standard output as JSON. It takes no context,
 // because a command that was interrupted still saves what it has.
 func SaveAutomaton(a *app.App, path string, model *dfav1.Model) error {
-	format, err := automatonWriter(path)
+	format, err := drawingFormat(path)
 	if err != nil {
 		return err
 	}
