@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/conjecture-lab/conjecture/internal/fault"
+	"github.com/conjecture-lab/conjecture/internal/work"
 )
 
 func reason(err error) string {
@@ -80,10 +81,10 @@ func TestAGoroutineThatOutlivesItsCallReservesNothing(t *testing.T) {
 	var kept context.Context
 	_ = m.Run(t.Context(), func(ctx context.Context) error {
 		kept = ctx
-		return Reserve(ctx, Examples, 100)
+		return Reserve(ctx, Held, 100)
 	})
-	Release(kept, Examples)
-	if err := Reserve(kept, Examples, 10); err == nil || m.reserved != 0 {
+	Release(kept, Held)
+	if err := Reserve(kept, Held, 10); err == nil || m.reserved != 0 {
 		t.Errorf("got %v, with %d bytes reserved", err, m.reserved)
 	}
 }
@@ -93,7 +94,7 @@ func TestACallThatOutgrowsItsEstimateIsStoppedAndAnIdleOneIsNot(t *testing.T) {
 	m := NewMemory(limit)
 	go m.Enforce(t.Context())
 	err := m.Run(t.Context(), func(idle context.Context) error {
-		if err := Reserve(idle, Examples, limit/4); err != nil {
+		if err := Reserve(idle, Held, limit/4); err != nil {
 			return err
 		}
 		err := m.Run(t.Context(), func(ctx context.Context) error {
@@ -124,16 +125,16 @@ func TestLongTasksTakeEqualTurnsAndAShortOneDoesNotWait(t *testing.T) {
 		const cores, long, duration = 2, 12, 6 * time.Second
 		cpu := NewCPU(cores)
 		var running atomic.Int32
-		// work does steps of a millisecond, and counts them.
-		work := func(ctx context.Context, most int) (steps int) {
-			task := cpu.Start()
-			defer task.Stop()
+		// run does steps of a millisecond, and counts them.
+		run := func(ctx context.Context, most int) (steps int) {
+			ctx, rest := cpu.Share(ctx)
+			defer rest()
 			for steps < most && ctx.Err() == nil {
 				running.Add(1)
 				time.Sleep(time.Millisecond)
 				running.Add(-1)
 				steps++
-				task.Yield(ctx)
+				_ = work.Yield(ctx)
 			}
 			return steps
 		}
@@ -143,7 +144,7 @@ func TestLongTasksTakeEqualTurnsAndAShortOneDoesNotWait(t *testing.T) {
 		for range long {
 			tasks.Go(func() {
 				fair := int(duration.Milliseconds()) * cores / long
-				if steps := work(ctx, 1<<30); steps < fair*9/10 || steps > fair*11/10 {
+				if steps := run(ctx, 1<<30); steps < fair*9/10 || steps > fair*11/10 {
 					t.Errorf("a task ran for %d ms, and its share is %d ms", steps, fair)
 				}
 			})
@@ -153,7 +154,7 @@ func TestLongTasksTakeEqualTurnsAndAShortOneDoesNotWait(t *testing.T) {
 			t.Errorf("%d long tasks run on %d cores", n, cores)
 		}
 		start := time.Now()
-		work(ctx, 200)
+		run(ctx, 200)
 		if took := time.Since(start); took != 200*time.Millisecond {
 			t.Errorf("200 ms of work took %v", took)
 		}

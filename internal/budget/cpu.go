@@ -3,7 +3,8 @@ package budget
 // The Go scheduler shares the cores among all goroutines alike, so a short job
 // beside many long ones would get a small part of one core. Here only as many jobs
 // run as there are cores: those that have run least of late. A new job therefore
-// goes first, and long ones take turns. The others wait where they call Yield.
+// goes first, and long ones take turns. The others wait where they spend
+// on a work.Meter, or call work.Yield.
 
 import (
 	"cmp"
@@ -14,13 +15,15 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/conjecture-lab/conjecture/internal/work"
 )
 
 const (
 	// turnTime is how often the running tasks are chosen anew. A task that is done
 	// within that time costs nothing, and waits for nobody.
 	turnTime = 20 * time.Millisecond
-	// A task that is older than shortTime lets other goroutines run at each Yield.
+	// A task that is older than shortTime lets other goroutines run at each yield.
 	shortTime = time.Second
 	// halfLife is how fast it is forgotten that a task has run, so that none starves.
 	halfLife = 10 * time.Second
@@ -32,7 +35,7 @@ type CPU struct {
 	started atomic.Int32 // tasks, listed or not
 
 	mu     sync.Mutex
-	tasks  []*Task // that have run for a turn or more
+	tasks  []*task // that have run for a turn or more
 	chosen time.Time
 	timer  *time.Timer
 }
@@ -40,8 +43,8 @@ type CPU struct {
 // NewCPU returns the budget of so many cores.
 func NewCPU(cores int) *CPU { return &CPU{cores: cores} }
 
-// Task is one job, on any number of goroutines.
-type Task struct {
+// task is one job, on any number of goroutines.
+type task struct {
 	cpu    *CPU
 	start  time.Time
 	listed atomic.Bool                   // or stopped
@@ -49,14 +52,32 @@ type Task struct {
 	usage  float64                       // seconds that it has run, less what is forgotten; guarded by the CPU's lock
 }
 
-// Start begins a task. It must be ended with Stop.
-func (c *CPU) Start() *Task {
-	c.started.Add(1)
-	return &Task{cpu: c, start: time.Now()}
+// Share returns a context whose work takes turns, and a function to call whenever
+// that work is over. The next yield then begins a new task, unless ctx has ended.
+func (c *CPU) Share(ctx context.Context) (shared context.Context, rest func()) {
+	var current atomic.Pointer[task]
+	rest = func() {
+		if t := current.Swap(nil); t != nil {
+			t.stop()
+		}
+	}
+	return work.WithYield(ctx, func() {
+		if t := current.Load(); t != nil {
+			t.yield(ctx)
+			return
+		}
+		c.started.Add(1)
+		if !current.CompareAndSwap(nil, &task{cpu: c, start: time.Now()}) {
+			c.started.Add(-1)
+		}
+		if ctx.Err() != nil {
+			rest()
+		}
+	}), rest
 }
 
-// Yield returns when the task may go on, or ctx has ended.
-func (t *Task) Yield(ctx context.Context) {
+// yield returns when the task may go on, or ctx has ended.
+func (t *task) yield(ctx context.Context) {
 	if t.cpu.started.Load() == 1 {
 		return
 	}
@@ -78,8 +99,8 @@ func (t *Task) Yield(ctx context.Context) {
 	}
 }
 
-// Stop ends a task. A goroutine that outlives it waits no more.
-func (t *Task) Stop() {
+// stop ends a task. A goroutine that outlives it waits no more.
+func (t *task) stop() {
 	c := t.cpu
 	c.started.Add(-1)
 	if !t.listed.Swap(true) {
@@ -87,12 +108,12 @@ func (t *Task) Stop() {
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.tasks = slices.DeleteFunc(c.tasks, func(other *Task) bool { return other == t })
+	c.tasks = slices.DeleteFunc(c.tasks, func(other *task) bool { return other == t })
 	t.allow(true)
 	c.choose()
 }
 
-func (c *CPU) list(t *Task) {
+func (c *CPU) list(t *task) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if !t.listed.Swap(true) {
@@ -120,7 +141,7 @@ func (c *CPU) account() {
 // choose lets the tasks of least usage run, until the next turn.
 func (c *CPU) choose() {
 	c.account()
-	slices.SortStableFunc(c.tasks, func(a, b *Task) int { return cmp.Compare(a.usage, b.usage) })
+	slices.SortStableFunc(c.tasks, func(a, b *task) int { return cmp.Compare(a.usage, b.usage) })
 	for i, t := range c.tasks {
 		t.allow(i < c.cores)
 	}
@@ -134,7 +155,7 @@ func (c *CPU) choose() {
 	}
 }
 
-func (t *Task) allow(run bool) {
+func (t *task) allow(run bool) {
 	switch resume := t.resume.Load(); {
 	case run && resume != nil:
 		t.resume.Store(nil)

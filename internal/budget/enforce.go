@@ -12,11 +12,10 @@ import (
 	"time"
 
 	"github.com/conjecture-lab/conjecture/internal/fault"
+	"github.com/conjecture-lab/conjecture/internal/limits"
 )
 
 const (
-	// foreignBytes is what the process takes outside the Go runtime: its code, and SQLite's caches.
-	foreignBytes = 40 << 20
 	// liveShare of the runtime's limit may be live. Beyond that it would do little but collect.
 	liveShare = 0.9
 	// A process that has been quiet for quietTime returns its free memory to the system.
@@ -28,7 +27,7 @@ const (
 // Enforce holds the whole process to the limit, until ctx ends. It sets the
 // runtime's memory limit, unless GOMEMLIMIT is lower.
 func (m *Memory) Enforce(ctx context.Context) {
-	runtimeLimit := max(m.limit-foreignBytes, m.limit/2)
+	runtimeLimit := max(m.limit-limits.ForeignBytes, m.limit/2)
 	before := debug.SetMemoryLimit(min(runtimeLimit, debug.SetMemoryLimit(-1)))
 	defer debug.SetMemoryLimit(before)
 	m.heapLimit.Store(share(runtimeLimit, liveShare))

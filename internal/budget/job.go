@@ -11,7 +11,7 @@ func Job(ctx context.Context, run func(context.Context) error) error {
 	job, refuse := context.WithCancelCause(ctx)
 	defer refuse(nil)
 	job = context.WithValue(job, jobKey{}, refuse)
-	err := Need(job, Reserved(job, Examples))
+	err := Need(job, Reserved(job, Held))
 	if err == nil {
 		err = run(job)
 	}
@@ -25,8 +25,8 @@ func Job(ctx context.Context, run func(context.Context) error) error {
 }
 
 // Need raises a job's memory to at least so many bytes. If they are refused, the
-// whole Job ends with that error. A learner therefore never returns a poorer
-// result because a part of it found no room.
+// whole Job ends with that error, or outside one the whole call. A learner therefore
+// never returns a poorer result because a part of it found no room.
 func Need(ctx context.Context, bytes int64) error {
 	err := Want(ctx, bytes)
 	if refuse, ok := ctx.Value(jobKey{}).(context.CancelCauseFunc); ok && err != nil && ctx.Err() == nil {

@@ -43,9 +43,9 @@ type Use int
 
 // The uses of memory.
 const (
-	Request  Use = iota // the message that is being read or handled
-	Examples            // what a learner holds
-	Work                // what a running job needs besides
+	Request Use = iota // the message that is being read or handled
+	Held               // the examples, or the models, that it holds
+	Work               // what a running job needs besides
 	uses
 )
 
@@ -72,7 +72,7 @@ type account struct {
 	stopped bool
 }
 
-func (a *account) total() int64 { return a.bytes[Request] + a.bytes[Examples] + a.bytes[Work] }
+func (a *account) total() int64 { return a.bytes[Request] + a.bytes[Held] + a.bytes[Work] }
 
 type accountKey struct{}
 
@@ -92,6 +92,7 @@ func (m *Memory) Run(ctx context.Context, call func(context.Context) error) erro
 	a := &account{memory: m, ended: make(chan struct{})}
 	inner, stop := context.WithCancelCause(context.WithValue(ctx, accountKey{}, a))
 	a.stop = stop
+	inner = context.WithValue(inner, jobKey{}, stop)
 	m.mu.Lock()
 	m.accounts[a] = struct{}{}
 	m.mu.Unlock()
@@ -152,6 +153,11 @@ func Reserve(ctx context.Context, use Use, bytes int64) error {
 			return fault.New(fault.Exhausted, Busy, "other calls hold the %s of memory that the process may take (--max-memory): try again later", size(m.limit))
 		}
 	}
+}
+
+// Hold adds to what a call holds.
+func Hold(ctx context.Context, bytes int64) error {
+	return Reserve(ctx, Held, Reserved(ctx, Held)+bytes)
 }
 
 // Release gives back all that a call has for one use.

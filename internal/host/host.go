@@ -62,7 +62,7 @@ func (h *Host) unary(method grpc.MethodHandler) grpc.MethodHandler {
 	return func(service any, ctx context.Context, decode func(any) error, outer grpc.UnaryServerInterceptor) (any, error) {
 		return method(service, ctx, decode, func(ctx context.Context, request any, info *grpc.UnaryServerInfo, handler grpc.UnaryHandler) (any, error) {
 			hosted := func(ctx context.Context, request any) (response any, err error) {
-				err = h.call(ctx, func(ctx context.Context) error {
+				err = h.call(ctx, func(ctx context.Context, _ func()) error {
 					response, err = handler(ctx, request)
 					return err
 				})
@@ -78,25 +78,43 @@ func (h *Host) unary(method grpc.MethodHandler) grpc.MethodHandler {
 
 func (h *Host) streaming(method grpc.StreamHandler) grpc.StreamHandler {
 	return func(service any, wire grpc.ServerStream) error {
-		return h.call(wire.Context(), func(ctx context.Context) error {
-			return method(service, streamWithContext{wire, ctx})
+		return h.call(wire.Context(), func(ctx context.Context, rest func()) error {
+			return method(service, hostedStream{wire, ctx, rest})
 		})
 	}
 }
 
-// call runs a handler with an account of memory, and returns its status.
-func (h *Host) call(ctx context.Context, handler func(context.Context) error) (err error) {
+// call runs a handler with an account of memory and a share of the cores, and returns its status.
+func (h *Host) call(ctx context.Context, handler func(ctx context.Context, rest func()) error) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = recovered(h.logger, cause)
 		}
 	}()
-	return StatusOf(h.logger, h.Manager.Memory.Run(ctx, handler))
+	return StatusOf(h.logger, h.Manager.Memory.Run(ctx, func(ctx context.Context) error {
+		ctx, cancel := context.WithCancel(ctx)
+		ctx, rest := h.Manager.CPU.Share(ctx)
+		defer rest()
+		defer cancel()
+		return handler(ctx, rest)
+	}))
 }
 
-type streamWithContext struct {
+// hostedStream gives up its turn on a core before it waits for its client.
+type hostedStream struct {
 	grpc.ServerStream
-	ctx context.Context
+	ctx  context.Context
+	rest func()
 }
 
-func (s streamWithContext) Context() context.Context { return s.ctx }
+func (s hostedStream) Context() context.Context { return s.ctx }
+
+func (s hostedStream) RecvMsg(request any) error {
+	s.rest()
+	return s.ServerStream.RecvMsg(request)
+}
+
+func (s hostedStream) SendMsg(response any) error {
+	s.rest()
+	return s.ServerStream.SendMsg(response)
+}

@@ -13,6 +13,9 @@ import (
 // default so that a large model fits into one request.
 const MessageBytes = 256 << 20
 
+// ForeignBytes is what the process takes outside the Go runtime: its code, and SQLite's caches.
+const ForeignBytes = 40 << 20
+
 // Limits are set above real use. An error about one names its flag.
 type Limits struct {
 	WordLength  int    // --max-word-length: symbols of a word, or bytes of a line
@@ -27,13 +30,14 @@ type Limits struct {
 // Default returns the limits of a server that sets none.
 func Default() Limits { return Limits{}.OrDefault() }
 
-// OrDefault gives each limit that is zero its default.
+// OrDefault gives each limit that is zero its default, and lowers Memory to what
+// the process's own resource limits allow.
 func (l Limits) OrDefault() Limits {
 	return Limits{
 		WordLength:  cmp.Or(l.WordLength, 2<<20),
 		Alphabet:    cmp.Or(l.Alphabet, 1<<20),
 		Examples:    cmp.Or(l.Examples, 10_000_000_000),
-		Memory:      cmp.Or(l.Memory, machineMemory()/3*2),
+		Memory:      min(cmp.Or(l.Memory, machineMemory()/3*2), ulimitMemory()),
 		StreamBytes: cmp.Or(l.StreamBytes, 4<<30),
 		Streams:     cmp.Or(l.Streams, 16384),
 		Searches:    cmp.Or(l.Searches, 256),

@@ -68,7 +68,7 @@ func (c *config) run(cmd *cobra.Command, services []Service) error {
 	if err := c.limits.Check(); err != nil {
 		return err
 	}
-	s := setup{limits: c.limits, logger: c.logger(cmd.ErrOrStderr())}
+	s := setup{limits: c.limits.OrDefault(), logger: c.logger(cmd.ErrOrStderr())}
 	transport, access, err := c.security()
 	if err != nil {
 		return err
@@ -105,7 +105,7 @@ func (c *config) run(cmd *cobra.Command, services []Service) error {
 	if !c.private { // a private server opens its store only when it is asked to
 		go server.worker.JoinSearches()
 	}
-	s.logger.Info("listening", "address", address, "tls", transport != nil, "max_memory", c.limits.Memory, "version", version.String())
+	s.logger.Info("listening", "address", address, "tls", transport != nil, "max_memory", s.limits.Memory, "version", version.String())
 	defer s.logger.Info("stopped")
 	if c.private {
 		fmt.Fprintln(cmd.OutOrStdout(), address)

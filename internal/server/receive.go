@@ -6,6 +6,7 @@ package server
 // decoded only when there is room for the result.
 
 import (
+	"bytes"
 	"context"
 	"encoding/binary"
 	"errors"
@@ -23,6 +24,9 @@ import (
 	"github.com/conjecture-lab/conjecture/internal/fault"
 	"github.com/conjecture-lab/conjecture/internal/limits"
 )
+
+// pieceBytes is the most of a message that is read at a time.
+const pieceBytes = 4 << 20
 
 // receiver is a grpc.ServiceRegistrar whose services read their requests within a budget.
 type receiver struct {
@@ -124,21 +128,42 @@ func readMessage(ctx context.Context, wire framedStream) (mem.Buffer, error) {
 	if err := reserveMessage(ctx, length); err != nil {
 		return nil, err
 	}
-	frames, err := wire.Read(int(length))
-	if errors.Is(err, io.EOF) {
-		err = io.ErrUnexpectedEOF
+	data, err := readBytes(wire, int(length))
+	if err != nil || header[0] == 0 {
+		return data, err
 	}
-	if err != nil {
-		return nil, transportError(err)
-	}
-	defer frames.Free()
-	if header[0] != 0 {
-		return decompress(ctx, frames, wire.RecvCompress())
-	}
-	return frames.MaterializeToBuffer(mem.DefaultBufferPool()), nil
+	defer data.Free()
+	return decompress(ctx, data, wire.RecvCompress())
 }
 
-// reserveMessage makes room for a message in pieces, and for their joined copy.
+// readBytes allocates a long message's buffer at once, while the room that was
+// found for it is still free, and never holds more than a piece beside it.
+func readBytes(wire framedStream, length int) (mem.Buffer, error) {
+	var whole []byte
+	if length > pieceBytes {
+		whole = make([]byte, length) // a pool would keep it alive
+	}
+	for read := 0; ; {
+		frames, err := wire.Read(min(length-read, pieceBytes))
+		if errors.Is(err, io.EOF) {
+			err = io.ErrUnexpectedEOF
+		}
+		if err != nil {
+			return nil, transportError(err)
+		}
+		if whole == nil {
+			defer frames.Free()
+			return frames.MaterializeToBuffer(mem.DefaultBufferPool()), nil
+		}
+		read += frames.CopyTo(whole[read:])
+		frames.Free()
+		if read == length {
+			return mem.SliceBuffer(whole), nil
+		}
+	}
+}
+
+// reserveMessage makes room for a message and for the least that it takes once decoded.
 func reserveMessage(ctx context.Context, length int64) error {
 	if length > limits.MessageBytes {
 		return fault.Limitf("a request may have %d MiB: send the examples on a stream, in smaller batches", limits.MessageBytes>>20)
@@ -146,25 +171,22 @@ func reserveMessage(ctx context.Context, length int64) error {
 	return budget.Reserve(ctx, budget.Request, 2*length)
 }
 
-func decompress(ctx context.Context, frames mem.BufferSlice, format string) (mem.Buffer, error) {
-	const step = 1 << 20
+func decompress(ctx context.Context, data mem.Buffer, format string) (mem.Buffer, error) {
 	compressor := encoding.GetCompressor(format)
 	if compressor == nil {
 		return nil, fault.Invalidf("the request is compressed, in the unknown format %q", format)
 	}
-	source := frames.Reader()
-	defer source.Close()
-	reader, err := compressor.Decompress(source)
+	reader, err := compressor.Decompress(bytes.NewReader(data.ReadOnlyData()))
 	var whole mem.BufferSlice
 	defer func() { whole.Free() }()
 	for err == nil {
 		var piece mem.BufferSlice
-		piece, err = mem.ReadAll(io.LimitReader(reader, step), mem.DefaultBufferPool())
+		piece, err = mem.ReadAll(io.LimitReader(reader, pieceBytes), mem.DefaultBufferPool())
 		whole = append(whole, piece...)
 		if err := reserveMessage(ctx, int64(whole.Len())); err != nil {
 			return nil, err
 		}
-		if err == nil && piece.Len() < step {
+		if err == nil && piece.Len() < pieceBytes {
 			return whole.MaterializeToBuffer(mem.DefaultBufferPool()), nil
 		}
 	}

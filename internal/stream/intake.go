@@ -94,10 +94,7 @@ func (s *session[C, E, R]) add(examples E) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.spoiled = true // until the end, which a panic does not reach either
-	refusals, err := s.loop.add(s.learner, s.received, examples)
-	if err == nil {
-		err = s.loop.hold(s.ctx, s.learner)
-	}
+	refusals, err := s.loop.add(s.ctx, s.learner, s.received, examples)
 	if err == nil && s.committer != nil {
 		err = s.committer.noteBatch(examples, refusals, s.source)
 	}

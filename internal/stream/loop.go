@@ -8,9 +8,12 @@ import (
 
 	"github.com/conjecture-lab/conjecture/internal/budget"
 	"github.com/conjecture-lab/conjecture/internal/fault"
-	"github.com/conjecture-lab/conjecture/internal/work"
 	commonv1 "github.com/conjecture-lab/conjecture/proto/conjecture/common/v1"
 )
+
+// bytesPerExample is what a learner needs for a new example, or for its refusal.
+// The example's own text is covered by the reservation for its request.
+const bytesPerExample = 200
 
 // Loop runs the streams of one Kind.
 type Loop[C proto.Message, E Examples[E], R Result] struct {
@@ -43,16 +46,13 @@ func (l *Loop[C, E, R]) Infer(ctx context.Context, config C, examples E) (*Revis
 		return nil, err
 	}
 	if count > 0 {
-		refusals, err := l.add(learner, 0, examples)
+		refusals, err := l.add(ctx, learner, 0, examples)
 		if err != nil {
 			return nil, err
 		}
 		if len(refusals) > 0 {
 			return nil, RefusalError(refusals[0])
 		}
-	}
-	if err := l.hold(ctx, learner); err != nil {
-		return nil, err
 	}
 	result, err := l.run(ctx, learner.Revise(true), silence[R]{})
 	if err != nil {
@@ -73,10 +73,14 @@ func RefusalError(refusal *commonv1.Refusal) error {
 	return fault.New(kind, refusal.GetReason(), "example %d: %s%s", refusal.GetPosition(), refusal.GetMessage(), other)
 }
 
-// add gives a learner the examples that follow an offset, within the limits.
-func (l *Loop[C, E, R]) add(learner Learner[E, R], offset uint64, examples E) ([]*commonv1.Refusal, error) {
+// add gives a learner the examples that follow an offset, within the limits, and
+// puts what it then holds on the call's account.
+func (l *Loop[C, E, R]) add(ctx context.Context, learner Learner[E, R], offset uint64, examples E) ([]*commonv1.Refusal, error) {
 	if offset+uint64(examples.Len()) > l.limits.Examples {
 		return nil, fault.Limitf("the stream has more than %d examples (--max-examples)", l.limits.Examples)
+	}
+	if err := budget.Hold(ctx, int64(examples.Len())*bytesPerExample); err != nil {
+		return nil, err
 	}
 	refusals, err := learner.Add(offset+1, examples)
 	if err != nil {
@@ -85,12 +89,7 @@ func (l *Loop[C, E, R]) add(learner Learner[E, R], offset uint64, examples E) ([
 	if learner.Bytes() > l.limits.StreamBytes {
 		return nil, fault.Limitf("the stream needs more than %d bytes of memory (--max-stream-memory)", l.limits.StreamBytes)
 	}
-	return refusals, nil
-}
-
-// hold puts what a learner holds on the account of a call.
-func (l *Loop[C, E, R]) hold(ctx context.Context, learner Learner[E, R]) error {
-	return budget.Reserve(ctx, budget.Examples, learner.Bytes())
+	return refusals, budget.Reserve(ctx, budget.Held, learner.Bytes()+int64(len(refusals))*bytesPerExample)
 }
 
 // run runs a job within the budgets.
@@ -106,9 +105,9 @@ func (l *Loop[C, E, R]) run(ctx context.Context, job Job[R], reporter Reporter[R
 	}
 	var result R
 	err := budget.Job(ctx, func(ctx context.Context) (err error) {
-		task := l.cpu.Start()
-		defer task.Stop()
-		result, err = job.Run(work.WithYield(ctx, func() { task.Yield(ctx) }), reporter)
+		ctx, rest := l.CPU.Share(ctx)
+		defer rest()
+		result, err = job.Run(ctx, reporter)
 		return err
 	})
 	if err != nil {

@@ -22,8 +22,8 @@ var errPanic = errors.New("internal error; the server's log has the details")
 // Manager is what the streams of one server share.
 type Manager struct {
 	Memory *budget.Memory
+	CPU    *budget.CPU
 
-	cpu      *budget.CPU
 	limits   limits.Limits
 	store    *store.Store
 	logger   *slog.Logger
@@ -47,7 +47,7 @@ type studyService interface {
 func NewManager(limits limits.Limits, store *store.Store, logger *slog.Logger) *Manager {
 	m := &Manager{
 		Memory:   budget.NewMemory(limits.Memory),
-		cpu:      budget.NewCPU(parallel.Workers()),
+		CPU:      budget.NewCPU(parallel.Workers()),
 		limits:   limits,
 		store:    store,
 		logger:   logger,

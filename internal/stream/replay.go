@@ -212,10 +212,7 @@ func (l *Loop[C, E, R]) replay(ctx context.Context, study *store.Study, summary 
 			}
 		}
 		if learner != nil {
-			if err := l.relearn(study, learner, b); err != nil {
-				return err
-			}
-			if err := l.hold(ctx, learner); err != nil {
+			if err := l.relearn(ctx, study, learner, b); err != nil {
 				return err
 			}
 		}
@@ -231,13 +228,13 @@ func wrongInItself(refusal *commonv1.Refusal) bool {
 }
 
 // relearn gives a learner a batch's kept examples, and marks those that it refuses.
-func (l *Loop[C, E, R]) relearn(study *store.Study, learner Learner[E, R], b *batch[E]) error {
+func (l *Loop[C, E, R]) relearn(ctx context.Context, study *store.Study, learner Learner[E, R], b *batch[E]) error {
 	var refusals []*commonv1.Refusal
 	err := b.eachRun(func(run *batch[E]) error {
 		if run.standings[0] != kept {
 			return nil
 		}
-		more, err := l.add(learner, run.offset, run.examples)
+		more, err := l.add(ctx, learner, run.offset, run.examples)
 		refusals = append(refusals, more...)
 		return err
 	})

@@ -112,7 +112,7 @@ func (j *journal[C, E, R]) drop(ctx context.Context) error {
 			return errAllSeen
 		}
 		b = b.slice(0, int(min(b.end(), through)-b.offset))
-		if err := j.loop.relearn(&j.Study, learner, b); err != nil {
+		if err := j.loop.relearn(ctx, &j.Study, learner, b); err != nil {
 			return err
 		}
 		return noteDropped(next, b, summarizer)

@@ -44,6 +44,15 @@ func WithYield(ctx context.Context, yield func()) context.Context {
 	return context.WithValue(ctx, yieldKey{}, yield)
 }
 
+// Yield is for a long loop that has no meter, in place of ctx.Err. It waits as a
+// meter would, and costs as much as some ten steps.
+func Yield(ctx context.Context) error {
+	if yield, ok := ctx.Value(yieldKey{}).(func()); ok {
+		yield()
+	}
+	return ctx.Err()
+}
+
 // NewMeter returns a meter at zero, without a limit.
 func NewMeter(ctx context.Context) *Meter {
 	yield, _ := ctx.Value(yieldKey{}).(func())

@@ -103,7 +103,7 @@ func newMonitoring(model *dfav1.Model, config *dfav1.MonitorConfig) (*monitoring
 func (m *monitoring) take(ctx context.Context, request *dfav1.MonitorRequest) error {
 	const bytesPerTrace = 1 << 10 // at most, for its state, its name and its verdict
 	traces := m.live.Len() + len(request.Events.GetSymbols()) + request.Words.Len()
-	if err := budget.Reserve(ctx, budget.Examples, int64(traces)*bytesPerTrace); err != nil {
+	if err := budget.Reserve(ctx, budget.Work, int64(traces)*bytesPerTrace); err != nil {
 		return err
 	}
 	if err := m.takeWords(ctx, request.Words); err != nil {

@@ -12,6 +12,7 @@ import (
 	"slices"
 
 	"github.com/conjecture-lab/conjecture/internal/parallel"
+	"github.com/conjecture-lab/conjecture/internal/work"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/automaton"
 )
 
@@ -51,7 +52,7 @@ func (s *Snapshot) sort(ctx context.Context) (*sorted, error) {
 	tasks := (s.Len() + taskItems - 1) / taskItems
 	workers := min(parallel.Workers(), max(1, tasks))
 	parallel.For(workers, tasks, func(_, task int) {
-		if ctx.Err() != nil {
+		if work.Yield(ctx) != nil {
 			return
 		}
 		for i := task * taskItems; i < min((task+1)*taskItems, s.Len()); i++ {
@@ -63,7 +64,7 @@ func (s *Snapshot) sort(ctx context.Context) (*sorted, error) {
 	}
 	ends := partition(o.items, 64-digitBits)
 	parallel.For(workers, digits, func(_, digit int) {
-		if ends[digit+1]-ends[digit] > 1 && ctx.Err() == nil {
+		if ends[digit+1]-ends[digit] > 1 && work.Yield(ctx) == nil {
 			o.radixSort(o.items[ends[digit]:ends[digit+1]], 64-2*digitBits)
 		}
 	})
