@@ -16,13 +16,13 @@ import (
 )
 
 // withModel loads a model and connects, once it has made sure of the outputs.
-func withModel(a *app.App, ctx context.Context, path string, dot dotFlags, outputs ...string) (*client.DFA, *dfav1.Model, error) {
+func withModel(ctx context.Context, a *app.App, path string, dot dotFlags, outputs ...string) (*client.DFA, *dfav1.Model, error) {
 	for _, output := range outputs {
 		if err := app.CheckOutput(output, path); err != nil {
 			return nil, nil, err
 		}
 	}
-	model, err := loadAutomaton(a, ctx, path, dot)
+	model, err := loadAutomaton(ctx, a, path, dot)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -34,15 +34,15 @@ func withModel(a *app.App, ctx context.Context, path string, dot dotFlags, outpu
 }
 
 // withModels is withModel for the two models of a comparison.
-func withModels(a *app.App, ctx context.Context, paths []string, dot dotFlags) (service *client.DFA, models [2]*dfav1.Model, err error) {
+func withModels(ctx context.Context, a *app.App, paths []string, dot dotFlags) (service *client.DFA, models [2]*dfav1.Model, err error) {
 	if err := app.CheckStandardInput(paths...); err != nil {
 		return nil, models, err
 	}
-	models[0], err = loadAutomaton(a, ctx, paths[0], dot)
+	models[0], err = loadAutomaton(ctx, a, paths[0], dot)
 	if err != nil {
 		return nil, models, err
 	}
-	service, models[1], err = withModel(a, ctx, paths[1], dot.second())
+	service, models[1], err = withModel(ctx, a, paths[1], dot.second())
 	return service, models, err
 }
 
@@ -77,7 +77,7 @@ that it lacks. For Moore and Mealy machines, an unknown output differs from any 
 		Example: `  conjecture dfa compare learned.json reference.dot`,
 		Args:    app.Takes("MODEL", "MODEL"),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			service, models, err := withModels(a, cmd.Context(), args, dot)
+			service, models, err := withModels(cmd.Context(), a, args, dot)
 			if err != nil {
 				return err
 			}
@@ -133,7 +133,7 @@ give the same file. To convert or draw a model as it is, use "dfa draw".`,
 				return err
 			}
 			var service *client.DFA
-			service, request.Model, err = withModel(a, cmd.Context(), args[0], dot, outputs...)
+			service, request.Model, err = withModel(cmd.Context(), a, args[0], dot, outputs...)
 			if err != nil {
 				return err
 			}
@@ -190,7 +190,7 @@ Python and JavaScript read it too. Symbols of several characters have a space be
 				request.Separator = &separator
 			}
 			var service *client.DFA
-			service, request.Model, err = withModel(a, cmd.Context(), args[0], dot)
+			service, request.Model, err = withModel(cmd.Context(), a, args[0], dot)
 			if err != nil {
 				return err
 			}
@@ -231,7 +231,7 @@ conditions fails, and whether the RPNI learners are sure to converge under it.`,
 					return err
 				}
 			}
-			verdicts, err := judgeOrder(a, cmd.Context(), flags, symbols)
+			verdicts, err := judgeOrder(cmd.Context(), a, flags, symbols)
 			if err != nil {
 				return err
 			}
@@ -250,7 +250,7 @@ conditions fails, and whether the RPNI learners are sure to converge under it.`,
 	return cmd
 }
 
-func judgeOrder(a *app.App, ctx context.Context, flags learnerFlags, symbols uint32) (verdicts []*dfav1.JudgeOrderResponse, err error) {
+func judgeOrder(ctx context.Context, a *app.App, flags learnerFlags, symbols uint32) (verdicts []*dfav1.JudgeOrderResponse, err error) {
 	order, err := flags.order.message(flags.seed)
 	if err != nil {
 		return nil, err

@@ -34,7 +34,7 @@ FILE may have labels, which are ignored, or a bare word on each line.`,
   conjecture dfa classify usual.json today.txt --likelihood`,
 		Args: app.Takes("MODEL", "FILE"),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			model, err := loadModelFor(a, cmd.Context(), args[0], args[1], dot)
+			model, err := loadModelFor(cmd.Context(), a, args[0], args[1], dot)
 			if err != nil {
 				return err
 			}
@@ -42,7 +42,7 @@ FILE may have labels, which are ignored, or a bare word on each line.`,
 				return fmt.Errorf("%s has no frequencies for --likelihood: learn it with --algorithm alergia", args[0])
 			}
 			p := newVerdictPrinter(model, a.JSON, likelihood)
-			return applyModel(a, cmd.Context(), model, args[1], flags, sample.Ignored, func(service *client.DFA, words batches) error {
+			return applyModel(cmd.Context(), a, model, args[1], flags, sample.Ignored, func(service *client.DFA, words batches) error {
 				return service.ClassifyAll(cmd.Context(), model, words, func(batch *dfav1.Examples, v *dfav1.Verdicts) error {
 					p.print(a.Out, batch.Packed, v)
 					return a.Out.Flush()
@@ -56,18 +56,18 @@ FILE may have labels, which are ignored, or a bare word on each line.`,
 	return cmd
 }
 
-func loadModelFor(a *app.App, ctx context.Context, modelPath, samplePath string, dot dotFlags) (*dfav1.Model, error) {
+func loadModelFor(ctx context.Context, a *app.App, modelPath, samplePath string, dot dotFlags) (*dfav1.Model, error) {
 	if err := app.CheckStandardInput(modelPath, samplePath); err != nil {
 		return nil, err
 	}
-	return loadAutomaton(a, ctx, modelPath, dot)
+	return loadAutomaton(ctx, a, modelPath, dot)
 }
 
 type batches = iter.Seq2[*dfav1.Examples, error]
 
 // applyModel gives a call the batches of a file. It notes symbols that the
 // model does not have, since the words may not have been cut as they were meant.
-func applyModel(a *app.App, ctx context.Context, model *dfav1.Model, path string, flags sampleFlags, labels sample.Labels,
+func applyModel(ctx context.Context, a *app.App, model *dfav1.Model, path string, flags sampleFlags, labels sample.Labels,
 	call func(*client.DFA, batches) error,
 ) error {
 	c, err := a.Connect()

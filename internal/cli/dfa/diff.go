@@ -33,7 +33,7 @@ counts, differences that two samples of one system could show are listed apart.`
 			if request.SendSvg && !isPicture(output) {
 				return fmt.Errorf("%s: the picture's file ends in .svg", output)
 			}
-			service, models, err := withModels(a, cmd.Context(), args, dot)
+			service, models, err := withModels(cmd.Context(), a, args, dot)
 			if err != nil {
 				return err
 			}

@@ -28,11 +28,11 @@ func (f pictureFlags) save(a *app.App, path string, model *dfav1.Model) error {
 	if !isPicture(path) {
 		return SaveAutomaton(a, path, model)
 	}
-	return f.saveSVG(a, context.Background(), path, model)
+	return f.saveSVG(context.Background(), a, path, model)
 }
 
-func (f pictureFlags) saveSVG(a *app.App, ctx context.Context, path string, model *dfav1.Model) error {
-	return saveDrawing(a, ctx, path, &dfav1.DrawRequest{Model: model, MinCount: f.minCount, MinShare: f.minShare})
+func (f pictureFlags) saveSVG(ctx context.Context, a *app.App, path string, model *dfav1.Model) error {
+	return saveDrawing(ctx, a, path, &dfav1.DrawRequest{Model: model, MinCount: f.minCount, MinShare: f.minShare})
 }
 
 // check refuses flags that no output would use.
@@ -61,12 +61,12 @@ positives alone has counts, which the picture shows as widths and labels.`,
 			if err := checkModelOutputs(outputs); err != nil {
 				return err
 			}
-			_, model, err := withModel(a, cmd.Context(), args[0], dot, outputs...)
+			_, model, err := withModel(cmd.Context(), a, args[0], dot, outputs...)
 			if err != nil {
 				return err
 			}
 			if len(outputs) == 0 {
-				return picture.saveSVG(a, cmd.Context(), "-", model)
+				return picture.saveSVG(cmd.Context(), a, "-", model)
 			}
 			if err := picture.check(outputs); err != nil {
 				return err

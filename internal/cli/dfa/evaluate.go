@@ -29,12 +29,12 @@ if it has all its outputs right, and its matrix counts single outputs.`,
   conjecture dfa evaluate model.json problem.test --json`,
 		Args: app.Takes("MODEL", "FILE"),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			model, err := loadModelFor(a, cmd.Context(), args[0], args[1], dot)
+			model, err := loadModelFor(cmd.Context(), a, args[0], args[1], dot)
 			if err != nil {
 				return err
 			}
 			var result *dfav1.Evaluation
-			err = applyModel(a, cmd.Context(), model, args[1], flags, sample.FromFile, func(service *client.DFA, examples batches) (err error) {
+			err = applyModel(cmd.Context(), a, model, args[1], flags, sample.FromFile, func(service *client.DFA, examples batches) (err error) {
 				result, err = service.Evaluate(cmd.Context(), model, examples)
 				return err
 			})

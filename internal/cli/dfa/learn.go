@@ -88,7 +88,7 @@ func (l *dfaLearn) run(cmd *cobra.Command, paths []string) error {
 	}
 	f := &l.feed
 	var stored dfav1.Config
-	if err := feed.StudyConfig(l.App, cmd.Context(), f.Study, &stored); err != nil {
+	if err := feed.StudyConfig(cmd.Context(), l.App, f.Study, &stored); err != nil {
 		return err
 	}
 	l.sample.Machine = cmp.Or(l.config.Machine, stored.Machine)

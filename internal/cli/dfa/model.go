@@ -33,7 +33,7 @@ func (f dotFlags) second() dotFlags {
 }
 
 // loadAutomaton reads a model in JSON or DOT. The service checks it.
-func loadAutomaton(a *app.App, ctx context.Context, path string, dot dotFlags) (*dfav1.Model, error) {
+func loadAutomaton(ctx context.Context, a *app.App, path string, dot dotFlags) (*dfav1.Model, error) {
 	data, err := files.Read(ctx, path)
 	if err != nil {
 		return nil, err
@@ -99,10 +99,10 @@ func SaveAutomaton(a *app.App, path string, model *dfav1.Model) error {
 	if format == dfav1.DrawingFormat_DRAWING_FORMAT_UNSPECIFIED {
 		return a.WriteTo(path, func(w io.Writer) error { return files.WriteMessage(w, model) })
 	}
-	return saveDrawing(a, context.Background(), path, &dfav1.DrawRequest{Model: model, Format: format})
+	return saveDrawing(context.Background(), a, path, &dfav1.DrawRequest{Model: model, Format: format})
 }
 
-func saveDrawing(a *app.App, ctx context.Context, path string, request *dfav1.DrawRequest) error {
+func saveDrawing(ctx context.Context, a *app.App, path string, request *dfav1.DrawRequest) error {
 	c, err := a.Connect()
 	if err != nil {
 		return err

@@ -42,13 +42,13 @@ traces may be mixed, and each is reported as soon as it goes wrong.`,
 			if cmd.Flags().Changed("idle") {
 				config.Idle = durationpb.New(idle)
 			}
-			model, err := loadModelFor(a, cmd.Context(), args[0], args[1], dot)
+			model, err := loadModelFor(cmd.Context(), a, args[0], args[1], dot)
 			if err != nil {
 				return err
 			}
 			flags.forModel(model)
 			flags.Labels = sample.Ignored
-			return monitor(a, cmd.Context(), model, config, args[1], flags.Options)
+			return monitor(cmd.Context(), a, model, config, args[1], flags.Options)
 		},
 	}
 	cmd.Flags().Float64Var(&config.FalseAlarms, "false-alarms", 0.002, "the `SHARE` of normal traces that may be called unusual")
@@ -60,7 +60,7 @@ traces may be mixed, and each is reported as soon as it goes wrong.`,
 	return cmd
 }
 
-func monitor(a *app.App, ctx context.Context, model *dfav1.Model, config *dfav1.MonitorConfig, path string, options sample.Options) error {
+func monitor(ctx context.Context, a *app.App, model *dfav1.Model, config *dfav1.MonitorConfig, path string, options sample.Options) error {
 	c, err := a.Connect()
 	if err != nil {
 		return err

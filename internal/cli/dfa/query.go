@@ -144,7 +144,7 @@ func (q *dfaQuery) configure(ctx context.Context, cmd *cobra.Command) (err error
 	}
 	q.sample.Earlier = sample.FilesWith(s.Inputs)
 	if q.from != "" {
-		s.Hint, err = loadAutomaton(q.App, ctx, q.from, dotFlags{})
+		s.Hint, err = loadAutomaton(ctx, q.App, q.from, dotFlags{})
 	}
 	return err
 }

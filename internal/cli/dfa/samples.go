@@ -74,7 +74,7 @@ MODEL is JSON or DOT. Learn from the sample of a machine with outputs with --mac
   conjecture dfa sample model.dot --algorithm rpni-quotient --order colex -o sample.csv`,
 		Args: app.Takes("MODEL"),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			service, model, err := withModel(a, cmd.Context(), args[0], dot, output.Path)
+			service, model, err := withModel(cmd.Context(), a, args[0], dot, output.Path)
 			if err != nil {
 				return err
 			}
@@ -116,7 +116,7 @@ words are rejected. Both repeat words, and take every 16th from the shortlex lis
 				request.Presentation = cmp.Or(request.Presentation, dfav1.Presentation_PRESENTATION_RANDOM)
 			}
 			var service *client.DFA
-			service, request.Model, err = withModel(a, cmd.Context(), args[0], dot, output.Path)
+			service, request.Model, err = withModel(cmd.Context(), a, args[0], dot, output.Path)
 			if err != nil {
 				return err
 			}
@@ -172,7 +172,7 @@ func (c *dfaCheck) run(ctx context.Context, modelPath, samplePath string) error 
 	if err := cmp.Or(app.CheckStandardInput(modelPath, samplePath), app.CheckOutput(c.output.Path, samplePath)); err != nil {
 		return err
 	}
-	service, model, err := withModel(c.App, ctx, modelPath, c.dot, c.output.Path)
+	service, model, err := withModel(ctx, c.App, modelPath, c.dot, c.output.Path)
 	if err != nil {
 		return err
 	}

@@ -116,7 +116,7 @@ func (f *Feed[E, C]) Run(ctx context.Context, a *app.App) error {
 		return err
 	}
 	if len(inputs) == 0 { // only an existing study can be learned from no file
-		if err := requireStudy(a, ctx, f.Study); err != nil {
+		if err := requireStudy(ctx, a, f.Study); err != nil {
 			return err
 		}
 	}

@@ -191,7 +191,7 @@ func (f *Feed[E, C]) reportOutage(err error) {
 
 // StudyConfig fills in the configuration of a study, if there is one of that
 // name and service, for a command that reads its files accordingly.
-func StudyConfig(a *app.App, ctx context.Context, name string, config proto.Message) error {
+func StudyConfig(ctx context.Context, a *app.App, name string, config proto.Message) error {
 	if name == "" {
 		return nil
 	}
@@ -209,7 +209,7 @@ func StudyConfig(a *app.App, ctx context.Context, name string, config proto.Mess
 	return err
 }
 
-func requireStudy(a *app.App, ctx context.Context, name string) error {
+func requireStudy(ctx context.Context, a *app.App, name string) error {
 	c, err := a.Connect()
 	if err == nil {
 		_, err = c.Study(ctx, name)
