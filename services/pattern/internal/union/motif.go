@@ -24,6 +24,8 @@ const (
 	rarityBits = 3
 	// extendedGrams is how many of the most frequent q-grams are extended.
 	extendedGrams = 16
+	// The search ends if the bottom-up cover already has so many first motifs.
+	trialMotifs = 4
 	// longestMotif ends an extension. Tightening adds the rest.
 	longestMotif = 32
 	// sampledBytes bounds the q-grams that are counted for one motif.
@@ -45,11 +47,16 @@ func (s *search) areSequences() bool {
 }
 
 // motifs returns up to K patterns, each a motif between two gaps, and the lines that hold none.
-func (s *search) motifs() (patterns []pattern.Pattern, open []string) {
+// It returns nothing if merging pairs has served as well, as it does on short lines.
+func (s *search) motifs(bottomUp *cover) (patterns []pattern.Pattern, open []string) {
+	known := 0
 	open = s.lines
 	allowance := s.meter.Allow(motifWork)
 	common := s.commonGrams(s.sample(open))
 	for len(patterns) < s.K && len(open) > 0 && allowance.Left() {
+		if len(patterns) == trialMotifs && known == trialMotifs {
+			return nil, nil
+		}
 		motif := s.bestMotif(s.masked(s.sample(open), common))
 		if motif == "" {
 			break
@@ -58,18 +65,18 @@ func (s *search) motifs() (patterns []pattern.Pattern, open []string) {
 		b.Gap(0)
 		b.Constant(motif)
 		b.Gap(0)
-		patterns = append(patterns, b.Pattern())
+		p := b.Pattern()
+		if slices.ContainsFunc(bottomUp.members, func(m *member) bool { return m.pattern.InstanceOf(p) }) {
+			known++
+		}
+		patterns = append(patterns, p)
 		open = s.unmatched(open, patterns[len(patterns)-1:])
 	}
 	return patterns, open
 }
 
-// coverByMotifs returns at most K patterns of the class that cover the lines, or nil if there is no motif.
-func (s *search) coverByMotifs() []pattern.Pattern {
-	patterns, open := s.motifs()
-	if len(patterns) == 0 {
-		return nil
-	}
+// coverByMotifs returns at most K patterns of the class that cover the lines, given what motifs returns.
+func (s *search) coverByMotifs(patterns []pattern.Pattern, open []string) []pattern.Pattern {
 	if len(open) > 0 {
 		patterns = append(patterns[:min(len(patterns), s.K-1)], minl.Erasing.Root(s.Unit))
 	}

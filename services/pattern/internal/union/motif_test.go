@@ -55,6 +55,7 @@ func TestPlantedMotifsAreFound(t *testing.T) {
 		"erasing":     {protein, "", 7, 2, minl.Erasing},
 		"non-erasing": {protein, "", 7, 2, minl.NonErasing},
 		"four":        {protein, "", 7, 4, minl.Mixed},
+		"six":         {protein, "", 7, 6, minl.Mixed},
 		"tagged":      {protein, "MGSSHHHHHHSSGLVPRGSH", 7, 2, minl.Mixed},
 		"DNA":         {dna, "", 10, 2, minl.Mixed},
 	} {

@@ -13,16 +13,12 @@ import (
 )
 
 // withStrays returns the best among a cover of all lines and those that leave some out.
-func (s *search) withStrays(ctx context.Context, best *cover) *cover {
+func (s *search) withStrays(ctx context.Context) *cover {
+	best, withoutMotif := s.bestCover(ctx)
 	if s.Strays == 0 {
 		return best
 	}
-	guesses := [][]string{s.outsideClusters()}
-	if s.areSequences() {
-		_, open := s.motifs()
-		guesses = append(guesses, open)
-	}
-	for _, strays := range guesses {
+	for _, strays := range [][]string{s.outsideClusters(), withoutMotif} {
 		if len(strays) == 0 || len(strays) == len(s.lines) || s.count(strays) > s.Strays {
 			continue
 		}
@@ -32,7 +28,9 @@ func (s *search) withStrays(ctx context.Context, best *cover) *cover {
 		}
 		rest := *s
 		rest.lines = slices.DeleteFunc(slices.Clone(s.lines), func(line string) bool { return isStray[line] })
-		best = better(best, rest.bestCover(ctx))
+		rest.Strays = 0
+		other, _ := rest.bestCover(ctx)
+		best = better(best, other)
 	}
 	return best
 }

@@ -3,10 +3,12 @@
 // other such union below it.
 //
 // It starts from a bottom-up cover, or for sequences from one by motifs, which is
-// what makes the result worth reading. It then drops the members that have no line to themselves, tightens
-// the others, and divides members for as long as there is room, which is what
-// makes the result minimal. Every search is bounded by an amount of work, so the
-// result is the same on any machine, and its Guarantee says what was proven.
+// what makes the result worth reading. It then drops the members that have no line
+// to themselves, tightens the others, and divides members for as long as there is
+// room, which is what makes the result minimal.
+//
+// Every search is bounded by an amount of work, so the result is the same on any
+// machine, and its Guarantee says what was proven.
 package union
 
 import (
@@ -101,14 +103,17 @@ func Learn(ctx context.Context, lines []string, options Options) (Result, error)
 
 	var own []string // the lines that get a member each
 	if len(lines) <= s.K {
-		own, s.lines = lines, nil
+		own = lines
+		s.lines = nil
 	} else if i := slices.Index(lines, ""); i >= 0 && s.Class == minl.NonErasing {
-		own, s.lines, s.K = []string{""}, slices.Concat(lines[:i], lines[i+1:]), s.K-1
+		own = []string{""}
+		s.lines = slices.Concat(lines[:i], lines[i+1:])
+		s.K--
 	}
 	best := &cover{search: s, exhausted: true}
 	if len(s.lines) > 0 {
 		s.code = newCode(s.sample(s.lines))
-		best = s.withStrays(ctx, s.bestCover(ctx))
+		best = s.withStrays(ctx)
 		best, g.Rounds = best.repair(best)
 	}
 	if err := s.meter.Err(); err != nil {
@@ -127,20 +132,21 @@ func Learn(ctx context.Context, lines []string, options Options) (Result, error)
 	return Result{patterns, g}, nil
 }
 
-// bestCover returns the bottom-up cover, or that by motifs if it describes the lines better.
-func (s *search) bestCover(ctx context.Context) *cover {
+// bestCover returns the bottom-up cover, or that by motifs if it describes the
+// lines better. It also returns the lines without a motif, if it has looked for any.
+func (s *search) bestCover(ctx context.Context) (_ *cover, withoutMotif []string) {
 	best := s.newCover(s.bottomUp(ctx))
 	best.minimise(s.meter.Allow(divisionWork))
-	if s.K == 1 || !s.areSequences() {
-		return best
+	if s.K == 1 && s.Strays == 0 || !s.areSequences() {
+		return best, nil
 	}
-	patterns := s.coverByMotifs()
-	if patterns == nil {
-		return best
+	motifs, open := s.motifs(best)
+	if s.K == 1 || motifs == nil {
+		return best, open
 	}
-	other := s.newCover(patterns)
+	other := s.newCover(s.coverByMotifs(motifs, open))
 	other.minimise(s.meter.Allow(divisionWork))
-	return better(best, other)
+	return better(best, other), open
 }
 
 // better prefers the cover that matches fewer negatives, then the one that saves more bits, and then the first.
