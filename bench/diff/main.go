@@ -11,12 +11,12 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
-	"os"
 	"path/filepath"
 	"strings"
 	"time"
 
 	"github.com/conjecture-lab/conjecture/bench/harness"
+	"github.com/conjecture-lab/conjecture/bench/machine"
 	"github.com/conjecture-lab/conjecture/client"
 	dfav1 "github.com/conjecture-lab/conjecture/proto/conjecture/dfa/v1"
 	"github.com/conjecture-lab/conjecture/services/embedded"
@@ -29,7 +29,6 @@ var (
 	changes = flag.Int("changes", 5, "changes in each mutant")
 	mutants = flag.Int("mutants", 100, "mutants of each machine")
 	seed    = flag.Uint64("seed", 1, "seed of the mutants")
-	keep    = flag.String("keep", "", "also write each machine and its mutants as DOT into this directory")
 )
 
 func main() {
@@ -46,14 +45,18 @@ func run(ctx context.Context, _ string) error {
 	b := bench{c.DFA(), rand.New(rand.NewPCG(*seed, 0))}
 	harness.Header("Machine", "States", "Exact", "Other, no longer", "Longer", "Slowest")
 	if *models == "" {
-		return b.measure(ctx, "random", randomMachine(b.rng, *states, *inputs))
+		return b.measure(ctx, "random", machine.Random(b.rng, *states, *inputs, 2))
 	}
 	paths, err := filepath.Glob(*models)
 	if err != nil || len(paths) == 0 {
 		return fmt.Errorf("no file matches %s", *models)
 	}
 	for _, path := range paths {
-		if err := b.measureFile(ctx, path); err != nil {
+		model, err := machine.Read(ctx, path)
+		if err == nil && model.Machine == dfav1.Machine_MACHINE_MEALY {
+			err = b.measure(ctx, strings.TrimSuffix(filepath.Base(path), ".dot"), model)
+		}
+		if err != nil {
 			return fmt.Errorf("%s: %w", path, err)
 		}
 	}
@@ -65,29 +68,14 @@ type bench struct {
 	rng     *rand.Rand
 }
 
-func (b bench) measureFile(ctx context.Context, path string) error {
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return err
-	}
-	model, err := b.service.ReadDot(ctx, &dfav1.ReadDotRequest{Dot: data})
-	if err != nil || model.Machine != dfav1.Machine_MACHINE_MEALY {
-		return err
-	}
-	return b.measure(ctx, strings.TrimSuffix(filepath.Base(path), ".dot"), model)
-}
-
 func (b bench) measure(ctx context.Context, name string, model *dfav1.Model) error {
 	model, err := b.service.Minimize(ctx, &dfav1.MinimizeRequest{Model: model})
 	if err != nil {
 		return err
 	}
-	if err := b.keep(ctx, name, model); err != nil {
-		return err
-	}
 	var exact, other, longer int
 	var slowest time.Duration
-	for i := range *mutants {
+	for range *mutants {
 		mutant, planted, err := b.minimalMutant(ctx, model)
 		if err != nil {
 			return err
@@ -106,9 +94,6 @@ func (b bench) measure(ctx context.Context, name string, model *dfav1.Model) err
 		default:
 			longer++
 		}
-		if err := b.keep(ctx, fmt.Sprintf("%s.%d", name, i), mutant); err != nil {
-			return err
-		}
 	}
 	harness.Row(name, model.States, exact, other, longer, slowest)
 	return nil
@@ -124,17 +109,6 @@ func (b bench) minimalMutant(ctx context.Context, model *dfav1.Model) (*dfav1.Mo
 		}
 	}
 	return nil, nil, fmt.Errorf("none of %d mutants is minimal", attempts)
-}
-
-func (b bench) keep(ctx context.Context, name string, model *dfav1.Model) error {
-	if *keep == "" {
-		return nil
-	}
-	text, err := b.service.Draw(ctx, &dfav1.DrawRequest{Model: model, Format: dfav1.DrawingFormat_DRAWING_FORMAT_DOT})
-	if err != nil {
-		return err
-	}
-	return os.WriteFile(filepath.Join(*keep, name+".dot"), []byte(text), 0o600)
 }
 
 func changesOf(d *dfav1.Diff) map[change]int {

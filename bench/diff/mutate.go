@@ -1,12 +1,12 @@
 package main
 
 import (
-	"fmt"
 	"math/rand/v2"
 	"slices"
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/conjecture-lab/conjecture/bench/machine"
 	dfav1 "github.com/conjecture-lab/conjecture/proto/conjecture/dfa/v1"
 )
 
@@ -42,7 +42,7 @@ func mutate(rng *rand.Rand, model *dfav1.Model, n int) (*dfav1.Model, map[change
 			first := len(m.Sources)
 			for u, source := range model.Sources {
 				if source == model.Targets[t] {
-					addTransition(m, m.States, model.Symbols[u], model.Targets[u], model.Outputs[u])
+					machine.Add(m, m.States, model.Symbols[u], model.Targets[u], model.Outputs[u])
 					planted[change{dfav1.ChangeKind_CHANGE_KIND_ADDED, newState, m.Alphabet[m.Symbols[u]]}]++
 				}
 			}
@@ -61,23 +61,4 @@ func mutate(rng *rand.Rand, model *dfav1.Model, n int) (*dfav1.Model, map[change
 		m.Outputs = slices.Delete(m.Outputs, t, t+1)
 	}
 	return m, planted
-}
-
-func addTransition(m *dfav1.Model, source, symbol, target uint32, output int32) {
-	m.Sources = append(m.Sources, source)
-	m.Symbols = append(m.Symbols, symbol)
-	m.Targets = append(m.Targets, target)
-	m.Outputs = append(m.Outputs, output)
-}
-
-// randomMachine has uniform targets, and two outputs.
-func randomMachine(rng *rand.Rand, states, inputs int) *dfav1.Model {
-	m := &dfav1.Model{Machine: dfav1.Machine_MACHINE_MEALY, States: uint32(states), OutputAlphabet: []string{"no", "yes"}}
-	for symbol := range uint32(inputs) {
-		m.Alphabet = append(m.Alphabet, fmt.Sprint("i", symbol))
-		for q := range m.States {
-			addTransition(m, q, symbol, rng.Uint32N(m.States), rng.Int32N(2))
-		}
-	}
-	return m
 }

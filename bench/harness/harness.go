@@ -86,10 +86,14 @@ func Medians(results []Result) Result {
 	var walls, cpus []time.Duration
 	var peaks []int64
 	for _, r := range results {
-		walls, cpus, peaks = append(walls, r.Wall), append(cpus, r.CPU), append(peaks, r.PeakBytes)
+		walls = append(walls, r.Wall)
+		cpus = append(cpus, r.CPU)
+		peaks = append(peaks, r.PeakBytes)
 	}
 	medians := results[len(results)-1]
-	medians.Wall, medians.CPU, medians.PeakBytes = Median(walls), Median(cpus), Median(peaks)
+	medians.Wall = Median(walls)
+	medians.CPU = Median(cpus)
+	medians.PeakBytes = Median(peaks)
 	return medians
 }
 

@@ -20,6 +20,7 @@ import (
 
 	"github.com/conjecture-lab/conjecture/bench/harness"
 	"github.com/conjecture-lab/conjecture/bench/languages/target"
+	"github.com/conjecture-lab/conjecture/bench/machine"
 	dfav1 "github.com/conjecture-lab/conjecture/proto/conjecture/dfa/v1"
 )
 
@@ -112,16 +113,17 @@ func (t *trial) scoreLanguage(ctx context.Context, language string) (accuracies 
 		return accuracies, err
 	}
 	for i, examples := range [][]target.Example{sets.Short, sets.Long, sets.Near} {
-		accuracies[i] = share(examples, m.labels)
+		accuracies[i] = share(examples, func(e target.Example) bool { return m.Accepts(e.Text) == (e.Label == 1) })
 	}
 	return accuracies, nil
 }
 
 func (t *trial) scoreMealy(ctx context.Context, path string) (accuracies [3]float64, err error) {
-	system, err := target.ReadMealy(path)
+	model, err := machine.Read(ctx, path)
 	if err != nil {
 		return accuracies, err
 	}
+	system := machine.New(model)
 	test := system.Walks(t.rng, testWalks, shortest, longest)
 	train := system.Walks(t.rng, *words, shortest, longest)
 	if *steps > 0 {
@@ -131,27 +133,27 @@ func (t *trial) scoreMealy(ctx context.Context, path string) (accuracies [3]floa
 	if err != nil {
 		return accuracies, err
 	}
-	return [3]float64{share(test, m.follows), math.NaN(), math.NaN()}, nil
+	return [3]float64{share(test, m.Follows), math.NaN(), math.NaN()}, nil
 }
 
-func learn[Example any](ctx context.Context, t *trial, examples []Example, kind string) (_ machine, err error) {
+func learn[Example any](ctx context.Context, t *trial, examples []Example, kind string) (_ machine.Table, err error) {
 	var lines bytes.Buffer
 	for _, example := range examples {
 		if err := json.NewEncoder(&lines).Encode(example); err != nil {
-			return machine{}, err
+			return machine.Table{}, err
 		}
 	}
 	if err := os.WriteFile(t.file, lines.Bytes(), 0o600); err != nil {
-		return machine{}, err
+		return machine.Table{}, err
 	}
 	t.cost, err = harness.Run(ctx, append(harness.Command{t.conjecture, "dfa", "learn", t.file, "--machine", kind, "--json"}, strings.Fields(*flags)...))
 	if err != nil {
-		return machine{}, err
+		return machine.Table{}, err
 	}
 	if err := (protojson.UnmarshalOptions{DiscardUnknown: true}).Unmarshal([]byte(t.cost.Stdout), &t.learned); err != nil {
-		return machine{}, fmt.Errorf("the output of dfa learn: %w", err)
+		return machine.Table{}, fmt.Errorf("the output of dfa learn: %w", err)
 	}
-	return newMachine(t.learned.Model), nil
+	return machine.New(t.learned.Model), nil
 }
 
 // share returns that of the examples which are right, or NaN if there are none.

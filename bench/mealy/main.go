@@ -2,12 +2,12 @@
 // random walks, beside a peer. It finds how many walks each learner needs for the
 // exact machine, and times both, whole process.
 //
-// The peer is a command line. It reads {traces}, JSON Lines with "symbols" and
+// The peer is a command line. It reads {traces}, JSON Lines with "inputs" and
 // "outputs", and writes {model} as DOT.
 package main
 
 import (
-	"bytes"
+	"bufio"
 	"context"
 	"encoding/json"
 	"errors"
@@ -19,9 +19,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"google.golang.org/protobuf/encoding/protojson"
-
 	"github.com/conjecture-lab/conjecture/bench/harness"
+	"github.com/conjecture-lab/conjecture/bench/machine"
 	dfav1 "github.com/conjecture-lab/conjecture/proto/conjecture/dfa/v1"
 )
 
@@ -43,7 +42,7 @@ const fewest = 25
 
 type bench struct {
 	conjecture, target, traces string
-	walks                      [][]byte
+	walks                      []machine.Walk
 }
 
 // learner is a command, and the model that it writes.
@@ -66,7 +65,9 @@ func run(ctx context.Context, scratch string) error {
 	if err != nil {
 		return err
 	}
-	traces, ourModel, theirModel := filepath.Join(scratch, "traces.jsonl"), filepath.Join(scratch, "ours.json"), filepath.Join(scratch, "theirs.dot")
+	traces := filepath.Join(scratch, "traces.jsonl")
+	ourModel := filepath.Join(scratch, "ours.json")
+	theirModel := filepath.Join(scratch, "theirs.dot")
 	ours := learner{harness.Command{conjecture, "dfa", "learn", traces, "--machine", "mealy", "--algorithm", *algorithm, "-o", ourModel}, ourModel}
 	theirs := learner{harness.Line(*peer, "{traces}", traces, "{model}", theirModel), theirModel}
 	columns := []any{"Machine", "States", "Walks needed", "By the peer", "Time on the peer's number", "Peer", "Faster"}
@@ -75,9 +76,9 @@ func run(ctx context.Context, scratch string) error {
 	}
 	harness.Header(columns...)
 	for _, path := range paths {
-		target, err := readModel(ctx, conjecture, path)
+		target, err := machine.Read(ctx, path)
 		if err != nil {
-			return fmt.Errorf("%s: %w", path, err)
+			return err
 		}
 		if target.Machine != dfav1.Machine_MACHINE_MEALY {
 			continue
@@ -92,50 +93,28 @@ func run(ctx context.Context, scratch string) error {
 	return nil
 }
 
-func readModel(ctx context.Context, conjecture, path string) (*dfav1.Model, error) {
-	data, err := exec.CommandContext(ctx, conjecture, "dfa", "minimize", path, "--json").Output()
-	if err != nil {
-		return nil, err
-	}
-	model := new(dfav1.Model)
-	return model, protojson.Unmarshal(data, model)
-}
-
-// randomWalks returns walks from the initial state, as lines of JSON. Nearly any
+// randomWalks returns walks from the initial state. Nearly any
 // input closes a TLS connection, so that millions of uniform walks miss the end of
 // the handshake. Each step is therefore drawn, at even odds, from all transitions
 // or from those that keep out of a sink.
-func randomWalks(m *dfav1.Model, n int) (walks [][]byte) {
-	out, onward, canLeave := make([][]int, m.States), make([][]int, m.States), make([]bool, m.States)
+func randomWalks(m *dfav1.Model, n int) []machine.Walk {
+	canLeave := make([]bool, m.States)
 	for i, source := range m.Sources {
-		out[source] = append(out[source], i)
 		canLeave[source] = canLeave[source] || m.Targets[i] != source
 	}
+	onward := make([][]string, m.States)
 	for i, source := range m.Sources {
 		if canLeave[m.Targets[i]] {
-			onward[source] = append(onward[source], i)
+			onward[source] = append(onward[source], m.Alphabet[m.Symbols[i]])
 		}
 	}
 	rng := rand.New(rand.NewPCG(*seed, 0))
-	for range n {
-		walk := map[string][]string{}
-		for q, steps := uint32(0), *shortest+rng.IntN(*longest-*shortest+1); steps > 0 && len(out[q]) > 0; steps-- {
-			choices := out[q]
-			if len(onward[q]) > 0 && rng.IntN(2) == 0 {
-				choices = onward[q]
-			}
-			i := choices[rng.IntN(len(choices))]
-			walk["symbols"] = append(walk["symbols"], m.Alphabet[m.Symbols[i]])
-			walk["outputs"] = append(walk["outputs"], m.OutputAlphabet[m.Outputs[i]])
-			q = m.Targets[i]
+	return machine.New(m).WalksBy(rng, n, *shortest, *longest, func(q uint32) []string {
+		if len(onward[q]) > 0 && rng.IntN(2) == 0 {
+			return onward[q]
 		}
-		var line bytes.Buffer
-		encoder := json.NewEncoder(&line)
-		encoder.SetEscapeHTML(false)
-		_ = encoder.Encode(walk) // lists of strings cannot fail
-		walks = append(walks, line.Bytes())
-	}
-	return walks
+		return m.Alphabet
+	})
 }
 
 func (b bench) measure(ctx context.Context, ours, theirs learner) (cells []any, err error) {
@@ -173,8 +152,13 @@ func (b bench) write(walks int) error {
 	if err != nil {
 		return err
 	}
-	_, err = file.Write(bytes.Join(b.walks[:walks], nil))
-	return errors.Join(err, file.Sync(), file.Close())
+	lines := bufio.NewWriter(file)
+	encoder := json.NewEncoder(lines)
+	encoder.SetEscapeHTML(false)
+	for _, walk := range b.walks[:walks] {
+		_ = encoder.Encode(walk) // an error sticks until the flush
+	}
+	return errors.Join(lines.Flush(), file.Sync(), file.Close())
 }
 
 // needs returns the first number of walks from which a learner finds the target.

@@ -12,14 +12,16 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
-	"os"
 	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
 	"time"
 
+	"google.golang.org/protobuf/proto"
+
 	"github.com/conjecture-lab/conjecture/bench/harness"
+	"github.com/conjecture-lab/conjecture/bench/machine"
 	"github.com/conjecture-lab/conjecture/client"
 	dfav1 "github.com/conjecture-lab/conjecture/proto/conjecture/dfa/v1"
 	"github.com/conjecture-lab/conjecture/services/embedded"
@@ -46,7 +48,7 @@ func main() {
 
 func run(ctx context.Context, _ string) error {
 	if flag.NArg() == 0 || *seeds == 0 {
-		return errors.New("usage: query [FLAGS] (MODEL.dot | STATES,INPUTS,OUTPUTS)")
+		return errors.New("usage: query [FLAGS] (MODEL.dot | STATES,INPUTS,OUTPUTS)...")
 	}
 	c, err := embedded.Start(embedded.Options{})
 	if err != nil {
@@ -87,13 +89,14 @@ type outcome struct {
 
 func learn(ctx context.Context, d *client.DFA, name string, seed uint64) (o outcome, err error) {
 	rng := rand.New(rand.NewPCG(seed, 0))
-	original, err := load(ctx, d, name, rng)
+	original, err := load(ctx, name, rng)
 	if err != nil {
 		return o, err
 	}
-	target := newMachine(original)
+	target := machine.New(proto.CloneOf(original))
 	for range *change {
-		target.redirect(rng)
+		to := &target.Targets[rng.IntN(len(target.Targets))]
+		*to = (*to + 1 + rng.Uint32N(max(target.States-1, 1))) % target.States
 	}
 	settings := &dfav1.QuerySettings{Inputs: slices.Clone(original.Alphabet), Seed: seed, Noise: *noise}
 	rng.Shuffle(len(settings.Inputs), reflect.Swapper(settings.Inputs))
@@ -102,7 +105,7 @@ func learn(ctx context.Context, d *client.DFA, name string, seed uint64) (o outc
 	case "original":
 		settings.Hint = original
 	default:
-		settings.Hint, err = load(ctx, d, *from, rng)
+		settings.Hint, err = load(ctx, *from, rng)
 		if err != nil {
 			return o, err
 		}
@@ -111,7 +114,7 @@ func learn(ctx context.Context, d *client.DFA, name string, seed uint64) (o outc
 	if !*toTheEnd {
 		settings.MaxCost = *most
 		options.OnProgress = func(state client.QueryState, revised bool) error {
-			if revised && o.cost == 0 && target.equals(newMachine(state.Conjecture.Model)) {
+			if revised && o.cost == 0 && target.Equals(machine.New(state.Conjecture.Model)) {
 				o.cost = state.Cost.Inputs + state.Cost.Resets
 				return errRight
 			}
@@ -133,19 +136,15 @@ func learn(ctx context.Context, d *client.DFA, name string, seed uint64) (o outc
 		return o, err
 	}
 	o.cost = state.Cost.Inputs + state.Cost.Resets
-	o.exact = target.equals(newMachine(state.Conjecture.Model))
+	o.exact = target.Equals(machine.New(state.Conjecture.Model))
 	return o, nil
 }
 
 // load reads a DOT file, or makes a random machine of a given size.
-func load(ctx context.Context, d *client.DFA, name string, rng *rand.Rand) (*dfav1.Model, error) {
-	var states, inputs, outputs uint32
+func load(ctx context.Context, name string, rng *rand.Rand) (*dfav1.Model, error) {
+	var states, inputs, outputs int
 	if _, err := fmt.Sscanf(name, "%d,%d,%d", &states, &inputs, &outputs); err == nil {
-		return randomModel(rng, states, inputs, outputs), nil
+		return machine.Random(rng, states, inputs, outputs), nil
 	}
-	data, err := os.ReadFile(name)
-	if err != nil {
-		return nil, err
-	}
-	return d.ReadDot(ctx, &dfav1.ReadDotRequest{Dot: data})
+	return machine.Read(ctx, name)
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/conjecture-lab/conjecture/bench/harness"
 	"github.com/conjecture-lab/conjecture/bench/languages/target"
+	"github.com/conjecture-lab/conjecture/bench/machine"
 	"github.com/conjecture-lab/conjecture/bench/problem"
 )
 
@@ -169,17 +170,13 @@ func (b *bench) coins(ctx context.Context, rng *rand.Rand) error {
 }
 
 // walks tries so many walks on a Mealy machine, or one long trace if that is 1.
-func (b *bench) walks(ctx context.Context, rng *rand.Rand, kind, file string, counts ...int) error {
-	m, err := target.ReadMealy(file)
-	if err != nil {
-		return err
-	}
+func (b *bench) walks(ctx context.Context, rng *rand.Rand, kind, name string, m machine.Table, counts ...int) error {
 	for _, count := range counts {
 		train := m.Walks(rng, count, 5, 30)
 		if count == 1 {
 			train = m.Walks(rng, 1, 2000, 2000)
 		}
-		if err := tryLines(ctx, b, kind, filepath.Base(file), "mealy", train, m.Walks(rng, 1000, 5, 30)); err != nil {
+		if err := tryLines(ctx, b, kind, name, "mealy", train, m.Walks(rng, 1000, 5, 30)); err != nil {
 			return err
 		}
 	}
@@ -188,7 +185,11 @@ func (b *bench) walks(ctx context.Context, rng *rand.Rand, kind, file string, co
 
 func (b *bench) protocols(ctx context.Context, rng *rand.Rand) error {
 	for _, file := range files(*protocols, "*.dot") {
-		if err := b.walks(ctx, rng, "protocols", file, 30, 100, 300, 1000); err != nil {
+		model, err := machine.Read(ctx, file)
+		if err != nil {
+			return err
+		}
+		if err := b.walks(ctx, rng, "protocols", filepath.Base(file), machine.New(model), 30, 100, 300, 1000); err != nil {
 			return err
 		}
 	}
@@ -197,17 +198,13 @@ func (b *bench) protocols(ctx context.Context, rng *rand.Rand) error {
 
 // randomMealy draws machines in which one output is far more common than the others.
 func (b *bench) randomMealy(ctx context.Context, rng *rand.Rand) error {
-	file := filepath.Join(b.scratch, "random.dot")
 	for range 15 {
-		var text []byte
 		states, inputs := pick(rng, 5, 10, 20), pick(rng, 2, 4, 8)
+		m := machine.Empty(states, inputs, "x", "y", "z")
 		for i := range states * inputs {
-			text = fmt.Appendf(text, "s%d -> s%d [label=\"i%d/%s\"]\n", i/inputs, rng.IntN(states), i%inputs, pick(rng, "x", "x", "x", "y", "z"))
+			machine.Add(m, uint32(i/inputs), uint32(i%inputs), uint32(rng.IntN(states)), pick[int32](rng, 0, 0, 0, 1, 2))
 		}
-		if err := os.WriteFile(file, text, 0o600); err != nil {
-			return err
-		}
-		if err := b.walks(ctx, rng, "random Mealy", file, pick(rng, 1, 10, 30), pick(rng, 60, 100, 300)); err != nil {
+		if err := b.walks(ctx, rng, "random Mealy", "random", machine.New(m), pick(rng, 1, 10, 30), pick(rng, 60, 100, 300)); err != nil {
 			return err
 		}
 	}

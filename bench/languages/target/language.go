@@ -1,5 +1,5 @@
-// Package target draws samples of known languages and Mealy machines. It shares no
-// code with the learners, so that it can judge them.
+// Package target draws samples of known languages. It shares no code with the
+// learners, so that it can judge them.
 package target
 
 import (
