@@ -141,7 +141,7 @@ func (b *beam) expandAll(choices []*choice) bool {
 	return true
 }
 
-// expand makes a choice's move, and adds its children to a expansion.
+// expand makes a choice's move, and adds its children to an expansion.
 func (b *beam) expand(w *replayer, c *choice, into *expansion) {
 	possible := w.reach(c, b.level)
 	into.steps += w.work*redoFactor + expansionSteps
@@ -240,8 +240,8 @@ func selectRank(values []float32, rank int) float32 {
 			}
 			if i <= j {
 				values[i], values[j] = values[j], values[i]
-				i = i + 1
-				j = j - 1
+				i++
+				j--
 			}
 		}
 		if j < rank {

@@ -156,7 +156,7 @@ func nextWidth(width int, price, left float64) int {
 
 // newBeam prepares a beam that gives up on automata far larger than the best.
 func (s *Search) newBeam(width int) *beam {
-	return &beam{width: width, maxReds: 2*s.best.States() + fewReds, cancelled: func() bool { return s.meter.Context().Err() != nil }}
+	return &beam{width: width, maxReds: 2*s.best.States() + fewReds, cancelled: func() bool { return work.Yield(s.meter.Context()) != nil }}
 }
 
 func (s *Search) prior(rng *rand.Rand) Prior { return s.clones[0].Prior(rng, s.best.States()) }
@@ -175,7 +175,7 @@ func (s *Search) Mend() { s.repair(s.best, minRepairs, int64(mendShare*float64(s
 func Greedy(m *work.Meter, e Evidence, prior Prior) *automaton.Automaton {
 	greedy := beam{
 		width: 1, maxReds: math.MaxInt,
-		cancelled: func() bool { return m.Context().Err() != nil },
+		cancelled: func() bool { return work.Yield(m.Context()) != nil },
 		spend:     func(steps int64) bool { return m.Spend(int(steps)) },
 	}
 	return finish(&greedy, []Evidence{e}, prior)

@@ -10,6 +10,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/conjecture-lab/conjecture/internal/work"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/automaton"
 )
 
@@ -50,7 +51,7 @@ func (c *chain) sweep(ctx context.Context) {
 		switch count := c.examples.counts[transition]; {
 		case count == 0:
 			c.next[transition] = c.rng.Int32N(int32(len(c.ended)))
-		case count <= busy && ctx.Err() == nil:
+		case count <= busy && work.Yield(ctx) == nil:
 			c.draw(transition)
 		}
 	}

@@ -3,6 +3,7 @@ package gibbs
 import (
 	"context"
 
+	"github.com/conjecture-lab/conjecture/internal/work"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/automaton"
 )
 
@@ -32,7 +33,7 @@ func (p *Poll) Verdict(ctx context.Context) (a *automaton.Automaton, steps uint6
 	for changed := true; changed; {
 		changed = false
 		v.relabel()
-		for transition := int32(0); transition < v.sink()*m.symbols && ctx.Err() == nil; transition++ {
+		for transition := int32(0); transition < v.sink()*m.symbols && work.Yield(ctx) == nil; transition++ {
 			changed = v.examples.counts[transition] <= busy && v.improve(transition) || changed
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/conjecture-lab/conjecture/internal/budget"
 	"github.com/conjecture-lab/conjecture/internal/fault"
 	"github.com/conjecture-lab/conjecture/internal/parallel"
+	"github.com/conjecture-lab/conjecture/internal/work"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/automaton"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/sample"
 )
@@ -153,7 +154,7 @@ func (h *Hypothesis) growPart(ctx context.Context, part sample.Part) (subtrees [
 		}
 		if end := path[len(path)-1]; end >= nextCheck {
 			nextCheck = end + checkEvery
-			if ctx.Err() != nil {
+			if work.Yield(ctx) != nil {
 				return nil
 			}
 		}
@@ -177,7 +178,7 @@ func (t *table) attach(parent Node, symbol automaton.Symbol, child Node) {
 // weigh counts the labels below some nodes of a fresh tree, children first.
 func (h *Hypothesis) weigh(ctx context.Context, first, last Node) {
 	for n := last; h.weights && n >= first; n-- {
-		if n%checkEvery == 0 && ctx.Err() != nil {
+		if n%checkEvery == 0 && work.Yield(ctx) != nil {
 			return
 		}
 		weight := min(h.Label(n)+1, 1)

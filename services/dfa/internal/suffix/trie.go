@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 
+	"github.com/conjecture-lab/conjecture/internal/work"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/automaton"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/sample"
 )
@@ -64,7 +65,7 @@ func newTrie(ctx context.Context, examples *sample.Snapshot) *trie {
 		t.words = append(t.words, fact(example.Label).of(empty))
 		t.counts[empty][example.Label]++
 	}
-	for len(pending) > 0 && ctx.Err() == nil {
+	for len(pending) > 0 && work.Yield(ctx) == nil {
 		longer := pending[:0]
 		for _, u := range pending {
 			if u.from == u.to {
