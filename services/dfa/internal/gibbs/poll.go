@@ -2,8 +2,8 @@
 //
 // The smallest automaton that agrees with a sparse sample is wrong in a few rarely
 // used places, and no single automaton near it is likely to be right. So Markov
-// chains draw many from the posterior, with states to spare, and these vote on new
-// words. The automaton is then changed to side with the votes as far as it can
+// chains draw many from the posterior, which may have a few more states, and these vote
+// on new words. The automaton is then changed to side with the votes as far as it can
 // without a new state, and without leaving the sample.
 //
 // The result and the work counted do not depend on the number of cores.
@@ -20,8 +20,8 @@ import (
 )
 
 const (
-	// Chains mix slowly, so few and long ones do best.
-	chains, ballots, sweepsPerBallot = 2, 128, 24
+	// Chains mix slowly, so few and long ones do best. Three times the ballots gain nothing.
+	chains, ballots, sweepsPerBallot = 2, 40, 24
 	// A chain has one spare state for so many of the automaton's: about a fifth of a
 	// random machine's states cannot be reached, and the sample misses some others.
 	statesPerSpare = 3.5
@@ -82,7 +82,7 @@ func (p *Poll) Ballot(ctx context.Context) (steps uint64) {
 	})
 	p.ballots++
 	for _, c := range p.chains {
-		steps = steps + c.steps/symbolsPerStep
+		steps += c.steps / symbolsPerStep
 		c.steps = 0
 	}
 	return steps
