@@ -44,6 +44,8 @@ const (
 	comparedExamples = 1 << 16
 	// Files from different places often share examples, but not a passage of this many.
 	passageExamples = 8
+	// In a file with fewer examples, one edit can break most passages.
+	fewExamples = 3 * passageExamples
 )
 
 // likeness compares one file with sources.
@@ -83,9 +85,13 @@ func (l *likeness) doubt(stored *source) *Doubt {
 // edits reports whether most of the smaller of file and source is in the other too.
 func (l *likeness) edits(stored *source) bool {
 	smaller := min(len(l.examples), len(stored.hashes))
+	larger := max(len(l.file.hashes), len(stored.hashes))
 	if l.file.wasAt(stored) || l.file.hasIdentityOf(stored) {
 		both := shared(l.examples, stored.hashes)
-		return both > 0 && (2*both > smaller || 2*both >= max(len(l.file.hashes), len(stored.hashes)))
+		return both > 0 && (2*both > smaller || 2*both >= larger)
+	}
+	if smaller < fewExamples && 2*sharedOnce(counts(l.examples), stored.hashes) > larger {
+		return true
 	}
 	both := l.sharedPassages(stored)
 	return both > 0 && 2*both > smaller-passageExamples
@@ -96,13 +102,17 @@ func (l *likeness) repeatsMostOf(stored *source) bool {
 	return 2*l.sharedPassages(stored) > min(len(stored.hashes), comparedExamples)
 }
 
-// sharedPassages counts the passages that file and source both have exactly once.
+func (l *likeness) sharedPassages(stored *source) int {
+	return sharedOnce(l.passages, passages(stored.hashes))
+}
+
+// sharedOnce counts the hashes that a multiset and a list both have exactly once.
 // Those that recur are what any monotonous log has.
-func (l *likeness) sharedPassages(stored *source) (count int) {
+func sharedOnce(multiset map[uint64]int, hashes []uint64) (count int) {
 	seen := map[uint64]int{}
-	for _, passage := range passages(stored.hashes) {
-		if l.passages[passage] == 1 {
-			seen[passage]++
+	for _, hash := range hashes {
+		if multiset[hash] == 1 {
+			seen[hash]++
 		}
 	}
 	for _, times := range seen {

@@ -224,6 +224,20 @@ func TestAnEditedFileIsInDoubtWhereverItLies(t *testing.T) {
 	}
 }
 
+func TestAFileOfAFewLinesIsInDoubtIfMostOfThemAreStored(t *testing.T) {
+	c := start(t)
+	for second, inDoubt := range map[string]bool{"a\nb\nX\nd\ne\nf\n": true, "a\nb\nX\nY\nZ\nf\n": false} {
+		study, folder := fmt.Sprint(inDoubt), t.TempDir()
+		old, next := filepath.Join(folder, "old.txt"), filepath.Join(folder, "next.txt")
+		check(t, os.WriteFile(old, []byte("a\nb\nc\nd\ne\nf\n"), 0o600))
+		check(t, os.WriteFile(next, []byte(second), 0o600))
+		_, err := addLogs(t.Context(), c, study, readLines, old, next)
+		if _, ok := errors.AsType[*resume.Doubt](err); ok != inDoubt || !ok && err != nil {
+			t.Errorf("%q: got %v", second, err)
+		}
+	}
+}
+
 func TestANameLikeARotatedOneDoesNotMakeAFileTheDeletedLog(t *testing.T) {
 	c := start(t)
 	for first, second := range map[string]string{"day.1": "day.2", "backup.log": "backup-2027-01-03.log"} {

@@ -96,6 +96,8 @@ type Options struct {
 	TimeFormat string
 	// NoQuotes makes a double quote in a table a character like any other.
 	NoQuotes bool
+	// KeepNA takes a table's cell NA for a name. Otherwise it is an error, since R writes a missing value so.
+	KeepNA bool
 	// Model, if the words are for one, tells by its symbols how to cut them.
 	Model *dfav1.Model
 	// Earlier, if set, is shared by the files of one sample, so that all are cut alike.

@@ -237,17 +237,40 @@ func (r *reader) readTable(format Format) error {
 	if err := r.checkLayout(&l, table.Columns()); err != nil {
 		return r.at(0, err)
 	}
+	rows := func(each func(text.Row) error) error {
+		return table.Rows(l.header, func(row text.Row) error {
+			if err := r.checkMissing(&l, row); err != nil {
+				return r.at(row.Line, err)
+			}
+			return each(row)
+		})
+	}
 	if l.trace != absent {
-		return r.readEvents(l, format, func(each func(text.Row) error) error { return table.Rows(l.header, each) })
+		return r.readEvents(l, format, rows)
 	}
 	r.cut.split = cmp.Or(r.Split, l.split)
 	var e entry
-	return table.Rows(l.header, func(row text.Row) error {
+	return rows(func(row text.Row) error {
 		if err := cmp.Or(r.checkWordRow(&l, row.Cell), r.fillEntry(&e, row, &l)); err != nil {
 			return r.at(row.Line, err)
 		}
 		return r.add(&e)
 	})
+}
+
+// missingInR is what R writes into a table for a missing value.
+const missingInR = "NA"
+
+// checkMissing refuses a cell that could be a name, or else stand for none.
+func (r *reader) checkMissing(l *layout, row text.Row) error {
+	for column, cell := range row.Cells {
+		isVerdict := column == l.label && r.acceptor() // which has an error of its own
+		if cell == missingInR && l.hasRole(column) && !isVerdict && !r.KeepNA {
+			return fmt.Errorf("column %d has %s, which R writes for a missing value: "+
+				"fill in or remove such rows, or use --keep-na if it is a name", column+1, missingInR)
+		}
+	}
+	return nil
 }
 
 // checkWordRow also refuses "id,input" if the first ids repeat, as those of traces do.
@@ -301,13 +324,16 @@ func (r *reader) fillEntry(e *entry, row text.Row, l *layout) (err error) {
 	if l.word >= len(row.Cells) && l.label == absent {
 		return errors.New("the row ends before its word")
 	}
-	e.line, e.text, e.outputs = row.Line, e.text[:0], e.outputs[:0]
+	e.line = row.Line
+	e.text = e.text[:0]
+	e.outputs = e.outputs[:0]
 	if l.word < len(row.Cells) {
 		e.text = append(e.text, row.Cells[l.word]...)
 	}
 	switch {
 	case l.output != absent:
-		e.outputCell, e.outputColumn = append(e.outputCell[:0], row.Cell(l.output)...), l.header.Cell(l.output)
+		e.outputCell = append(e.outputCell[:0], row.Cell(l.output)...)
+		e.outputColumn = l.header.Cell(l.output)
 	case l.label != absent && r.moore():
 		if class := row.Cell(l.label); class != "" {
 			e.outputs = append(e.outputs, []byte(nameInCell(class)))

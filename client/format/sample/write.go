@@ -134,9 +134,9 @@ func quoteClass(class string) string {
 	return quote(class, false)
 }
 
-// quoteInCell also quotes what a spreadsheet would run as a formula.
+// quoteInCell also quotes what a spreadsheet would run as a formula, or R take for a missing value.
 func quoteInCell(name string) string {
-	if strings.IndexAny(name, "=+-@") == 0 {
+	if strings.IndexAny(name, "=+-@") == 0 || name == missingInR {
 		return literal(name)
 	}
 	return quote(name, false)

@@ -27,7 +27,7 @@ func written(t interface{ Fatal(...any) }, format Format, machine dfav1.Machine,
 }
 
 var oddName = rapid.OneOf(
-	rapid.SampledFrom([]string{"a", "b", "0", "1", "-1", "+", "-", "?", "#", " ", "a b", `"`, `"a"`, `\`, "a/b", "a:b", "=1+1", "a,b", "\n", "\t", "é", "\x1b[2J", "label"}),
+	rapid.SampledFrom([]string{"a", "b", "0", "1", "-1", "+", "-", "?", "#", " ", "a b", `"`, `"a"`, `\`, "a/b", "a:b", "=1+1", "NA", "a,b", "\n", "\t", "é", "\x1b[2J", "label"}),
 	rapid.StringN(1, 3, -1),
 )
 

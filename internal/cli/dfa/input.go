@@ -31,6 +31,7 @@ func (f *sampleFlags) addFlags(cmd *cobra.Command) {
 	flags.StringVar(&f.Columns.Time, "time-column", "", "in an event table, the `NAME` or number of the column that orders events; several with commas, or none")
 	flags.StringVar(&f.TimeFormat, "time-format", "", "in an event table, the `FORMAT` of times, such as '%d/%m/%Y %H:%M'")
 	flags.BoolVar(&f.NoQuotes, "no-quotes", false, "take a double quote in a table for a character like any other")
+	flags.BoolVar(&f.KeepNA, "keep-na", false, "take a table's cell NA for a name, and not for R's missing value")
 }
 
 // forModel has the examples read as those of a model's kind, with its symbols.
