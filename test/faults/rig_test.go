@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"sync"
 	"syscall"
 	"testing"
@@ -21,6 +22,8 @@ import (
 var (
 	rounds = flag.Int("rounds", 4, "rounds of each fault")
 	seed   = flag.Uint64("seed", 1, "the seed of the examples and of the faults' moments")
+
+	memoryCap = flag.Int64("cap", 600, "the kernel's cap on the memory of an overloaded server, in MiB")
 
 	program string // the command line, freshly built
 )
@@ -47,8 +50,12 @@ func check(t *testing.T, err error) {
 	}
 }
 
-func command(args ...string) *exec.Cmd {
-	cmd := exec.Command(program, args...)
+func command(args ...string) *exec.Cmd { return wrapped(nil, args...) }
+
+// wrapped runs the program through a command that executes its further arguments.
+func wrapped(wrapper []string, args ...string) *exec.Cmd {
+	all := slices.Concat(wrapper, []string{program}, args)
+	cmd := exec.Command(all[0], all[1:]...)
 	cmd.Env = append(os.Environ(), "CONJECTURE_TOKEN="+token)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
 	return cmd
@@ -66,18 +73,26 @@ func dial(t *testing.T, address string) *client.Client {
 // replica is a server's process, which keeps its address when it is started again.
 type replica struct {
 	address, store string
+	wrapper        []string
 	process        *exec.Cmd
 }
 
-func newReplica(t *testing.T, store string) *replica {
-	r := &replica{address: fmt.Sprint("127.0.0.1:", postgrestest.FreePort(t)), store: store}
+func newReplica(t *testing.T, store string, wrapper ...string) *replica {
+	r := &replica{address: fmt.Sprint("127.0.0.1:", postgrestest.FreePort(t)), store: store, wrapper: wrapper}
 	t.Cleanup(func() { r.stop(syscall.SIGKILL) })
 	r.start(t)
 	return r
 }
 
+// newCappedServer returns a server whose allocations the kernel refuses beyond a cap,
+// and whose --max-memory is two thirds of that.
+func newCappedServer(t *testing.T) *replica {
+	return newReplica(t, newSQLite(t), "env", fmt.Sprint("CONJECTURE_MAX_MEMORY=", *memoryCap<<20/3*2),
+		"prlimit", fmt.Sprint("--data=", *memoryCap<<20))
+}
+
 func (r *replica) start(t *testing.T) {
-	r.process = command("serve", "--listen", r.address, "--store", r.store, "--log-level", "error")
+	r.process = wrapped(r.wrapper, "serve", "--listen", r.address, "--store", r.store, "--log-level", "error")
 	r.process.Stderr = os.Stderr
 	check(t, r.process.Start())
 	postgrestest.AwaitListener(t, r.address)

@@ -20,7 +20,6 @@ import (
 	"testing"
 	"time"
 
-	"golang.org/x/sys/unix"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
@@ -29,8 +28,6 @@ import (
 
 var (
 	soakTime    = flag.Duration("soak", 20*time.Second, "how long the soak's clients start jobs")
-	soakCap     = flag.Int64("cap", 600, "the cap on the soaked server's resident memory, in MiB")
-	soakDeny    = flag.Bool("deny", false, "have the kernel enforce the cap, which then counts memory that was given back too")
 	soakClients = flag.Int("clients", 8, "the soak's concurrent clients")
 )
 
@@ -66,13 +63,7 @@ type promise struct {
 }
 
 func TestSoak(t *testing.T) {
-	hardCap := *soakCap << 20
-	t.Setenv("CONJECTURE_MAX_MEMORY", fmt.Sprint(hardCap/3*2))
-	s := &soak{t: t, server: newReplica(t, newSQLite(t)), endings: map[string]map[string]int{}}
-	if *soakDeny {
-		limit := &unix.Rlimit{Cur: uint64(hardCap), Max: uint64(hardCap)}
-		check(t, unix.Prlimit(s.server.process.Process.Pid, unix.RLIMIT_DATA, limit, nil))
-	}
+	s := &soak{t: t, server: newCappedServer(t), endings: map[string]map[string]int{}}
 	idle := s.memory("VmRSS")
 
 	end := time.Now().Add(*soakTime)
@@ -95,10 +86,10 @@ func TestSoak(t *testing.T) {
 		time.Sleep(100 * time.Millisecond)
 	}
 	peak, last := s.memory("VmHWM"), s.memory("VmRSS")
-	t.Logf("%d acknowledged examples in %d studies; resident memory: %d MiB idle, %d MiB at most, %d MiB at the end",
-		acknowledged, len(s.promises), idle>>20, peak>>20, last>>20)
-	if peak > hardCap || last > idle+nearIdle {
-		t.Error("the server took too much memory, or kept it")
+	t.Logf("%d acknowledged examples in %d studies; resident memory: %d MiB idle, %d MiB at most, %d MiB at the end; %d MiB count against the cap",
+		acknowledged, len(s.promises), idle>>20, peak>>20, last>>20, s.memory("VmData")>>20)
+	if last > idle+nearIdle {
+		t.Error("the server has kept too much memory")
 	}
 	s.server.stop(syscall.SIGTERM)
 	if !s.server.process.ProcessState.Success() {
