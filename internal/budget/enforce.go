@@ -120,12 +120,11 @@ func withStacks(heap string) int64 {
 func (m *Memory) suspect() (chosen *account) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	active := func(a *account) int64 { return a.bytes[Request] + a.bytes[Work] }
 	for a := range m.accounts {
 		if a.stopped {
 			continue
 		}
-		if chosen == nil || active(a) > active(chosen) || active(a) == active(chosen) && a.total() > chosen.total() {
+		if chosen == nil || a.active() > chosen.active() || a.active() == chosen.active() && a.total() > chosen.total() {
 			chosen = a
 		}
 	}

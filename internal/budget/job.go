@@ -42,3 +42,15 @@ func Want(ctx context.Context, bytes int64) error {
 	}
 	return Reserve(ctx, Work, bytes)
 }
+
+// Growth is Need for a loop whose memory grows at each step. It asks seldom, and ahead.
+type Growth struct{ asked int64 }
+
+// To makes sure of so many bytes.
+func (g *Growth) To(ctx context.Context, bytes int64) error {
+	if bytes <= g.asked {
+		return nil
+	}
+	g.asked = bytes + bytes/4
+	return Need(ctx, g.asked)
+}

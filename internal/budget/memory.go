@@ -43,9 +43,10 @@ type Use int
 
 // The uses of memory.
 const (
-	Request Use = iota // the message that is being read or handled
-	Held               // the examples, or the models, that it holds
-	Work               // what a running job needs besides
+	Request  Use = iota // the message that is being read or handled
+	Held                // the examples, or the models, that it holds
+	Work                // what a running job needs besides
+	Response            // a long response, while it is being sent
 	uses
 )
 
@@ -72,7 +73,10 @@ type account struct {
 	stopped bool
 }
 
-func (a *account) total() int64 { return a.bytes[Request] + a.bytes[Held] + a.bytes[Work] }
+func (a *account) total() int64 { return a.active() + a.bytes[Held] }
+
+// active is what a call has for what it is doing now.
+func (a *account) active() int64 { return a.bytes[Request] + a.bytes[Work] + a.bytes[Response] }
 
 type accountKey struct{}
 

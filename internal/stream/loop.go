@@ -11,9 +11,9 @@ import (
 	commonv1 "github.com/conjecture-lab/conjecture/proto/conjecture/common/v1"
 )
 
-// bytesPerExample is what a learner needs for a new example, or for its refusal.
+// BytesPerExample is what a learner needs for a new example, or for its refusal.
 // The example's own text is covered by the reservation for its request.
-const bytesPerExample = 200
+const BytesPerExample = 200
 
 // Loop runs the streams of one Kind.
 type Loop[C proto.Message, E Examples[E], R Result] struct {
@@ -79,7 +79,7 @@ func (l *Loop[C, E, R]) add(ctx context.Context, learner Learner[E, R], offset u
 	if offset+uint64(examples.Len()) > l.limits.Examples {
 		return nil, fault.Limitf("the stream has more than %d examples (--max-examples)", l.limits.Examples)
 	}
-	if err := budget.Hold(ctx, int64(examples.Len())*bytesPerExample); err != nil {
+	if err := budget.Hold(ctx, int64(examples.Len())*BytesPerExample); err != nil {
 		return nil, err
 	}
 	refusals, err := learner.Add(offset+1, examples)
@@ -89,7 +89,7 @@ func (l *Loop[C, E, R]) add(ctx context.Context, learner Learner[E, R], offset u
 	if learner.Bytes() > l.limits.StreamBytes {
 		return nil, fault.Limitf("the stream needs more than %d bytes of memory (--max-stream-memory)", l.limits.StreamBytes)
 	}
-	return refusals, budget.Reserve(ctx, budget.Held, learner.Bytes()+int64(len(refusals))*bytesPerExample)
+	return refusals, budget.Reserve(ctx, budget.Held, learner.Bytes()+int64(len(refusals))*BytesPerExample)
 }
 
 // run runs a job within the budgets.

@@ -13,6 +13,7 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/conjecture-lab/conjecture/internal/budget"
 	commonv1 "github.com/conjecture-lab/conjecture/proto/conjecture/common/v1"
 )
 
@@ -178,9 +179,14 @@ func (o *outbox[R]) await(ctx context.Context, ready func() bool) error {
 // SendInPieces sends a response, in pieces if a client with default limits
 // could not read it whole. Wrap makes a response of a piece.
 func SendInPieces(wire grpc.ServerStream, response proto.Message, wrap func(*commonv1.Piece) proto.Message) error {
-	if proto.Size(response) <= responseBytes {
+	size := proto.Size(response)
+	if size <= responseBytes {
 		return wire.SendMsg(response)
 	}
+	if err := budget.Reserve(wire.Context(), budget.Response, int64(size)); err != nil {
+		return err
+	}
+	defer budget.Release(wire.Context(), budget.Response)
 	data, err := proto.Marshal(response)
 	if err != nil {
 		return err

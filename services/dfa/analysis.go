@@ -3,6 +3,7 @@ package dfa
 import (
 	"cmp"
 	"context"
+	"errors"
 
 	"google.golang.org/protobuf/proto"
 
@@ -11,33 +12,11 @@ import (
 	commonv1 "github.com/conjecture-lab/conjecture/proto/conjecture/common/v1"
 	dfav1 "github.com/conjecture-lab/conjecture/proto/conjecture/dfa/v1"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/automaton"
-	"github.com/conjecture-lab/conjecture/services/dfa/internal/characteristic"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/draw/regex"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/order"
 )
 
-// quota is a limit that a request may set, as far as the server's memory allows.
-type quota struct {
-	flag      string
-	standard  int
-	unitBytes int64 // the most memory that one unit can take
-}
-
-var (
-	stateQuota = quota{"--max-states", automaton.DefaultStateLimit, 2048}
-	sizeQuota  = quota{"--max-size", characteristic.DefaultMaxExamples, 256}
-	wordQuota  = quota{"--max-words", characteristic.DefaultMaxWords, 4096}
-	regexQuota = quota{"--max-bytes", regex.DefaultMaxBytes, 512}
-)
-
-// grant returns the limit that applies to a request that asks for one, or for 0.
-func (s *service) grant(q quota, asked uint32) (int, error) {
-	most := max(s.limits.StreamBytes/q.unitBytes, 1)
-	if int64(asked) > most {
-		return 0, fault.Limitf("%s can be at most %d within the memory limit (--max-stream-memory)", q.flag, most)
-	}
-	return cmp.Or(int(asked), int(min(int64(q.standard), most))), nil
-}
+func stateLimit(asked uint32) int { return cmp.Or(int(asked), automaton.DefaultStateLimit) }
 
 func rpniFromProto(algorithm dfav1.Algorithm) (order.Learner, error) {
 	switch algorithm {
@@ -78,25 +57,28 @@ func (*service) JudgeOrder(_ context.Context, request *dfav1.JudgeOrderRequest) 
 	return response, nil
 }
 
-func modelsFromProto(first, second *dfav1.Model) (left, right *automaton.Automaton, err error) {
-	left, err = modelFromProto(first)
-	if err != nil {
-		return nil, nil, fault.New(fault.Invalid, "INVALID_MODEL", "first %w", err)
+func holdModels(ctx context.Context, first, second *dfav1.Model, bytesPerPart int64) (left, right *automaton.Automaton, err error) {
+	hold := func(which string, m *dfav1.Model) (*automaton.Automaton, error) {
+		a, err := holdModel(ctx, m, bytesPerPart)
+		if known, ok := errors.AsType[*fault.Error](err); ok && known.Kind == fault.Invalid {
+			return nil, fault.New(fault.Invalid, known.Reason, "%s %w", which, err)
+		}
+		return a, err
 	}
-	right, err = modelFromProto(second)
+	left, err = hold("first", first)
 	if err != nil {
-		return nil, nil, fault.New(fault.Invalid, "INVALID_MODEL", "second %w", err)
+		return nil, nil, err
 	}
-	return left, right, nil
+	right, err = hold("second", second)
+	return left, right, err
 }
 
-func (s *service) Compare(ctx context.Context, request *dfav1.CompareRequest) (*dfav1.CompareResponse, error) {
-	left, right, modelErr := modelsFromProto(request.Left, request.Right)
-	limit, limitErr := s.grant(stateQuota, request.MaxStates)
-	if err := cmp.Or(modelErr, limitErr); err != nil {
+func (*service) Compare(ctx context.Context, request *dfav1.CompareRequest) (*dfav1.CompareResponse, error) {
+	left, right, err := holdModels(ctx, request.Left, request.Right, bytesToApply)
+	if err != nil {
 		return nil, err
 	}
-	word, differ, err := automaton.Distinguish(ctx, left, right, limit)
+	word, differ, err := automaton.Distinguish(ctx, left, right, stateLimit(request.MaxStates))
 	if err != nil {
 		return nil, err
 	}
@@ -107,15 +89,14 @@ func (s *service) Compare(ctx context.Context, request *dfav1.CompareRequest) (*
 	return response, nil
 }
 
-func (s *service) Minimize(request *dfav1.MinimizeRequest, wire dfav1.DfaService_MinimizeServer) error {
-	model, modelErr := modelFromProto(request.Model)
-	limit, limitErr := s.grant(stateQuota, request.MaxStates)
-	if err := cmp.Or(modelErr, limitErr); err != nil {
+func (*service) Minimize(request *dfav1.MinimizeRequest, wire dfav1.DfaService_MinimizeServer) error {
+	model, err := holdModel(wire.Context(), request.Model, bytesToApply)
+	if err != nil {
 		return err
 	}
-	model, err := model.Minimal(wire.Context(), limit)
+	model, err = model.Minimal(wire.Context(), stateLimit(request.MaxStates))
 	if err == nil && request.Complete {
-		model, err = model.Complete()
+		model, err = model.Complete(wire.Context())
 	}
 	if err != nil {
 		return err
@@ -124,14 +105,13 @@ func (s *service) Minimize(request *dfav1.MinimizeRequest, wire dfav1.DfaService
 		func(piece *commonv1.Piece) proto.Message { return &dfav1.MinimizeResponse{Piece: piece} })
 }
 
-func (s *service) ExportRegex(request *dfav1.ExportRegexRequest, wire dfav1.DfaService_ExportRegexServer) error {
-	model, modelErr := modelFromProto(request.Model)
-	limit, limitErr := s.grant(regexQuota, request.MaxBytes)
-	if err := cmp.Or(modelErr, limitErr); err != nil {
+func (*service) ExportRegex(request *dfav1.ExportRegexRequest, wire dfav1.DfaService_ExportRegexServer) error {
+	model, err := holdModel(wire.Context(), request.Model, bytesToAnalyse)
+	if err != nil {
 		return err
 	}
 	separator := cmp.Or(request.Separator, new(regex.Separator(model.Alphabet)))
-	expression, err := regex.Export(wire.Context(), model, *separator, limit)
+	expression, err := regex.Export(wire.Context(), model, *separator, cmp.Or(int(request.MaxBytes), regex.DefaultMaxBytes))
 	if err != nil {
 		return err
 	}

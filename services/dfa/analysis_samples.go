@@ -2,6 +2,7 @@ package dfa
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"io"
 	"iter"
@@ -9,6 +10,7 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/conjecture-lab/conjecture/internal/budget"
 	"github.com/conjecture-lab/conjecture/internal/fault"
 	"github.com/conjecture-lab/conjecture/internal/stream"
 	commonv1 "github.com/conjecture-lab/conjecture/proto/conjecture/common/v1"
@@ -43,19 +45,19 @@ var presentations = map[dfav1.Presentation]presentation.Kind{
 	dfav1.Presentation_PRESENTATION_WALKS:       presentation.Walks,
 }
 
-func (s *service) targetFromProto(m *dfav1.Target) (model *automaton.Automaton, o characteristic.Options, err error) {
-	var errs [6]error
-	model, errs[0] = modelFromProto(m.GetModel())
-	o.Learner, errs[1] = rpniFromProto(m.GetAlgorithm())
-	o.Order, errs[2] = orderFromProto(m.GetOrder())
-	o.MaxStates, errs[3] = s.grant(stateQuota, m.GetMaxStates())
-	o.MaxExamples, errs[4] = s.grant(sizeQuota, m.GetMaxSize())
-	o.MaxWords, errs[5] = s.grant(wordQuota, m.GetMaxWords())
-	return model, o, cmp.Or(errs[:]...)
+func holdTarget(ctx context.Context, m *dfav1.Target) (*automaton.Automaton, characteristic.Options, error) {
+	model, modelErr := holdModel(ctx, m.GetModel(), bytesToAnalyse)
+	learner, learnerErr := rpniFromProto(m.GetAlgorithm())
+	order, orderErr := orderFromProto(m.GetOrder())
+	options := characteristic.Options{
+		Learner: learner, Order: order,
+		MaxStates: int(m.GetMaxStates()), MaxExamples: int(m.GetMaxSize()), MaxWords: int(m.GetMaxWords()),
+	}
+	return model, options, cmp.Or(modelErr, learnerErr, orderErr)
 }
 
-func (s *service) Sample(request *dfav1.SampleRequest, wire dfav1.DfaService_SampleServer) error {
-	model, options, err := s.targetFromProto(request.Target)
+func (*service) Sample(request *dfav1.SampleRequest, wire dfav1.DfaService_SampleServer) error {
+	model, options, err := holdTarget(wire.Context(), request.Target)
 	if err != nil {
 		return err
 	}
@@ -69,7 +71,7 @@ func (s *service) Sample(request *dfav1.SampleRequest, wire dfav1.DfaService_Sam
 }
 
 func (s *service) Present(request *dfav1.PresentRequest, wire dfav1.DfaService_PresentServer) error {
-	model, err := modelFromProto(request.Model)
+	model, err := holdModel(wire.Context(), request.Model, bytesToApply)
 	kind, known := presentations[request.Presentation]
 	switch longest := s.limits.WordLength / longestOverMean; {
 	case err != nil:
@@ -93,7 +95,7 @@ func (s *service) CheckSample(wire dfav1.DfaService_CheckSampleServer) error {
 	if err != nil && !errors.Is(err, io.EOF) {
 		return err
 	}
-	model, options, err := s.targetFromProto(opening.GetTarget())
+	model, options, err := holdTarget(wire.Context(), opening.GetTarget())
 	if err != nil {
 		return err
 	}
@@ -127,9 +129,15 @@ func (s *service) CheckSample(wire dfav1.DfaService_CheckSampleServer) error {
 
 // receiveSample takes examples in until the half-close, or until some are refused.
 func (s *service) receiveSample(wire dfav1.DfaService_CheckSampleServer, request *dfav1.CheckSampleRequest, in *intake) ([]*commonv1.Refusal, error) {
+	ctx := wire.Context()
+	forTarget := budget.Reserved(ctx, budget.Held)
 	for next := uint64(1); ; {
 		if err := request.Examples.Check(); err != nil {
 			return nil, fault.Invalidf("examples: %w", err)
+		}
+		held := forTarget + in.store.Bytes() + int64(request.Examples.Len())*stream.BytesPerExample
+		if err := budget.Reserve(ctx, budget.Held, held); err != nil {
+			return nil, err
 		}
 		refusals, err := in.add(next, request.Examples)
 		if err != nil || len(refusals) > 0 {

@@ -122,7 +122,6 @@ func TestAnalysisRefusals(t *testing.T) {
 	}{
 		{failure(service.Compare(ctx, &dfav1.CompareRequest{Left: model})), codes.InvalidArgument, "second model: it has no states"},
 		{failure(service.Compare(ctx, &dfav1.CompareRequest{Left: model, Right: mealy})), codes.InvalidArgument, "an acceptor with a Mealy machine"},
-		{failure(service.Minimize(ctx, &dfav1.MinimizeRequest{Model: model, MaxStates: 1 << 31})), codes.ResourceExhausted, "--max-stream-memory"},
 		{failure(service.JudgeOrder(ctx, &dfav1.JudgeOrderRequest{Algorithm: dfav1.Algorithm_ALGORITHM_EDSM})), codes.InvalidArgument, "must be rpni"},
 		{failure(service.JudgeOrder(ctx, &dfav1.JudgeOrderRequest{Order: &dfav1.Order{Kind: 99}})), codes.InvalidArgument, "unknown kind"},
 		{failure(joinBatches(service.Sample(ctx, nil))), codes.InvalidArgument, "no states"},

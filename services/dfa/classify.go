@@ -6,14 +6,16 @@ import (
 	"io"
 	"slices"
 
+	"github.com/conjecture-lab/conjecture/internal/budget"
 	"github.com/conjecture-lab/conjecture/internal/fault"
+	"github.com/conjecture-lab/conjecture/internal/work"
 	dfav1 "github.com/conjecture-lab/conjecture/proto/conjecture/dfa/v1"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/automaton"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/positive"
 )
 
 func (s *service) Classify(ctx context.Context, request *dfav1.ClassifyRequest) (*dfav1.ClassifyResponse, error) {
-	c, err := newClassifier(request.GetModel())
+	c, err := newClassifier(ctx, request.GetModel())
 	if err != nil {
 		return nil, err
 	}
@@ -29,7 +31,7 @@ func (s *service) ClassifyStream(wire dfav1.DfaService_ClassifyStreamServer) err
 		case errors.Is(err, io.EOF):
 			return nil
 		case err == nil && c == nil:
-			c, err = newClassifier(request.Model)
+			c, err = newClassifier(wire.Context(), request.Model)
 		case err == nil && request.Model != nil:
 			err = fault.Invalidf("only the first request may carry a model")
 		}
@@ -54,8 +56,8 @@ type classifier struct {
 	scorer  *positive.Scorer // nil without frequencies
 }
 
-func newClassifier(m *dfav1.Model) (*classifier, error) {
-	model, err := modelFromProto(m)
+func newClassifier(ctx context.Context, m *dfav1.Model) (*classifier, error) {
+	model, err := holdModel(ctx, m, bytesToApply)
 	if err != nil {
 		return nil, err
 	}
@@ -74,9 +76,15 @@ func (c *classifier) classify(ctx context.Context, words *dfav1.Examples) (*dfav
 		return nil, fault.Invalidf("words: %w", err)
 	}
 	verdicts := new(dfav1.Verdicts)
-	for _, word := range spellerFor(c.model).words(words) {
-		if err := ctx.Err(); err != nil {
+	meter := work.NewMeter(ctx)
+	var growth budget.Growth
+	for i, word := range spellerFor(c.model).words(words) {
+		const bytesPerVerdict = 24 // in lists that grow by copying, and encoded
+		if err := growth.To(ctx, bytesPerVerdict*int64(i+len(verdicts.Outputs)+len(word))); err != nil {
 			return nil, err
+		}
+		if !meter.Spend(1 + len(word)) {
+			return nil, meter.Err()
 		}
 		switch c.model.Kind {
 		case automaton.Acceptor:

@@ -1,10 +1,9 @@
 package dfa
 
 import (
-	"cmp"
-
 	"google.golang.org/protobuf/proto"
 
+	"github.com/conjecture-lab/conjecture/internal/budget"
 	"github.com/conjecture-lab/conjecture/internal/stream"
 	commonv1 "github.com/conjecture-lab/conjecture/proto/conjecture/common/v1"
 	dfav1 "github.com/conjecture-lab/conjecture/proto/conjecture/dfa/v1"
@@ -14,14 +13,17 @@ import (
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/draw/svg"
 )
 
-func (s *service) Diff(request *dfav1.DiffRequest, wire dfav1.DfaService_DiffServer) error {
-	left, right, modelErr := modelsFromProto(request.Left, request.Right)
-	limit, limitErr := s.grant(stateQuota, request.MaxStates)
-	if err := cmp.Or(modelErr, limitErr); err != nil {
+func (*service) Diff(request *dfav1.DiffRequest, wire dfav1.DfaService_DiffServer) error {
+	ctx := wire.Context()
+	left, right, err := holdModels(ctx, request.Left, request.Right, bytesToApply)
+	if err != nil {
 		return err
 	}
-	result, err := diff.Compare(wire.Context(), left, right, limit)
+	result, err := diff.Compare(ctx, left, right, stateLimit(request.MaxStates))
 	if err != nil {
+		return err
+	}
+	if err := budget.Hold(ctx, diffBytes(result)); err != nil {
 		return err
 	}
 	response := &dfav1.DiffResponse{Diff: diffToProto(result)}
@@ -32,6 +34,16 @@ func (s *service) Diff(request *dfav1.DiffRequest, wire dfav1.DfaService_DiffSer
 		}
 	}
 	return stream.SendInPieces(wire, response, func(piece *commonv1.Piece) proto.Message { return &dfav1.DiffResponse{Piece: piece} })
+}
+
+// diffBytes is what the message of a result takes.
+func diffBytes(r *diff.Result) int64 {
+	const bytesPerChange, bytesPerSymbol = 900, 56 // a symbol has a name, and an output on each side
+	bytes := bytesToApply * len(r.States)
+	for _, c := range r.Changes {
+		bytes += bytesPerChange + bytesPerSymbol*len(c.Word)
+	}
+	return int64(bytes)
 }
 
 var changeKinds = [...]dfav1.ChangeKind{

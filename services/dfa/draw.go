@@ -7,17 +7,16 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/conjecture-lab/conjecture/internal/budget"
 	"github.com/conjecture-lab/conjecture/internal/fault"
 	"github.com/conjecture-lab/conjecture/internal/stream"
 	commonv1 "github.com/conjecture-lab/conjecture/proto/conjecture/common/v1"
 	dfav1 "github.com/conjecture-lab/conjecture/proto/conjecture/dfa/v1"
+	"github.com/conjecture-lab/conjecture/services/dfa/internal/automaton"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/draw"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/draw/dot"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/draw/svg"
 )
-
-// dotBytesFactor is the memory that reading DOT takes, for each byte of it.
-const dotBytesFactor = 64
 
 func (s *service) Draw(request *dfav1.DrawRequest, wire dfav1.DfaService_DrawServer) error {
 	text, err := s.draw(wire.Context(), request)
@@ -31,12 +30,23 @@ func (s *service) Draw(request *dfav1.DrawRequest, wire dfav1.DfaService_DrawSer
 // draw keeps the client's numbering of the states.
 func (s *service) draw(ctx context.Context, request *dfav1.DrawRequest) (string, error) {
 	m := request.Model
-	machine, err := modelFromProto(m)
+	machine, err := holdModel(ctx, m, bytesToApply)
 	if err != nil {
 		return "", err
 	}
 	minCount, err := minCountOf(request)
 	if err != nil {
+		return "", err
+	}
+	// Of a state's transitions on one symbol, AALpy would keep only the last.
+	if request.Format == dfav1.DrawingFormat_DRAWING_FORMAT_DOT && !machine.Deterministic() {
+		machine, err = machine.Minimal(ctx, automaton.DefaultStateLimit)
+		if err != nil {
+			return "", fault.Limitf("the model is non-deterministic, and too large as the DFA that AALpy needs: write .gv or .json")
+		}
+		m = modelToProto(machine)
+	}
+	if err := budget.Hold(ctx, drawingBytes(m)); err != nil {
 		return "", err
 	}
 	switch request.Format {
@@ -45,18 +55,24 @@ func (s *service) draw(ctx context.Context, request *dfav1.DrawRequest) (string,
 	case dfav1.DrawingFormat_DRAWING_FORMAT_GV:
 		return dot.WriteJoined(m), nil
 	case dfav1.DrawingFormat_DRAWING_FORMAT_DOT:
-		if machine.Deterministic() {
-			return dot.WriteExchange(m)
-		}
-		// Of a state's transitions on one symbol, AALpy would keep only the last.
-		limit, _ := s.grant(stateQuota, 0) // the default is always granted
-		machine, err = machine.Minimal(ctx, limit)
-		if err != nil {
-			return "", fault.Limitf("the model is non-deterministic, and too large as the DFA that AALpy needs: write .gv or .json")
-		}
-		return dot.WriteExchange(modelToProto(machine))
+		return dot.WriteExchange(m)
 	}
 	return "", fault.Invalidf("unknown format %d", request.Format)
+}
+
+// drawingBytes is what any drawing of a valid model takes. It spells a name wherever that is used.
+func drawingBytes(m *dfav1.Model) int64 {
+	const bytesPerPart, bytesPerCharacter = 350, 12 // a character may be escaped, and text is copied
+	characters := 0
+	for _, symbol := range m.Symbols {
+		characters += len(m.Alphabet[symbol])
+	}
+	for _, output := range m.Outputs {
+		if output != automaton.None {
+			characters += len(m.OutputAlphabet[output])
+		}
+	}
+	return int64(bytesPerPart*(int(m.States)+len(m.Sources)) + bytesPerCharacter*characters)
 }
 
 // minCountOf turns the request's two bounds into one.
@@ -79,21 +95,18 @@ func minCountOf(request *dfav1.DrawRequest) (uint64, error) {
 	return max(request.MinCount, uint64(math.Ceil(request.MinShare*words*(1-roundingError)))), nil
 }
 
-func (s *service) ReadDot(request *dfav1.ReadDotRequest, wire dfav1.DfaService_ReadDotServer) error {
-	if most := s.limits.StreamBytes / dotBytesFactor; int64(len(request.Dot)) > most {
-		return fault.Limitf("a DOT file may have %d bytes within the memory limit (--max-stream-memory): keep a larger model as JSON", most)
-	}
+func (*service) ReadDot(request *dfav1.ReadDotRequest, wire dfav1.DfaService_ReadDotServer) error {
 	if _, err := kindFromProto(request.Machine); err != nil {
 		return err
 	}
-	model, err := dot.Parse(request.Dot, dot.Options{Initial: request.Initial, Machine: request.Machine})
+	model, err := dot.Parse(wire.Context(), request.Dot, dot.Options{Initial: request.Initial, Machine: request.Machine})
 	if _, isLimit := errors.AsType[*fault.Error](err); err != nil && !isLimit {
 		err = fault.New(fault.Invalid, "INVALID_MODEL", "%w", err)
 	}
 	if err != nil {
 		return err
 	}
-	if _, err := modelFromProto(model); err != nil {
+	if _, err := holdModel(wire.Context(), model, bytesToApply); err != nil {
 		return err
 	}
 	return stream.SendInPieces(wire, &dfav1.ReadDotResponse{Model: model},

@@ -9,8 +9,10 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/conjecture-lab/conjecture/internal/budget"
 	"github.com/conjecture-lab/conjecture/internal/fault"
 	"github.com/conjecture-lab/conjecture/internal/stream"
+	"github.com/conjecture-lab/conjecture/internal/work"
 	commonv1 "github.com/conjecture-lab/conjecture/proto/conjecture/common/v1"
 	dfav1 "github.com/conjecture-lab/conjecture/proto/conjecture/dfa/v1"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/automaton"
@@ -21,7 +23,7 @@ func (s *service) Evaluate(wire dfav1.DfaService_EvaluateServer) error {
 	if err != nil && !errors.Is(err, io.EOF) {
 		return err
 	}
-	model, err := modelFromProto(request.GetModel())
+	model, err := holdModel(wire.Context(), request.GetModel(), bytesToApply)
 	if err != nil {
 		return err
 	}
@@ -58,6 +60,7 @@ type evaluator struct {
 	classes         numbering
 	counts          map[cell]uint64
 	examples, right uint64
+	growth          budget.Growth
 }
 
 func newEvaluator(model *automaton.Automaton) *evaluator {
@@ -82,9 +85,14 @@ func (e *evaluator) add(ctx context.Context, batch *dfav1.Examples) error {
 	}
 	nextLabels := e.labelsOf(batch)
 	var predictions []automaton.Label
+	meter := work.NewMeter(ctx)
 	for i, word := range spellerFor(e.model).words(batch) {
-		if err := ctx.Err(); err != nil {
+		const bytesPerSymbol, bytesPerCell = 24, 200
+		if err := e.growth.To(ctx, int64(bytesPerSymbol*len(word)+bytesPerCell*len(e.counts))); err != nil {
 			return err
+		}
+		if !meter.Spend(1 + len(word)) {
+			return meter.Err()
 		}
 		if e.model.Kind == automaton.Mealy {
 			predictions = e.model.Transduce(predictions[:0], word)

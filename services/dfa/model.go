@@ -1,9 +1,11 @@
 package dfa
 
 import (
+	"context"
 	"fmt"
 	"slices"
 
+	"github.com/conjecture-lab/conjecture/internal/budget"
 	"github.com/conjecture-lab/conjecture/internal/fault"
 	dfav1 "github.com/conjecture-lab/conjecture/proto/conjecture/dfa/v1"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/automaton"
@@ -59,6 +61,24 @@ func modelToProto(a *automaton.Automaton) *dfav1.Model {
 		}
 	}
 	return m
+}
+
+// The memory that a call takes for each state, transition and symbol of its models.
+// Whatever can grow faster than they do is reserved where it is made.
+const (
+	bytesToApply   = 80  // or to minimise, or to compare
+	bytesToAnalyse = 300 // for a regular expression or a characteristic sample
+)
+
+// holdModel is modelFromProto within the call's budget.
+func holdModel(ctx context.Context, m *dfav1.Model, bytesPerPart int64) (*automaton.Automaton, error) {
+	transitions := len(m.GetSources())
+	states := min(int(m.GetStates()), transitions+spareStates) // more are an error of their own
+	parts := states + transitions + len(m.GetAlphabet()) + len(m.GetOutputAlphabet())
+	if err := budget.Hold(ctx, int64(parts)*bytesPerPart); err != nil {
+		return nil, err
+	}
+	return modelFromProto(m)
 }
 
 // modelFromProto validates a client's model and returns its canonical form.

@@ -32,7 +32,7 @@ func (s *service) Monitor(wire dfav1.DfaService_MonitorServer) error {
 		case errors.Is(err, io.EOF):
 			return nil
 		case err == nil && m == nil:
-			m, err = newMonitoring(request.Model, request.Config)
+			m, err = newMonitoring(wire.Context(), request.Model, request.Config)
 		case err == nil && (request.Model != nil || request.Config != nil):
 			err = fault.Invalidf("only the first request may carry a model or a config")
 		}
@@ -59,8 +59,8 @@ type monitoring struct {
 	response *dfav1.MonitorResponse
 }
 
-func newMonitoring(model *dfav1.Model, config *dfav1.MonitorConfig) (*monitoring, error) {
-	a, err := modelFromProto(model)
+func newMonitoring(ctx context.Context, model *dfav1.Model, config *dfav1.MonitorConfig) (*monitoring, error) {
+	a, err := holdModel(ctx, model, bytesToApply)
 	if err != nil {
 		return nil, err
 	}

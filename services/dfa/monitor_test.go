@@ -141,7 +141,7 @@ func FuzzAnyProfileIsUsedOrRefused(f *testing.F) {
 		if proto.Unmarshal(data, model.Profile) != nil {
 			return
 		}
-		m, err := newMonitoring(model, nil)
+		m, err := newMonitoring(context.Background(), model, nil)
 		if err != nil {
 			return
 		}

@@ -44,7 +44,7 @@ func (c *queryCall) Receive(wire grpc.ServerStream) (request learnRequest, err e
 	request = learnRequest{Options: m.Options, Examples: m.Examples, Offset: m.Offset}
 	switch {
 	case c.first:
-		c.settings, err = querySettingsFromProto(m.Settings)
+		c.settings, err = querySettingsFromProto(wire.Context(), m.Settings)
 		if err != nil {
 			return request, err
 		}

@@ -2,9 +2,11 @@ package dfa
 
 import (
 	"cmp"
+	"context"
 	"math"
 	"slices"
 
+	"github.com/conjecture-lab/conjecture/internal/budget"
 	"github.com/conjecture-lab/conjecture/internal/fault"
 	dfav1 "github.com/conjecture-lab/conjecture/proto/conjecture/dfa/v1"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/active"
@@ -28,7 +30,7 @@ type querySettings struct {
 	hint    *automaton.Automaton // or nil
 }
 
-func querySettingsFromProto(m *dfav1.QuerySettings) (*querySettings, error) {
+func querySettingsFromProto(ctx context.Context, m *dfav1.QuerySettings) (*querySettings, error) {
 	switch noise := m.GetNoise(); {
 	case len(m.GetInputs()) == 0:
 		return nil, fault.Invalidf("the settings name no inputs")
@@ -70,13 +72,13 @@ func querySettingsFromProto(m *dfav1.QuerySettings) (*querySettings, error) {
 		s.config.ExtraStates = int(min(*m.ExtraStates, math.MaxInt32))
 	}
 	if m.Hint != nil {
-		s.hint, err = s.hintFromProto(m.Hint)
+		s.hint, err = s.hintFromProto(ctx, m.Hint)
 	}
 	return s, err
 }
 
-func (s *querySettings) hintFromProto(m *dfav1.Model) (*automaton.Automaton, error) {
-	hint, err := modelFromProto(m)
+func (s *querySettings) hintFromProto(ctx context.Context, m *dfav1.Model) (*automaton.Automaton, error) {
+	hint, err := holdModel(ctx, m, bytesToApply)
 	switch {
 	case err != nil:
 		return nil, err
@@ -88,8 +90,13 @@ func (s *querySettings) hintFromProto(m *dfav1.Model) (*automaton.Automaton, err
 		return nil, fault.Invalidf("the hint has none of the system's inputs")
 	case hint.States()*len(s.inputs) > automaton.MaxCompleteTransitions:
 		return nil, fault.Limitf("the hint has more than %d transitions over these inputs", automaton.MaxCompleteTransitions)
-	case hint.Kind == automaton.Acceptor:
-		return hint.Complete()
+	}
+	// The learner keeps the hint as a full table.
+	if err := budget.Hold(ctx, bytesToApply*int64(hint.States()*len(s.inputs))); err != nil {
+		return nil, err
+	}
+	if hint.Kind == automaton.Acceptor {
+		return hint.Complete(ctx)
 	}
 	return hint, nil
 }

@@ -27,7 +27,7 @@ const (
 )
 
 func (s *service) Includes(ctx context.Context, request *patternv1.IncludesRequest) (*patternv1.IncludesResponse, error) {
-	pair, err := s.newPair(request.GetOuter(), request.GetInner(), request.GetAlphabet())
+	pair, err := s.newPair(ctx, request.GetOuter(), request.GetInner(), request.GetAlphabet())
 	if err != nil {
 		return nil, err
 	}
@@ -36,7 +36,7 @@ func (s *service) Includes(ctx context.Context, request *patternv1.IncludesReque
 }
 
 func (s *service) Compare(ctx context.Context, request *patternv1.CompareRequest) (*patternv1.CompareResponse, error) {
-	pair, err := s.newPair(request.GetLeft(), request.GetRight(), request.GetAlphabet())
+	pair, err := s.newPair(ctx, request.GetLeft(), request.GetRight(), request.GetAlphabet())
 	if err != nil {
 		return nil, err
 	}
@@ -59,12 +59,12 @@ type pair struct {
 	alphabet      []string
 }
 
-func (s *service) newPair(first, second *patternv1.Model, alphabet string) (p pair, err error) {
-	p.first, err = modelFromProto("the first model", first, s.limits)
+func (s *service) newPair(ctx context.Context, first, second *patternv1.Model, alphabet string) (p pair, err error) {
+	p.first, err = s.holdModel(ctx, "the first model", first)
 	if err != nil {
 		return p, err
 	}
-	p.second, err = modelFromProto("the second model", second, s.limits)
+	p.second, err = s.holdModel(ctx, "the second model", second)
 	if err != nil {
 		return p, err
 	}
@@ -111,7 +111,7 @@ var substitutions = map[patternv1.Substitution]inclusion.Substitution{
 }
 
 func (s *service) Sample(request *patternv1.SampleRequest, call patternv1.PatternService_SampleServer) error {
-	m, err := modelFromProto("the model", request.GetModel(), s.limits)
+	m, err := s.holdModel(call.Context(), "the model", request.GetModel())
 	if err != nil {
 		return err
 	}

@@ -7,11 +7,11 @@ import (
 )
 
 func (s *service) Diff(request *patternv1.DiffRequest, call patternv1.PatternService_DiffServer) error {
-	before, err := modelFromProto("the old model", request.GetOld().GetModel(), s.limits)
+	before, err := s.holdModel(call.Context(), "the old model", request.GetOld().GetModel())
 	if err != nil {
 		return err
 	}
-	after, err := modelFromProto("the new model", request.GetNew().GetModel(), s.limits)
+	after, err := s.holdModel(call.Context(), "the new model", request.GetNew().GetModel())
 	if err != nil {
 		return err
 	}

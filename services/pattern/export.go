@@ -9,7 +9,7 @@ import (
 )
 
 func (s *service) Export(request *patternv1.ExportRequest, call patternv1.PatternService_ExportServer) error {
-	m, err := modelFromProto("the model", request.GetModel(), s.limits)
+	m, err := s.holdModel(call.Context(), "the model", request.GetModel())
 	if err != nil {
 		return err
 	}

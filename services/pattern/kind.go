@@ -4,6 +4,7 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/conjecture-lab/conjecture/internal/budget"
 	"github.com/conjecture-lab/conjecture/internal/limits"
 	"github.com/conjecture-lab/conjecture/internal/stream"
 	patternv1 "github.com/conjecture-lab/conjecture/proto/conjecture/pattern/v1"
@@ -22,6 +23,9 @@ func (kind) Name() string { return "pattern" }
 func (k kind) Receive(wire grpc.ServerStream) (learnRequest, error) {
 	var m patternv1.LearnRequest
 	err := wire.RecvMsg(&m)
+	if err == nil && m.Config.GetPinned() != nil {
+		err = budget.Hold(wire.Context(), modelBytes(m.Config.Pinned))
+	}
 	if err == nil {
 		err = k.lines.add(wire.Context(), &m)
 	}

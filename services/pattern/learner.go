@@ -71,6 +71,7 @@ type learner struct {
 	engine     engine
 	pinned     model
 	pins       *index.Index
+	pinBytes   int64
 	lineLength int
 
 	current        *outcome
@@ -101,11 +102,11 @@ func newLearner(config *patternv1.Config, limits limits.Limits) (stream.Learner[
 	if err != nil {
 		return nil, err
 	}
-	return &learner{engine: engine, pinned: pinned, pins: index.New(pinned.patterns), lineLength: limits.WordLength}, nil
+	return &learner{engine: engine, pinned: pinned, pins: index.New(pinned.patterns), pinBytes: modelBytes(config.GetPinned()), lineLength: limits.WordLength}, nil
 }
 
 func (l *learner) Stale() bool  { return l.engine.stale() }
-func (l *learner) Bytes() int64 { return l.engine.bytes() }
+func (l *learner) Bytes() int64 { return l.pinBytes + l.engine.bytes() }
 
 func (l *learner) Add(first uint64, batch *patternv1.Examples) (refusals []*commonv1.Refusal, _ error) {
 	bytes := 0

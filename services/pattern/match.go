@@ -14,7 +14,7 @@ import (
 )
 
 func (s *service) Match(ctx context.Context, request *patternv1.MatchRequest) (*patternv1.MatchResponse, error) {
-	m, err := s.newMatcher(request.GetModel(), false)
+	m, err := s.newMatcher(ctx, request.GetModel(), false)
 	if err != nil {
 		return nil, err
 	}
@@ -30,7 +30,7 @@ func (s *service) MatchStream(call patternv1.PatternService_MatchStreamServer) e
 		case errors.Is(err, io.EOF):
 			return nil
 		case err == nil && m == nil:
-			m, err = s.newMatcher(request.Model, request.PatternsOnly)
+			m, err = s.newMatcher(call.Context(), request.Model, request.PatternsOnly)
 		case err == nil && request.Model != nil:
 			err = fault.Invalidf("only the first request of a stream may carry a model")
 		}

@@ -29,7 +29,7 @@ func TestPlainLinesGetPlainMatches(t *testing.T) {
 
 func TestPackedMatchesAgreeWithPlainOnesAcrossParts(t *testing.T) {
 	s := &service{limits: limits.Default()}
-	m, err := s.newMatcher(client.NewPatternModel("a<*>b<*>", "<+>c"), false)
+	m, err := s.newMatcher(t.Context(), client.NewPatternModel("a<*>b<*>", "<+>c"), false)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -1,10 +1,13 @@
 package pattern
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
+	"github.com/conjecture-lab/conjecture/internal/budget"
 	"github.com/conjecture-lab/conjecture/internal/parallel"
+	"github.com/conjecture-lab/conjecture/internal/work"
 	patternv1 "github.com/conjecture-lab/conjecture/proto/conjecture/pattern/v1"
 	"github.com/conjecture-lab/conjecture/services/pattern/internal/index"
 	"github.com/conjecture-lab/conjecture/services/pattern/internal/pattern"
@@ -18,6 +21,7 @@ type matcher struct {
 	patterns     []pattern.Pattern
 	index        *index.Index
 	patternsOnly bool
+	mostSpans    int                  // of one line
 	messages     []*patternv1.Pattern // made at first use
 	numbers      []uint32             // in packed matches; given at first use
 	numbered     uint32
@@ -31,14 +35,18 @@ type part struct {
 	offsets, fieldOffsets []uint32
 }
 
-func (s *service) newMatcher(message *patternv1.Model, patternsOnly bool) (*matcher, error) {
-	model, err := modelFromProto("the model", message, s.limits)
+func (s *service) newMatcher(ctx context.Context, message *patternv1.Model, patternsOnly bool) (*matcher, error) {
+	model, err := s.holdModel(ctx, "the model", message)
 	if err != nil {
 		return nil, err
 	}
 	n := len(model.patterns)
+	mostSpans := 0
+	for i := 0; i < n && !patternsOnly; i++ {
+		mostSpans = max(mostSpans, model.patterns[i].Gaps()+len(model.patterns[i].AllVariables()))
+	}
 	return &matcher{
-		patterns: model.patterns, index: index.New(model.patterns), patternsOnly: patternsOnly,
+		patterns: model.patterns, index: index.New(model.patterns), patternsOnly: patternsOnly, mostSpans: mostSpans,
 		messages: make([]*patternv1.Pattern, n), numbers: make([]uint32, n),
 	}, nil
 }
@@ -48,16 +56,31 @@ func (m *matcher) match(ctx context.Context, batch *patternv1.Examples) (*patter
 		return nil, err
 	}
 	if batch.GetPacked() != nil {
+		if err := budget.Need(ctx, m.packedBytes(batch.Packed)); err != nil {
+			return nil, err
+		}
 		return &patternv1.Matches{Packed: m.matchPacked(ctx, batch.Packed)}, ctx.Err()
 	}
 	matches := &patternv1.Matches{}
+	var growth budget.Growth
+	bytes := 0
 	for _, line := range batch.GetLines() {
-		if err := ctx.Err(); err != nil {
+		const bytesPerMatch, bytesPerValue = 500, 100 // once encoded, each match repeats its pattern too
+		match := m.spell(line)
+		matches.List = append(matches.List, match)
+		bytes += bytesPerMatch + bytesPerValue*len(match.Pattern.GetVariables()) + 2*len(line) + len(match.Pattern.GetText())
+		if err := cmp.Or(growth.To(ctx, int64(bytes)), work.Yield(ctx)); err != nil {
 			return nil, err
 		}
-		matches.List = append(matches.List, m.spell(line))
 	}
 	return matches, nil
+}
+
+// packedBytes is about the most that the matches of some lines can take.
+func (m *matcher) packedBytes(lines *patternv1.PackedLines) int64 {
+	const bytesPerLine, bytesPerSpan = 16, 32 // in the parts, joined, and encoded
+	spans := min(len(lines.Lengths)*m.mostSpans, 2*(len(lines.Data)+len(lines.Lengths)))
+	return int64(bytesPerLine*len(lines.Lengths) + bytesPerSpan*spans)
 }
 
 func (m *matcher) message(i int) *patternv1.Pattern {
@@ -104,7 +127,7 @@ func (m *matcher) matchPacked(ctx context.Context, lines *patternv1.PackedLines)
 	}
 	parts := m.divide(lines)
 	parallel.For(parallel.Workers(), len(parts), func(_, i int) {
-		if ctx.Err() == nil {
+		if work.Yield(ctx) == nil {
 			m.matchPart(&parts[i], packed)
 		}
 	})

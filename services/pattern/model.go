@@ -1,11 +1,15 @@
 package pattern
 
 import (
+	"context"
 	"fmt"
 	"iter"
 	"slices"
 	"unsafe"
 
+	"google.golang.org/protobuf/proto"
+
+	"github.com/conjecture-lab/conjecture/internal/budget"
 	"github.com/conjecture-lab/conjecture/internal/fault"
 	"github.com/conjecture-lab/conjecture/internal/limits"
 	patternv1 "github.com/conjecture-lab/conjecture/proto/conjecture/pattern/v1"
@@ -36,6 +40,20 @@ func unitToProto(unit pattern.Unit) patternv1.Unit {
 		return patternv1.Unit_UNIT_TOKEN
 	}
 	return patternv1.Unit_UNIT_CHAR
+}
+
+// modelBytes is what a model takes once it is parsed and indexed, or exported.
+func modelBytes(m *patternv1.Model) int64 {
+	const bytesPerPattern, bytesPerByte = 400, 24
+	return int64(bytesPerPattern*len(m.GetPatterns()) + bytesPerByte*proto.Size(m))
+}
+
+// holdModel is modelFromProto within the call's budget.
+func (s *service) holdModel(ctx context.Context, field string, m *patternv1.Model) (model, error) {
+	if err := budget.Hold(ctx, modelBytes(m)); err != nil {
+		return model{}, err
+	}
+	return modelFromProto(field, m, s.limits)
 }
 
 // modelFromProto validates the model in the named field of a request.

@@ -7,6 +7,7 @@ import (
 
 	"google.golang.org/grpc"
 
+	"github.com/conjecture-lab/conjecture/internal/budget"
 	"github.com/conjecture-lab/conjecture/internal/host"
 	"github.com/conjecture-lab/conjecture/internal/limits"
 	"github.com/conjecture-lab/conjecture/internal/stream"
@@ -31,6 +32,9 @@ func (s *service) Learn(call patternv1.PatternService_LearnServer) error {
 }
 
 func (s *service) Infer(ctx context.Context, request *patternv1.InferRequest) (*patternv1.InferResponse, error) {
+	if err := budget.Hold(ctx, modelBytes(request.GetConfig().GetPinned())); err != nil {
+		return nil, err
+	}
 	revised, err := s.loop.Infer(ctx, request.GetConfig(), request.GetExamples())
 	if err != nil {
 		return nil, err

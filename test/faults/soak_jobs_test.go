@@ -8,7 +8,10 @@ import (
 	"fmt"
 	"iter"
 	"math/rand/v2"
+	"strings"
 
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/conjecture-lab/conjecture/client"
@@ -70,6 +73,9 @@ var soakJobs = func() (jobs []soakJob) {
 		soakJob{"union, large", func(v *visit) error { return v.learnLines(union, 30, logLines) }},
 		soakJob{"query", (*visit).query},
 		soakJob{"one request of up to 120 MB", (*visit).inferMuch},
+		soakJob{"analysis, small", func(v *visit) error { return v.analyse(1e3, 5e4) }},
+		soakJob{"analysis, medium", func(v *visit) error { return v.analyse(5e4, 3e5) }},
+		soakJob{"analysis, large", func(v *visit) error { return v.analyse(3e5, 1e6) }},
 	)
 }()
 
@@ -142,6 +148,16 @@ func (v *visit) inferMuch() error {
 	examples := new(dfav1.Examples)
 	examples.ProtoReflect().SetUnknown(bytes.Repeat(one, size/len(one)))
 	_, err = v.client.DFA().Infer(v.ctx, nil, examples)
+	return err
+}
+
+// analyse sends one of the large requests. Some are past a limit other than memory.
+func (v *visit) analyse(least, most int) error {
+	large := largeRequests[v.random.IntN(len(largeRequests))]
+	err := send(v.ctx, v.server.address, large.build(least+v.random.IntN(most-least)))
+	if status.Code(err) == codes.ResourceExhausted && !strings.Contains(err.Error(), "--max-memory") {
+		return nil
+	}
 	return err
 }
 

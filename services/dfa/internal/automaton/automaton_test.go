@@ -81,7 +81,7 @@ func TestTrimAndComplete(t *testing.T) {
 		{"[0a1/x 1a2/-]", "[0a1/x]", "[0a1/x 1a2/- 2a1/-]"},
 	} {
 		a := Parse(c.machine)
-		complete, err := a.Complete()
+		complete, err := a.Complete(t.Context())
 		if err != nil || Format(a.Trim()) != c.trim || Format(complete) != c.complete {
 			t.Errorf("%s: trim %s, complete %s, %v", c.machine, Format(a.Trim()), Format(complete), err)
 		}

@@ -8,7 +8,9 @@ import (
 	"encoding/binary"
 	"slices"
 
+	"github.com/conjecture-lab/conjecture/internal/budget"
 	"github.com/conjecture-lab/conjecture/internal/fault"
+	"github.com/conjecture-lab/conjecture/internal/work"
 )
 
 const (
@@ -17,6 +19,8 @@ const (
 	// stepsPerState bounds the mean number of transitions followed for each
 	// permitted state, since few subsets can still be large ones.
 	stepsPerState = 500
+	// bytesPerSet is what a subset takes beside its members.
+	bytesPerSet = 100
 )
 
 // Determinise returns a deterministic machine for the same language, or an
@@ -50,6 +54,8 @@ type deterministicView struct {
 	numbers      map[string]State
 	limit, steps int
 	targets      [][]State // by symbol; empty between calls
+	bytes        int64     // of the sets, and of the transitions that were asked for
+	growth       budget.Growth
 }
 
 func newDeterministicView(a *Automaton, limit int) *deterministicView {
@@ -98,7 +104,11 @@ func (v *deterministicView) out(ctx context.Context, q State) ([]Edge, error) {
 		return nil, fault.Limitf("the model is non-deterministic, and determinising its %d states passes the limit of %d states (--max-states)",
 			v.machine.States(), v.limit)
 	}
-	return out, ctx.Err()
+	v.bytes += bytesPerTransition * int64(len(out))
+	if err := v.growth.To(ctx, v.bytes); err != nil {
+		return nil, err
+	}
+	return out, work.Yield(ctx)
 }
 
 // number returns the state for a sorted set, adding it if it is new.
@@ -112,6 +122,7 @@ func (v *deterministicView) number(set []State) State {
 		q = State(len(v.sets))
 		v.sets = append(v.sets, string(key))
 		v.numbers[v.sets[q]] = q
+		v.bytes += bytesPerSet + int64(len(key))
 		v.labels = append(v.labels, v.machine.labelOfSet(set))
 	}
 	return q

@@ -1,14 +1,19 @@
 package automaton
 
 import (
+	"context"
 	"slices"
 
+	"github.com/conjecture-lab/conjecture/internal/budget"
 	"github.com/conjecture-lab/conjecture/internal/fault"
 )
 
 // MaxCompleteTransitions bounds a completed machine, whose size is states times
 // symbols however sparse it was. This many still fit into one request.
 const MaxCompleteTransitions = 1 << 24
+
+// bytesPerTransition is what it takes to build a machine, and to minimise it or send it.
+const bytesPerTransition = 80
 
 // Incoming lists transitions by target.
 type Incoming struct {
@@ -74,12 +79,17 @@ func (a *Automaton) Trim() *Automaton {
 // Complete gives each state a transition on each symbol. The missing ones go to
 // a sink that rejects, or has no output: a dead state if there is one, else a
 // new one. If none is missing, the result is a itself.
-func (a *Automaton) Complete() (*Automaton, error) {
-	if size := (a.States() + 1) * len(a.Alphabet); size > MaxCompleteTransitions {
+func (a *Automaton) Complete(ctx context.Context) (*Automaton, error) {
+	size := (a.States() + 1) * len(a.Alphabet)
+	if size > MaxCompleteTransitions {
 		return nil, fault.Limitf("completing %d states over %d symbols takes %d transitions; the limit is %d",
 			a.States(), len(a.Alphabet), size, MaxCompleteTransitions)
 	}
+	if err := budget.Need(ctx, bytesPerTransition*int64(size)); err != nil {
+		return nil, err
+	}
 	d := a.Draft()
+	d.Transitions = slices.Grow(d.Transitions, max(size-len(d.Transitions), 0))
 	sink := State(slices.Index(a.Live(), false))
 	if sink == None {
 		sink = State(a.States())

@@ -165,6 +165,9 @@ func (c *checker) findAbsent() {
 func (c *checker) findUnseparated(ctx context.Context) error {
 	doubtful := slices.DeleteFunc(slices.Clone(c.access), c.hasAllSuffixes)
 	for _, v := range c.tested {
+		if err := c.grow(ctx, c.Missing.Len()); err != nil {
+			return err
+		}
 		others := c.access
 		if c.hasAllSuffixes(v) {
 			others = doubtful

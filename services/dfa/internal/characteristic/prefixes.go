@@ -17,6 +17,8 @@ const (
 	// heldPerExample is how many symbols the prefixes may hold for each example
 	// that MaxExamples allows.
 	heldPerExample = 8
+	// bytesPerPrefix is what a prefix takes beside its symbols.
+	bytesPerPrefix = 200
 )
 
 // prefix is a word that the learner may take up.
@@ -74,7 +76,7 @@ func (p *plan) explore(ctx context.Context, everyWord bool) error {
 				heap.Push(e, child)
 			}
 		}
-		if err := cmp.Or(e.checkLimits(), ctx.Err()); err != nil {
+		if err := cmp.Or(e.checkLimits(), p.grow(ctx, 0)); err != nil {
 			return err
 		}
 	}
@@ -133,6 +135,7 @@ func (e *explorer) expand(x *prefix) []*prefix {
 			word := slices.Concat(x.key.Word, []automaton.Symbol{edge.Symbol})
 			x.children = append(x.children, &prefix{key: e.bound.Extend(x.key, word), state: edge.To})
 			e.words, e.symbols = e.words+1, e.symbols+len(word)
+			e.bytes += bytesPerPrefix + 4*int64(len(word))
 		}
 	}
 	return x.children

@@ -23,7 +23,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/conjecture-lab/conjecture/internal/budget"
 	"github.com/conjecture-lab/conjecture/internal/fault"
+	"github.com/conjecture-lab/conjecture/internal/work"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/automaton"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/order"
 )
@@ -63,6 +65,8 @@ type plan struct {
 	ranks       []int     // by state: the place of its access word; last if it has none
 	tested      []*prefix
 	lean        bool
+	bytes       int64 // of the prefixes
+	growth      budget.Growth
 }
 
 func newPlan(ctx context.Context, target *automaton.Automaton, options Options) (*plan, error) {
@@ -81,7 +85,7 @@ func newPlan(ctx context.Context, target *automaton.Automaton, options Options) 
 		return nil, err
 	}
 	if p.target.Kind == automaton.Acceptor {
-		p.target, err = p.target.Complete()
+		p.target, err = p.target.Complete(ctx)
 		if err != nil {
 			return nil, err
 		}
@@ -255,7 +259,7 @@ func (p *plan) sample(ctx context.Context) (*Sample, error) {
 		for z := range p.suffixesOf(v) {
 			s.add(v, z)
 		}
-		if err := ctx.Err(); err != nil {
+		if err := p.grow(ctx, s.Len()); err != nil {
 			return nil, err
 		}
 	}
@@ -267,6 +271,12 @@ func (p *plan) sample(ctx context.Context) (*Sample, error) {
 		}
 	}
 	return s, nil
+}
+
+// grow reserves memory for the plan and for so many words of a sample, and lets others run.
+func (p *plan) grow(ctx context.Context, words int) error {
+	const bytesPerWord = 100
+	return cmp.Or(p.growth.To(ctx, p.bytes+bytesPerWord*int64(words)), work.Yield(ctx))
 }
 
 // presence returns the suffix that brings a tested word into the learner's tree

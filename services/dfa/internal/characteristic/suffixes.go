@@ -5,6 +5,7 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/conjecture-lab/conjecture/internal/budget"
 	"github.com/conjecture-lab/conjecture/internal/fault"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/automaton"
 )
@@ -169,6 +170,10 @@ type pairTable struct {
 func newPairTable(ctx context.Context, a *automaton.Automaton, ranks []int, table *suffixTable) (*pairTable, error) {
 	if a.States() > maxPairStates {
 		return nil, fault.Limitf("the machine has unknown outputs and %d states; the limit for such a machine is %d", a.States(), maxPairStates)
+	}
+	const bytesPerPair = 24 // in the table and the queue
+	if err := budget.Hold(ctx, bytesPerPair*int64(a.States()*a.States())); err != nil {
+		return nil, err
 	}
 	pairs := make([][]suffix, a.States())
 	for q := range pairs {

@@ -8,11 +8,16 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/conjecture-lab/conjecture/internal/budget"
 	"github.com/conjecture-lab/conjecture/internal/fault"
+	"github.com/conjecture-lab/conjecture/internal/work"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/automaton"
 )
 
 const none = automaton.None
+
+// bytesPerPart is the memory of a comparison, for each state and transition of the minimal machines.
+const bytesPerPart = 300
 
 // Pair is a state of each machine. One may be None.
 type Pair struct{ Left, Right automaton.State }
@@ -73,6 +78,9 @@ func Compare(ctx context.Context, left, right *automaton.Automaton, limit int) (
 	for _, name := range r.Left.Alphabet {
 		r.InLeft = append(r.InLeft, automaton.Lookup(left.Alphabet, name) != none)
 		r.InRight = append(r.InRight, automaton.Lookup(right.Alphabet, name) != none)
+	}
+	if err := budget.Hold(ctx, bytesPerPart*int64(r.Left.States()+len(r.Left.Edges)+r.Right.States()+len(r.Right.Edges))); err != nil {
+		return nil, err
 	}
 	sharedLeft, sharedRight := r.restrict(r.Left), r.restrict(r.Right)
 	var err error
@@ -149,6 +157,7 @@ const maxSymbols = 1 << 24
 // explain gives each change its word and its evidence.
 func (r *Result) explain(ctx context.Context, w *witnesses) error {
 	symbols := 0
+	var growth budget.Growth
 	for i := range r.Changes {
 		c := &r.Changes[i]
 		if err := w.explain(ctx, c); err != nil {
@@ -157,6 +166,9 @@ func (r *Result) explain(ctx context.Context, w *witnesses) error {
 		symbols += len(c.Word)
 		if symbols > maxSymbols {
 			return fault.Limitf("the words that show the %d differences have more than %d symbols: dfa compare finds a shortest one", len(r.Changes), maxSymbols)
+		}
+		if err := cmp.Or(growth.To(ctx, 4*int64(symbols)), work.Yield(ctx)); err != nil {
+			return err
 		}
 	}
 	slices.SortStableFunc(r.Changes, func(a, b Change) int {

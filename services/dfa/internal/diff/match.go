@@ -20,6 +20,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/conjecture-lab/conjecture/internal/work"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/automaton"
 )
 
@@ -69,7 +70,7 @@ func match(ctx context.Context, left, right *automaton.Automaton, equivalent []a
 
 // improve tries the proposed pairs, and reports whether any raised the score.
 func (m *matcher) improve(ctx context.Context) (improved bool) {
-	for m.queue.Len() > 0 && ctx.Err() == nil {
+	for m.queue.Len() > 0 && work.Yield(ctx) == nil {
 		improved = m.try(heap.Pop(&m.queue).(candidate)) || improved
 	}
 	return improved

@@ -117,7 +117,7 @@ func (p *proof) begin(ctx context.Context, m *work.Meter) error {
 		p.offer(a)
 	}
 	if p.best.Automaton == nil { // both are too large to complete
-		_, err := rpni.Automaton().Complete()
+		_, err := rpni.Automaton().Complete(ctx)
 		return err
 	}
 	return nil
@@ -134,7 +134,7 @@ func (p *proof) announce() {
 func (p *proof) offer(a *automaton.Automaton) {
 	counted, err := a, error(nil)
 	if p.options.Complete {
-		counted, err = a.Complete()
+		counted, err = a.Complete(p.meter.Context())
 	}
 	if err == nil && counted.States() < p.best.States {
 		p.best.Automaton = a

@@ -102,7 +102,7 @@ func TestAgreesWithBruteForce(t *testing.T) {
 		r := learn(t, store, Options{Complete: complete})
 		shown := r.Automaton
 		if complete {
-			shown, _ = shown.Complete()
+			shown, _ = shown.Complete(t.Context())
 		}
 		if want := bruteForce(store.Snapshot(), complete); shown.States() != want || r.States != want || r.LowerBound != want {
 			t.Fatalf("seed %d: %d states and a bound of %d, want %d", seed, shown.States(), r.LowerBound, want)

@@ -22,6 +22,7 @@ const (
 // client has one. It may be nil, and then tells nobody.
 type announcer struct {
 	job Job
+	ctx context.Context // the job's
 
 	mutex sync.Mutex
 	quiet bool
@@ -43,7 +44,7 @@ func (a *announcer) offer(best func() *Outcome) {
 
 func (a *announcer) announce() {
 	// One that is too large to complete is left out; the final result reports that.
-	if outcome, err := a.job.finish(a.best()); err == nil {
+	if outcome, err := a.job.finish(a.ctx, a.best()); err == nil {
 		a.job.Better(outcome)
 	}
 }

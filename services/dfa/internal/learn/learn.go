@@ -77,7 +77,7 @@ func (j Job) Run(ctx context.Context) (outcome *Outcome, err error) {
 		outcome, err = j.learner()(ctx)
 	}}
 	if j.Better != nil {
-		j.announcer = &announcer{job: j, quiet: !j.Anytime()}
+		j.announcer = &announcer{job: j, ctx: ctx, quiet: !j.Anytime()}
 		if !j.Interim {
 			tasks = append(tasks, func() { j.announcer.watch(running) })
 		}
@@ -86,17 +86,17 @@ func (j Job) Run(ctx context.Context) (outcome *Outcome, err error) {
 	if err := cmp.Or(err, ctx.Err()); err != nil {
 		return nil, err
 	}
-	return j.finish(outcome)
+	return j.finish(ctx, outcome)
 }
 
 // finish adds what does not depend on the learner.
-func (j Job) finish(outcome *Outcome) (_ *Outcome, err error) {
+func (j Job) finish(ctx context.Context, outcome *Outcome) (_ *Outcome, err error) {
 	if outcome.Trust.Level == trust.Unknown && outcome.Guarantee.Consistent {
 		outcome.Trust = score.Assess(j.Sample, outcome.Automaton)
 	}
 	outcome.Trust = outcome.Trust.Reported()
 	if j.Complete {
-		outcome.Automaton, err = outcome.Automaton.Complete()
+		outcome.Automaton, err = outcome.Automaton.Complete(ctx)
 		if err != nil {
 			return nil, err
 		}

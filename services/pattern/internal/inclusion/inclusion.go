@@ -13,6 +13,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/conjecture-lab/conjecture/internal/budget"
 	"github.com/conjecture-lab/conjecture/internal/work"
 	"github.com/conjecture-lab/conjecture/services/pattern/internal/index"
 	"github.com/conjecture-lab/conjecture/services/pattern/internal/pattern"
@@ -166,10 +167,12 @@ func (n *node) line(unit pattern.Unit) string {
 
 // search goes through the product breadth first.
 func (o *Outer) search(p pattern.Pattern, allowance work.Allowance) (line string, found bool, err error) {
-	const nodeCost = 64
+	const nodeCost, nodeBytes = 64, 150
 	inner := newAutomaton([]pattern.Pattern{p}).states
 	queue := []*node{{outer: o.automaton.initial}}
 	seen := map[string]bool{}
+	var growth budget.Growth
+	bytes := 0
 	visit := func(from *node, to int32, symbols []string) {
 		for _, symbol := range symbols {
 			o.meter.Spend(nodeCost + 4*len(from.outer))
@@ -180,10 +183,14 @@ func (o *Outer) search(p pattern.Pattern, allowance work.Allowance) (line string
 			// A filled node has fewer ways on, so it does not stand in for one that is not.
 			if key := n.key(); !seen[key] {
 				seen[key], queue = !n.filled, append(queue, n)
+				bytes += nodeBytes + 4*cap(n.outer) + len(key)
 			}
 		}
 	}
 	for ; len(queue) > 0 && allowance.Left(); queue = queue[1:] {
+		if err := growth.To(o.meter.Context(), int64(bytes)); err != nil {
+			return "", false, err
+		}
 		n := queue[0]
 		state := inner[n.inner]
 		if state.loops && !n.filled {

@@ -7,7 +7,9 @@ import (
 	"strconv"
 	"unicode"
 
+	"github.com/conjecture-lab/conjecture/internal/budget"
 	"github.com/conjecture-lab/conjecture/internal/fault"
+	"github.com/conjecture-lab/conjecture/internal/work"
 	"github.com/conjecture-lab/conjecture/services/pattern/internal/pattern"
 )
 
@@ -50,7 +52,7 @@ func Sample(ctx context.Context, union []pattern.Pattern, s Substitution, alphab
 	if len(alphabet) == 0 && len(union) > 0 {
 		alphabets = slices.Collect(slices.Chunk(freshSymbols(union[0].Unit(), Symbols(union), len(union)+2), 1))
 	}
-	if err := s.checkSize(union, alphabets, limit); err != nil {
+	if err := s.checkSize(ctx, union, alphabets, limit); err != nil {
 		return nil, err
 	}
 	var lines []string
@@ -58,7 +60,7 @@ func Sample(ctx context.Context, union []pattern.Pattern, s Substitution, alphab
 	for _, p := range union {
 		for _, alphabet := range alphabets {
 			for values := s.first(p); values != nil; values = s.next(p, values, len(alphabet)) {
-				if err := ctx.Err(); err != nil {
+				if err := work.Yield(ctx); err != nil {
 					return nil, err
 				}
 				line := fill(p, func(gap int) []string { return spell(values[gap], alphabet) })
@@ -71,7 +73,7 @@ func Sample(ctx context.Context, union []pattern.Pattern, s Substitution, alphab
 	return lines, nil
 }
 
-func (s Substitution) checkSize(union []pattern.Pattern, alphabets [][]string, limit uint64) error {
+func (s Substitution) checkSize(ctx context.Context, union []pattern.Pattern, alphabets [][]string, limit uint64) error {
 	const lineOverhead = 64
 	widest := 0
 	for _, symbol := range slices.Concat(alphabets...) {
@@ -93,7 +95,7 @@ func (s Substitution) checkSize(union []pattern.Pattern, alphabets [][]string, l
 	case bytes > MaxSampleBytes:
 		return fault.Limitf("the characteristic set takes about %.3g bytes, past the limit of %d", bytes, MaxSampleBytes)
 	}
-	return nil
+	return budget.Need(ctx, int64(bytes))
 }
 
 // wordsBetween counts the words whose length is in a range.

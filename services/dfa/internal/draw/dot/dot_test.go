@@ -88,7 +88,7 @@ var dialects = []struct{ name, input, want string }{
 
 func TestParsesOtherToolsFiles(t *testing.T) {
 	for _, c := range dialects {
-		if m, err := Parse([]byte(c.input), Options{}); err != nil {
+		if m, err := Parse(t.Context(), []byte(c.input), Options{}); err != nil {
 			t.Errorf("%s: %v", c.name, err)
 		} else if show(m) != c.want {
 			t.Errorf("%s: got %s, want %s", c.name, show(m), c.want)
@@ -102,7 +102,7 @@ func TestSemicolonsJoinTransitionsAndAStatusIsNoName(t *testing.T) {
 		`digraph { a -> a [label="u/x; y"] }`:                                    {"x; y"},
 		`digraph { a [label="200 / OK"] b [label="201 / OK"] a -> b [label=u] }`: {"200 / OK", "201 / OK"},
 	} {
-		model, err := Parse([]byte(file), Options{})
+		model, err := Parse(t.Context(), []byte(file), Options{})
 		if err != nil || !slices.Equal(model.OutputAlphabet, want) {
 			t.Errorf("%s: got %v, %v", file, model, err)
 		}
@@ -126,7 +126,7 @@ func TestRefusesWhatIsNoMachine(t *testing.T) {
 		`digraph { __start0 -> a; a -> {b c} [label=x] }`:                "groups",
 		`digraph { __start0->a a->a[label="x/y"] a->a[label=z] }`:        "input/output",
 	} {
-		if _, err := Parse([]byte(input), Options{}); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := Parse(t.Context(), []byte(input), Options{}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want an error with %q", input, err, want)
 		}
 	}
@@ -138,11 +138,11 @@ func TestOptionsSettleWhatAFileLeavesOpen(t *testing.T) {
 		{"q", dfav1.Machine_MACHINE_MOORE}:    "moore 0-b>1 1-a>0 (1) (0)",
 		{"p", dfav1.Machine_MACHINE_ACCEPTOR}: "acceptor 0-a>1 1-b>0",
 	} {
-		if m, err := Parse([]byte(ring), options); err != nil || show(m) != want {
+		if m, err := Parse(t.Context(), []byte(ring), options); err != nil || show(m) != want {
 			t.Errorf("%v: got %v, %v", options, m, err)
 		}
 	}
-	if _, err := Parse([]byte(ring), Options{Initial: "r"}); err == nil || !strings.Contains(err.Error(), "no such state") {
+	if _, err := Parse(t.Context(), []byte(ring), Options{Initial: "r"}); err == nil || !strings.Contains(err.Error(), "no such state") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -200,7 +200,7 @@ func TestReadsBackExactlyWhatItWrites(t *testing.T) {
 			files = append(files, exchange)
 		}
 		for _, file := range files {
-			if again, err := Parse([]byte(file), Options{}); err != nil || !proto.Equal(again, m) {
+			if again, err := Parse(t.Context(), []byte(file), Options{}); err != nil || !proto.Equal(again, m) {
 				t.Fatalf("wrote %v as\n%s\nand read %v, %v", m, file, again, err)
 			}
 		}
@@ -232,7 +232,7 @@ func TestExchangeFormSpellsNamesAsAALpyReadsThem(t *testing.T) {
 		if err != nil || !strings.Contains(file, want) {
 			t.Errorf("want %s in %s, %v", want, file, err)
 		}
-		if again, err := Parse([]byte(file), Options{}); err != nil || !proto.Equal(again, m) {
+		if again, err := Parse(t.Context(), []byte(file), Options{}); err != nil || !proto.Equal(again, m) {
 			t.Errorf("%s reads as %v, %v", file, again, err)
 		}
 	}
@@ -247,7 +247,7 @@ func TestExchangeFormSpellsNamesAsAALpyReadsThem(t *testing.T) {
 }
 
 func TestJoinedFormFoldsClassesAndOtherInputs(t *testing.T) {
-	m, err := Parse([]byte(`digraph { __start0 -> p; p -> q [label="0, 1, 2, 3 / digit"]; p -> p [label="up, down, left / no"];
+	m, err := Parse(t.Context(), []byte(`digraph { __start0 -> p; p -> q [label="0, 1, 2, 3 / digit"]; p -> p [label="up, down, left / no"];
 		q -> p [label="0, 1, 2, 3, up, down / no"]; q -> q [label="left / yes"] }`), Options{})
 	if err != nil {
 		t.Fatal(err)
@@ -258,7 +258,7 @@ func TestJoinedFormFoldsClassesAndOtherInputs(t *testing.T) {
 			t.Errorf("want %s in %s", want, file)
 		}
 	}
-	if again, err := Parse([]byte(file), Options{}); err != nil || !proto.Equal(again, m) {
+	if again, err := Parse(t.Context(), []byte(file), Options{}); err != nil || !proto.Equal(again, m) {
 		t.Errorf("%s reads as %v, %v", file, again, err)
 	}
 }
@@ -279,12 +279,12 @@ func FuzzParse(f *testing.F) {
 	}
 	f.Add(`digraph { machine=acceptor; alphabet="a, \"b\""; sink=1; s0 [stops=1]; s0 -> s0 [label="a,\nb", counts="1 2"]; __start0 -> s0 }`)
 	f.Fuzz(func(t *testing.T, input string) {
-		m, err := Parse([]byte(input), Options{})
+		m, err := Parse(t.Context(), []byte(input), Options{})
 		if err != nil {
 			return
 		}
 		file := WriteJoined(m)
-		if again, err := Parse([]byte(file), Options{}); err != nil || again.States != m.States {
+		if again, err := Parse(t.Context(), []byte(file), Options{}); err != nil || again.States != m.States {
 			t.Errorf("wrote %v as\n%s\nand read %v, %v", m, file, again, err)
 		}
 	})

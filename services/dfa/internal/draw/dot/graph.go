@@ -1,6 +1,7 @@
 package dot
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"html"
@@ -13,6 +14,7 @@ import (
 	gonum "gonum.org/v1/gonum/graph/formats/dot"
 	"gonum.org/v1/gonum/graph/formats/dot/ast"
 
+	"github.com/conjecture-lab/conjecture/internal/budget"
 	"github.com/conjecture-lab/conjecture/internal/fault"
 )
 
@@ -113,10 +115,15 @@ const (
 	maxNesting = 100
 )
 
-func parseGraph(data []byte) (*graph, error) {
+func parseGraph(ctx context.Context, data []byte) (*graph, error) {
 	text := strings.TrimPrefix(string(data), "\ufeff") + "\n" // a last comment needs its line end
-	if strings.Count(text, "->")+strings.Count(text, "--")+strings.Count(text, "{") > maxLinks {
+	links := strings.Count(text, "->") + strings.Count(text, "--") + strings.Count(text, "{")
+	if links > maxLinks {
 		return nil, fault.Limitf("a DOT file may have %d edges: keep a larger model as JSON", maxLinks)
+	}
+	const bytesPerCharacter, bytesPerLink = 32, 500 // in the syntax tree and the graph
+	if err := budget.Hold(ctx, int64(bytesPerCharacter*len(text)+bytesPerLink*links)); err != nil {
+		return nil, err
 	}
 	file, err := gonum.ParseString(strings.ReplaceAll(text, replacement, replacementStandIn))
 	if err != nil {

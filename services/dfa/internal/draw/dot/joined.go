@@ -97,11 +97,8 @@ func (b *builder) isOther(s step) bool {
 
 // addOthers gives some states a transition for each symbol that they lack. It is
 // a copy of the state's entry in others: for "other inputs", or into the sink.
-func (b *builder) addOthers(others []transition) error {
+func (b *builder) addOthers(others []transition) {
 	symbols := len(b.model.Alphabet)
-	if len(others)*symbols > maxTransitions {
-		return errTooManyTransitions
-	}
 	taken := map[[2]uint32]bool{}
 	for _, t := range b.transitions {
 		taken[[2]uint32{t.from, t.symbol}] = true
@@ -114,5 +111,4 @@ func (b *builder) addOthers(others []transition) error {
 			}
 		}
 	}
-	return nil
 }

@@ -2,11 +2,13 @@ package dot
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/conjecture-lab/conjecture/internal/budget"
 	"github.com/conjecture-lab/conjecture/internal/fault"
 	dfav1 "github.com/conjecture-lab/conjecture/proto/conjecture/dfa/v1"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/draw"
@@ -14,8 +16,6 @@ import (
 
 // maxTransitions keeps a small file from asking for a huge table.
 const maxTransitions = 1 << 24
-
-var errTooManyTransitions = fault.Limitf("the graph stands for more than %d transitions", maxTransitions)
 
 // Options settle what a file leaves open.
 type Options struct {
@@ -25,8 +25,8 @@ type Options struct {
 
 // Parse reads a machine. The initial state becomes state 0, and the others
 // keep their order.
-func Parse(data []byte, options Options) (*dfav1.Model, error) {
-	g, err := parseGraph(data)
+func Parse(ctx context.Context, data []byte, options Options) (*dfav1.Model, error) {
+	g, err := parseGraph(ctx, data)
 	if err != nil {
 		return nil, err
 	}
@@ -48,7 +48,7 @@ func Parse(data []byte, options Options) (*dfav1.Model, error) {
 	if err := b.addStates(); err != nil {
 		return nil, err
 	}
-	if err := b.addTransitions(); err != nil {
+	if err := b.addTransitions(ctx); err != nil {
 		return nil, err
 	}
 	return b.finish(), nil
@@ -77,6 +77,7 @@ type builder struct {
 	sink             int
 	symbols, outputs map[string]uint32
 	transitions      []transition
+	growth           budget.Growth
 }
 
 func newBuilder(g *graph) *builder {
@@ -164,7 +165,7 @@ func (b *builder) stateOutput(n *node) int32 {
 	return b.output(output)
 }
 
-func (b *builder) addTransitions() error {
+func (b *builder) addTransitions(ctx context.Context) error {
 	var others []transition
 	for _, e := range b.edges {
 		steps, err := b.stepsOf(e)
@@ -187,8 +188,8 @@ func (b *builder) addTransitions() error {
 			t.symbol = b.symbol(s.symbol)
 			b.transitions = append(b.transitions, t)
 		}
-		if len(b.transitions) > maxTransitions {
-			return errTooManyTransitions
+		if err := b.grow(ctx, len(b.transitions)); err != nil {
+			return err
 		}
 	}
 	if b.sink != none {
@@ -199,7 +200,20 @@ func (b *builder) addTransitions() error {
 	if len(others) == 0 {
 		return nil
 	}
-	return b.addOthers(others)
+	if err := b.grow(ctx, len(b.transitions)+len(others)*len(b.model.Alphabet)); err != nil {
+		return err
+	}
+	b.addOthers(others)
+	return nil
+}
+
+// grow makes sure of room for so many transitions.
+func (b *builder) grow(ctx context.Context, transitions int) error {
+	const bytesPerTransition = 80
+	if transitions > maxTransitions {
+		return fault.Limitf("the graph stands for more than %d transitions", maxTransitions)
+	}
+	return b.growth.To(ctx, bytesPerTransition*int64(transitions))
 }
 
 func (b *builder) stepsOf(e edge) ([]step, error) {

@@ -14,7 +14,9 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/conjecture-lab/conjecture/internal/budget"
 	"github.com/conjecture-lab/conjecture/internal/fault"
+	"github.com/conjecture-lab/conjecture/internal/work"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/automaton"
 )
 
@@ -24,6 +26,9 @@ const DefaultMaxBytes = 1 << 20
 // slack is how far the edges may pass the limit, since common ends of
 // alternatives are only written once.
 const slack = 4
+
+// bytesPerCharacter is the memory of the edges for each byte of their text, which may be a factor of its own.
+const bytesPerCharacter = 128
 
 // maxDepth bounds the nesting of parentheses. PCRE2 allows 250 levels. Go allows
 // a syntax tree of height 1,000, of which a level takes up to four.
@@ -57,11 +62,14 @@ func Export(ctx context.Context, a *automaton.Automaton, separator string, maxBy
 	tooLarge := fault.Limitf("the regular expression of these %d states passes the limit of %d bytes (--max-bytes); it can be exponentially longer than the automaton",
 		a.States(), maxBytes)
 	g := newGraph(a, separator)
+	var growth budget.Growth
 	for g.queue.Len() > 0 {
-		if err := ctx.Err(); err != nil {
+		v := heap.Pop(&g.queue).(*vertex)
+		size := min(g.size+max(v.weight, 0), slack*maxBytes)
+		if err := cmp.Or(growth.To(ctx, bytesPerCharacter*int64(size)), work.Yield(ctx)); err != nil {
 			return "", err
 		}
-		if !g.eliminate(heap.Pop(&g.queue).(*vertex), slack*maxBytes) {
+		if !g.eliminate(v, slack*maxBytes) {
 			return "", tooLarge
 		}
 	}
