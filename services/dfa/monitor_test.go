@@ -141,7 +141,7 @@ func FuzzAnyProfileIsUsedOrRefused(f *testing.F) {
 		if proto.Unmarshal(data, model.Profile) != nil {
 			return
 		}
-		m, err := newMonitoring(context.Background(), model, nil)
+		m, err := newMonitoring(t.Context(), model, nil)
 		if err != nil {
 			return
 		}
