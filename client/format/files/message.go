@@ -13,9 +13,10 @@ import (
 
 // ParseMessage reads the protobuf JSON in data, the contents of the named file.
 func ParseMessage(name string, data []byte, m proto.Message) error {
-	err := protojson.Unmarshal(data, m)
+	rest, numbers := takeNumbers(data, m.ProtoReflect().Descriptor().Fields())
+	err := protojson.Unmarshal(rest, m)
 	if err == nil {
-		return nil
+		return proto.UnmarshalOptions{Merge: true}.Unmarshal(numbers, m)
 	}
 	cause := strings.TrimSpace(strings.TrimPrefix(err.Error(), "proto:"))
 	return fmt.Errorf("%s is not a %s in JSON: %s", name, m.ProtoReflect().Descriptor().FullName(), cause)
@@ -44,7 +45,8 @@ func WriteMessage(w io.Writer, m proto.Message) error {
 			}
 			line = item
 		}
-		out, inNumbers = append(out, line...), isNumber
+		out = append(out, line...)
+		inNumbers = isNumber
 	}
 	_, err = w.Write(out)
 	return err

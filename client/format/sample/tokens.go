@@ -95,6 +95,9 @@ func unquote(s []byte) (name, rest []byte, ok bool) {
 
 // quote writes a name so that nextName reads it back, and a terminal shows it.
 func quote(name string, atSlash bool) string {
+	if len(name) == 1 && name[0] > '/' && name[0] <= '~' { // as most symbols are
+		return name
+	}
 	odd := func(r rune) bool { return r == ' ' || r == '"' || atSlash && r == '/' || !unicode.IsPrint(r) }
 	if name != "" && !strings.ContainsFunc(name, odd) {
 		return name
