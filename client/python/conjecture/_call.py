@@ -20,6 +20,8 @@ logger = logging.getLogger("conjecture")
 
 # A study's stream tries to reconnect for this many seconds, which outlasts a restart.
 PATIENCE = 600.0
+# So many requests are under way while the next is made.
+WINDOW = 4
 
 
 class Call(Generic[Response]):
@@ -75,12 +77,12 @@ class Call(Generic[Response]):
         self.cancel()
 
     def exchange(self, requests: Iterable[Message]) -> Iterator[Response]:
-        """Yield the one response to each request. The next request is made while the server works."""
+        """Yield the one response to each request. The next requests are made while the server works."""
         owed = 0
         for request in requests:
             self.send(request)
             owed += 1
-            if owed > 1:
+            if owed > WINDOW:
                 yield self.receive()
                 owed -= 1
         self.close()

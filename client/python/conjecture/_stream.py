@@ -10,7 +10,7 @@ from typing import Any, Generic, TypeVar
 
 from google.protobuf.message import Message
 
-from ._call import Call, Outage, logger
+from ._call import WINDOW, Call, Outage, logger
 from ._connection import Connection
 from ._errors import Error, ExampleError, InputError, LimitError, ServerError, Unavailable
 from ._progress import Progress
@@ -21,8 +21,6 @@ from .pattern.v1 import service_pb2 as pattern_pb2
 Response = TypeVar("Response", dfa_pb2.LearnResponse, pattern_pb2.LearnResponse)
 Result = TypeVar("Result")
 
-# So many requests are under way while the next is made.
-_WINDOW = 4
 # So many of the latest examples are kept, to name one that is refused.
 _REMEMBERED = 1_000_000
 
@@ -135,7 +133,7 @@ class Stream(Generic[Response, Result]):
         request = self._dialect.request(examples=batch.message, offset=self._offset)
         self._recent.append((self._offset, batch.items))
         self._offset += len(batch.items)
-        while len(self._recent) > _WINDOW + 1 and self._offset - self._recent[1][0] > _REMEMBERED:
+        while len(self._recent) > WINDOW + 1 and self._offset - self._recent[1][0] > _REMEMBERED:
             self._recent.popleft()
         self._pending.append((self._offset, request))
         self._call.send(request)
@@ -184,7 +182,7 @@ class Stream(Generic[Response, Result]):
         try:
             for batch in batches:
                 self.send(batch)
-                self.settle(_WINDOW)
+                self.settle(WINDOW)
                 progress.show(None, f"reading: {self._offset - self._held:,} examples")
                 if self.refusal and not self._options.study:
                     raise self.refusal

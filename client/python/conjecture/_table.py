@@ -52,24 +52,35 @@ def _cutter(data: bytes) -> Any:
 def _frame(
     texts: list[str | None], parts: dict[str, list[tuple[Any, list[str]]]], types: dict[str, set[str]]
 ) -> pandas.DataFrame:
+    """Most cells are missing, so a column is made without a look at each of them, and is not copied."""
     columns: dict[str, Any] = {"template": pandas.Categorical(texts)}
     for name, pieces in parts.items():
         rows = numpy.concatenate([rows for rows, _ in pieces])
         values = list(itertools.chain.from_iterable(values for _, values in pieces))
-        column = _numbers(values) if types[name] == {"number"} else None
-        if column is None:
-            column = pandas.Series(values, dtype="string[python]").array
-        places = numpy.full(len(texts), -1)
-        places[rows] = numpy.arange(len(rows))
-        columns[name + "_" if name == "template" else name] = column.take(places, allow_fill=True)
-    return pandas.DataFrame(columns)
+        numbers = _numbers(values) if types[name] == {"number"} else None
+        if numbers is None:
+            column = pandas.array([None], dtype="string[python]").repeat(len(texts))
+            column[rows] = values
+        else:
+            column = _number_column(len(texts), rows, numbers)
+        columns[name + "_" if name == "template" else name] = column
+    return pandas.DataFrame(columns, copy=False)
 
 
 def _numbers(values: list[str]) -> Any:
     """Return the values as numbers, or None if that would lose something, as of 007."""
     distinct = set(values)
     if all(map(_INTEGER.fullmatch, distinct)):
-        return pandas.array(list(map(int, values)), dtype="Int64")
+        return numpy.array(list(map(int, values)), dtype=numpy.int64)
     if all(map(_DECIMAL.fullmatch, distinct)):
-        return pandas.array(list(map(float, values)), dtype="Float64")
+        return numpy.array(list(map(float, values)))
     return None
+
+
+def _number_column(length: int, rows: Any, numbers: Any) -> Any:
+    cells = numpy.zeros(length, dtype=numbers.dtype)
+    cells[rows] = numbers
+    missing = numpy.ones(length, dtype=bool)
+    missing[rows] = False
+    kind = pandas.arrays.IntegerArray if numbers.dtype == numpy.int64 else pandas.arrays.FloatingArray
+    return kind(cells, missing)

@@ -55,6 +55,7 @@ class Templates(Remote, Sequence[Template]):
         self._counts = dict(counts or {})
         templates = (Template.of(pattern, self._counts) for pattern in message.patterns)
         self._templates = sorted(templates, key=lambda template: -template.count)
+        self._matched_before: dict[str, Template] = {}  # by id
         opening = service_pb2.MatchStreamRequest(model=message)
         self._matcher = Dialogue(PATTERN + "MatchStream", opening, service_pb2.MatchStreamResponse)
 
@@ -88,12 +89,17 @@ class Templates(Remote, Sequence[Template]):
             text = _lines.encode(line).decode()
         except UnicodeDecodeError:
             return next(self.match_all([line]))
-        request = service_pb2.MatchStreamRequest(lines=examples_pb2.Examples(lines=[text]))
+        request = service_pb2.MatchStreamRequest()
+        request.lines.lines.append(text)
         match = self._matcher.ask(self._connection, request).matches.list[0]
         if not match.HasField("pattern"):
             return None
-        template = Template.of(match.pattern, self._counts)
-        return Match(template, list(match.values), {name: match.fields[name] for name in template.fields})
+        template = self._matched_before.get(match.pattern.id)
+        if template is None:
+            template = Template.of(match.pattern, self._counts)
+            self._matched_before[template.id] = template
+        fields = match.fields
+        return Match(template, match.values[:], {name: fields[name] for name in template.fields})
 
     def match_all(self, lines: Lines | Path, **reading: object) -> Iterator[Match | None]:
         """Yield the match of each line. The lines may be endless, and may pause."""
