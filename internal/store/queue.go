@@ -7,7 +7,8 @@ package store
 // repeats an attempt that is not done yet, and whichever ends first counts. So a
 // replica that dies, freezes or is merely slow delays a search by one attempt at
 // most, and nobody has to notice. Should both copies be lost, River queues a job
-// again once it is overdue.
+// again once it is overdue. River counts that from a job's start, so a worker
+// keeps moving the start of its job to the present.
 
 import (
 	"context"
@@ -16,9 +17,11 @@ import (
 	"log/slog"
 	"math/rand/v2"
 	"strconv"
+	"sync"
 	"time"
 
 	"github.com/riverqueue/river"
+	"github.com/riverqueue/river/riverdriver"
 	"github.com/riverqueue/river/rivermigrate"
 
 	"github.com/conjecture-lab/conjecture/internal/fault"
@@ -29,8 +32,9 @@ const (
 	MaxAttempts = 10_000
 	copies      = 2
 
-	// overdue is when River takes a job for lost. One that is only long runs on.
-	overdue = 2 * time.Minute
+	// overdue is when River takes a job for lost, unless it has been renewed.
+	overdue   = time.Minute
+	renewTime = overdue / 4
 	// busyPause is how long an attempt waits in the queue after ErrBusy.
 	busyPause = 3 * time.Second
 	// An attempt that fails on so many tries fails its search.
@@ -131,7 +135,12 @@ func (db *database) migrateQueue(ctx context.Context, logger *slog.Logger) error
 }
 
 func (q *Queue) work(workers Workers, job *river.Job[Attempt]) error {
-	err := workers.Run(workers.Until, job.Args)
+	running, done := context.WithCancel(workers.Until)
+	var renewing sync.WaitGroup
+	renewing.Go(func() { q.keepRenewing(running, job.ID, renewTime) })
+	err := workers.Run(running, job.Args)
+	done()
+	renewing.Wait()
 	switch {
 	case err == nil:
 		return nil
@@ -139,10 +148,25 @@ func (q *Queue) work(workers Workers, job *river.Job[Attempt]) error {
 		return river.JobSnooze(0)
 	case errors.Is(err, ErrBusy) || kindOf(err) == fault.Unavailable:
 		return river.JobSnooze(busyPause)
-	case len(job.Errors)+1 >= mostTries:
-		return q.store.EndSearch(workers.Until, job.Args.Search, Failed, err.Error())
+	case len(job.Errors)+1 < mostTries:
+		return err // a replica with higher limits may do better
+	case kindOf(err) == fault.Exhausted:
+		return q.store.EndSearch(workers.Until, job.Args.Search, PastLimit, err.Error())
 	}
-	return err // a replica with higher limits may do better
+	return q.store.EndSearch(workers.Until, job.Args.Search, Failed, err.Error())
+}
+
+// keepRenewing keeps a job from becoming overdue, until ctx ends.
+func (q *Queue) keepRenewing(ctx context.Context, job int64, every time.Duration) {
+	for {
+		select {
+		case <-time.After(every):
+		case <-ctx.Done():
+			return
+		}
+		renewal := &riverdriver.JobUpdateFullParams{ID: job, AttemptedAtDoUpdate: true, AttemptedAt: new(time.Now())}
+		_, _ = q.db.queue().GetExecutor().JobUpdateFull(ctx, renewal) // at worst, the attempt is repeated
+	}
 }
 
 func (s *Store) closeQueue() {

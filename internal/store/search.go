@@ -21,7 +21,11 @@ const (
 	Cancelled
 	Outdated
 	Failed
+	PastLimit // a failure too
 )
+
+// NoAttempt stands for the conjecture that a study had before its search.
+const NoAttempt = -1
 
 // Search is a study's search. Its attempts are numbered from 0.
 type Search struct {
@@ -34,8 +38,8 @@ type Search struct {
 	State SearchState
 	// Needed counts the first attempts that matter, and Done those of them that are done.
 	Needed, Done int
-	Best         int    // the best attempt so far, or -1
-	BestRevision uint64 // its conjecture, or 0 until that is stored
+	Best         int    // the best attempt so far, or NoAttempt
+	BestRevision uint64 // its conjecture, or 0 until that is known
 	Failure      string
 }
 

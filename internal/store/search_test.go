@@ -8,6 +8,10 @@ import (
 	"slices"
 	"sync"
 	"testing"
+	"time"
+
+	"github.com/riverqueue/river/riverdriver"
+	"github.com/riverqueue/river/rivertype"
 )
 
 // idleWorkers leave the attempts to the test.
@@ -66,4 +70,28 @@ func testConcurrentQueues(t *testing.T, location string) {
 		})
 	}
 	starting.Wait()
+}
+
+// River rescues the running jobs that its query for stuck ones returns.
+func testRenewal(t *testing.T, location string) {
+	ctx, s := t.Context(), open(t, location)
+	check(t, claim(t, s, "a", Claimant{}).AppendBatch(ctx, nil, 1, 0))
+	queue, err := s.Queue(ctx, idleWorkers(t))
+	check(t, err)
+	check(t, queue.Start(ctx, get(t, s, "a"), 1, 1, 0))
+	awaitStuck := func(horizon time.Time, want int) []*rivertype.JobRow {
+		for ; ; time.Sleep(5 * time.Millisecond) {
+			jobs, err := queue.db.queue().GetExecutor().JobGetStuck(ctx, &riverdriver.JobGetStuckParams{Max: copies, StuckHorizon: horizon})
+			check(t, err)
+			if len(jobs) == want {
+				return jobs
+			}
+		}
+	}
+	job := awaitStuck(time.Now().Add(time.Hour), 1)[0]
+	horizon := job.AttemptedAt.Add(50 * time.Millisecond)
+	awaitStuck(horizon, 1)
+	go queue.keepRenewing(ctx, job.ID, 20*time.Millisecond)
+	awaitStuck(horizon, 0)
+	awaitStuck(time.Now().Add(time.Minute), 1)
 }

@@ -24,6 +24,7 @@ func runSuite(t *testing.T, location func(*testing.T) string) {
 		"a deleted study stays deleted":           testDelete,
 		"old conjectures are dropped":             testHistory,
 		"attempts count in any order, and twice":  testAttempts,
+		"a renewed attempt is not overdue":        testRenewal,
 		"queues can start at once":                testConcurrentQueues,
 		"a summary takes the place of batches":    testRetention,
 		"a store of version 1 migrates":           testVersion1,

@@ -15,11 +15,13 @@ import (
 )
 
 // Searcher is a Kind whose studies can be searched in attempts.
-type Searcher[C proto.Message, R Result] interface {
+type Searcher[C proto.Message, E Examples[E], R Result] interface {
 	// AttemptConfig returns the configuration of one attempt on a study, or says why there can be none.
 	AttemptConfig(study C, seed, work uint64) (C, error)
-	// Score ranks the result of such a configuration.
-	Score(result R) store.Score
+	// Decisive reports whether a result makes the later attempts needless.
+	Decisive(result R) bool
+	// Bits ranks the Conjecture messages that account for a learner's examples: less is better.
+	Bits(learner Learner[E, R], conjecture proto.Message) float64
 }
 
 // CheckSearch says why a study cannot be searched.
@@ -62,7 +64,7 @@ func (m *Manager) Attempt(ctx context.Context, study *store.Study, number int) e
 }
 
 func (l *Loop[C, E, R]) searchable() bool {
-	_, ok := l.kind.(Searcher[C, R])
+	_, ok := l.kind.(Searcher[C, E, R])
 	return ok
 }
 
@@ -71,8 +73,8 @@ func (l *Loop[C, E, R]) checkSearch(study *store.Study) error {
 	return err
 }
 
-func (l *Loop[C, E, R]) attemptLearner(study *store.Study, seed, work uint64) (Searcher[C, R], Learner[E, R], error) {
-	searcher, ok := l.kind.(Searcher[C, R])
+func (l *Loop[C, E, R]) attemptLearner(study *store.Study, seed, work uint64) (Searcher[C, E, R], Learner[E, R], error) {
+	searcher, ok := l.kind.(Searcher[C, E, R])
 	if !ok {
 		return nil, nil, fault.New(fault.Precondition, "WRONG_SERVICE", "study %q belongs to the %s service, which has no search", study.Name, study.Service)
 	}
@@ -94,6 +96,10 @@ func (l *Loop[C, E, R]) attempt(ctx context.Context, study *store.Study, number 
 	if err != nil {
 		return err
 	}
+	earlier, err := l.earlierConjecture(ctx, study)
+	if err != nil {
+		return err
+	}
 	summary, err := l.summary(ctx, study)
 	if err != nil {
 		return err
@@ -107,7 +113,12 @@ func (l *Loop[C, E, R]) attempt(ctx context.Context, study *store.Study, number 
 	if err != nil {
 		return err
 	}
-	best, err := l.store.Offer(ctx, search.ID, number, searcher.Score(result))
+	conjecture, _ := result.Messages(nil)
+	score := store.Score{Bits: searcher.Bits(learner, conjecture), Decisive: searcher.Decisive(result)}
+	if earlier != nil && !score.Decisive && searcher.Bits(learner, earlier) < score.Bits {
+		return l.store.SetBestRevision(ctx, search.ID, store.NoAttempt, study.Revision)
+	}
+	best, err := l.store.Offer(ctx, search.ID, number, score)
 	if err != nil || !best {
 		return err
 	}
@@ -116,6 +127,19 @@ func (l *Loop[C, E, R]) attempt(ctx context.Context, study *store.Study, number 
 			return err
 		}
 	}
+}
+
+// earlierConjecture returns the conjecture that a study had of all its examples before
+// its search. It is nil once an attempt has beaten it, since Offer then refuses all that are worse.
+func (m *Manager) earlierConjecture(ctx context.Context, study *store.Study) (proto.Message, error) {
+	if !study.Flushed || study.Search.Best != store.NoAttempt {
+		return nil, nil
+	}
+	snapshot, err := m.Snapshot(ctx, study, study.Revision)
+	if err != nil {
+		return nil, err
+	}
+	return snapshot.Conjecture.UnmarshalNew()
 }
 
 // storeBest makes a result the study's conjecture, unless it is no longer the best.

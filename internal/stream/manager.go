@@ -7,11 +7,14 @@ import (
 	"log/slog"
 	"runtime/debug"
 
+	"google.golang.org/protobuf/proto"
+
 	"github.com/conjecture-lab/conjecture/internal/budget"
 	"github.com/conjecture-lab/conjecture/internal/fault"
 	"github.com/conjecture-lab/conjecture/internal/limits"
 	"github.com/conjecture-lab/conjecture/internal/parallel"
 	"github.com/conjecture-lab/conjecture/internal/store"
+	commonv1 "github.com/conjecture-lab/conjecture/proto/conjecture/common/v1"
 )
 
 // ErrDraining ends the streams of a server that shuts down.
@@ -85,4 +88,17 @@ func (m *Manager) guard(task func() error) (err error) {
 		}
 	}()
 	return task()
+}
+
+// Snapshot returns one of a study's last revisions.
+func (m *Manager) Snapshot(ctx context.Context, study *store.Study, revision uint64) (*commonv1.Snapshot, error) {
+	data, err := m.store.Conjecture(ctx, study, revision)
+	if err != nil {
+		return nil, err
+	}
+	var snapshot commonv1.Snapshot
+	if err := proto.Unmarshal(data, &snapshot); err != nil {
+		return nil, store.Damaged(study, err)
+	}
+	return &snapshot, nil
 }

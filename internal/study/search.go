@@ -77,6 +77,7 @@ var searchStates = map[store.SearchState]commonv1.SearchState{
 	store.Cancelled: commonv1.SearchState_SEARCH_STATE_CANCELLED,
 	store.Outdated:  commonv1.SearchState_SEARCH_STATE_OUTDATED,
 	store.Failed:    commonv1.SearchState_SEARCH_STATE_FAILED,
+	store.PastLimit: commonv1.SearchState_SEARCH_STATE_FAILED,
 }
 
 func searchToProto(search store.Search) *commonv1.Search {
@@ -92,8 +93,10 @@ func searchToProto(search store.Search) *commonv1.Search {
 		Done:         uint32(min(search.Done, search.Needed)),
 		BestRevision: search.BestRevision,
 		Failure:      search.Failure,
+		PastLimit:    search.State == store.PastLimit,
+		Unbeaten:     search.BestRevision > 0 && search.Best == store.NoAttempt,
 	}
-	if search.BestRevision > 0 {
+	if search.BestRevision > 0 && !message.Unbeaten {
 		message.BestSeed = search.SeedOf(search.Best)
 	}
 	return message

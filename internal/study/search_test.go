@@ -160,3 +160,31 @@ func TestAFinishedSearchIsNotRunAgain(t *testing.T) {
 		t.Errorf("a new example left the result at revision %d", after)
 	}
 }
+
+func TestASearchKeepsABetterConjectureFromBeforeIt(t *testing.T) {
+	c := serve(t, newPath(t))
+	add(t, c, "hard", edsm, randomLabels()...)
+	startSearch(t, c, "hard", 2, 100)
+	good := awaitSearch(t, c, "hard")
+	if good.Unbeaten {
+		t.Fatalf("the search is no better than edsm: %v", good)
+	}
+	want := newestModel(t, c, "hard")
+	startSearch(t, c, "hard", 2, 1)
+	got := awaitSearch(t, c, "hard")
+	if !got.Unbeaten || got.BestRevision != good.BestRevision || !proto.Equal(newestModel(t, c, "hard"), want) {
+		t.Errorf("got %v after %v", got, good)
+	}
+}
+
+func TestAConjectureCountsOnlyTheExamplesThatItWasLearnedFrom(t *testing.T) {
+	c := serve(t, newPath(t))
+	add(t, c, "small", edsm, "+a", "-b", "+a", "-c")
+	_, err := c.Retract(t.Context(), "small", 2)
+	check(t, err)
+	state, err := c.StudyAt(t.Context(), "small", 0)
+	check(t, err)
+	if size := state.Conjecture.(*dfav1.Conjecture).GetSampleSize(); size != 3 {
+		t.Errorf("got %d examples", size)
+	}
+}

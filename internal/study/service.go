@@ -48,7 +48,7 @@ func (s *service) GetStudy(ctx context.Context, request *commonv1.GetStudyReques
 	}
 	response := &commonv1.GetStudyResponse{}
 	if revision := cmp.Or(request.GetRevision(), study.Revision); request.Revision != nil && revision > 0 {
-		response.Snapshot, err = s.snapshot(ctx, study, revision)
+		response.Snapshot, err = s.manager.Snapshot(ctx, study, revision)
 		if err != nil {
 			return nil, err
 		}
@@ -141,18 +141,6 @@ func (s *service) DeleteStudy(ctx context.Context, request *commonv1.DeleteStudy
 		return &commonv1.DeleteStudyResponse{Warning: "some of its text may stay in the store's file until the next deletion: " + remains.Error()}, nil
 	}
 	return &commonv1.DeleteStudyResponse{}, err
-}
-
-func (s *service) snapshot(ctx context.Context, study *store.Study, revision uint64) (*commonv1.Snapshot, error) {
-	data, err := s.store.Conjecture(ctx, study, revision)
-	if err != nil {
-		return nil, err
-	}
-	var snapshot commonv1.Snapshot
-	if err := proto.Unmarshal(data, &snapshot); err != nil {
-		return nil, store.Damaged(study, err)
-	}
-	return &snapshot, nil
 }
 
 func studyToProto(study *store.Study) (*commonv1.Study, error) {

@@ -165,7 +165,7 @@ func (s *service) look(ctx context.Context, watched *store.Study, last *observat
 	}
 	next := &observation{study: study, snapshot: last.snapshot, outdated: make(chan struct{})}
 	if study.Revision > 0 && (last.study == nil || last.study.Revision != study.Revision) {
-		next.snapshot, next.err = s.snapshot(ctx, study, study.Revision)
+		next.snapshot, next.err = s.manager.Snapshot(ctx, study, study.Revision)
 		if store.IsNotFound(next.err) {
 			return last // the writer is already far ahead
 		}

@@ -1,15 +1,18 @@
 package dfa
 
 import (
+	"math"
+	"slices"
+
 	"google.golang.org/protobuf/proto"
 
 	"github.com/conjecture-lab/conjecture/internal/fault"
-	"github.com/conjecture-lab/conjecture/internal/store"
 	"github.com/conjecture-lab/conjecture/internal/stream"
 	dfav1 "github.com/conjecture-lab/conjecture/proto/conjecture/dfa/v1"
+	"github.com/conjecture-lab/conjecture/services/dfa/internal/score"
 )
 
-var _ stream.Searcher[*dfav1.Config, *result] = kind{}
+var _ stream.Searcher[*dfav1.Config, *dfav1.Examples, *result] = kind{}
 
 // AttemptConfig keeps what a study says of its machine, and replaces its learner by the search.
 func (kind) AttemptConfig(study *dfav1.Config, seed, work uint64) (*dfav1.Config, error) {
@@ -29,7 +32,15 @@ func (kind) AttemptConfig(study *dfav1.Config, seed, work uint64) (*dfav1.Config
 	return config, nil
 }
 
-// Score takes a result for decisive if the search sees no room to improve it, as when its trust is strong.
-func (kind) Score(r *result) store.Score {
-	return store.Score{Bits: r.state.outcome.Bits, Decisive: !r.state.outcome.Improvable}
+// Decisive says so if the search sees no room to improve a result, as when its trust is strong.
+func (kind) Decisive(r *result) bool { return !r.state.outcome.Improvable }
+
+// Bits is the length of the sample's description by a conjecture's automaton.
+func (kind) Bits(l stream.Learner[*dfav1.Examples, *result], conjecture proto.Message) float64 {
+	examples := l.(*learner).store.Snapshot()
+	a, err := modelFromProto(conjecture.(*dfav1.Conjecture).GetModel())
+	if err != nil || !a.Deterministic() || !slices.Equal(a.Alphabet, examples.Alphabet()) || !slices.Equal(a.Outputs, examples.Outputs()) {
+		return math.MaxFloat64
+	}
+	return score.New(examples).Rate(score.Candidate{Automaton: a.Trim()}).Bits
 }

@@ -42,6 +42,7 @@ func conjectureToProto(outcome *learn.Outcome, examples *sample.Snapshot, refuti
 		Description: outcome.Description,
 		LowerBound:  uint32(outcome.LowerBound),
 		TraceCut:    outcome.TraceCut,
+		SampleSize:  new(examples.Total()),
 	}
 	if t := outcome.Trust; t.Level != trust.Unknown {
 		m.Trust = &dfav1.Trust{Level: trustLevels[t.Level], Accuracy: t.Accuracy, Reason: t.Reason}

@@ -81,7 +81,7 @@ class Model(Machine):
     @property
     def examples(self) -> int:
         """The number of examples that it was learned from."""
-        return self.conjecture.revision.examples
+        return self.conjecture.sample_size or self.conjecture.revision.examples
 
     @property
     def counterexample(self) -> Example | None:

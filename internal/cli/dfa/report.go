@@ -1,6 +1,7 @@
 package dfa
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -20,7 +21,8 @@ func PrintDFAConjecture(a *app.App, c *dfav1.Conjecture, place func(position uin
 	if c.Algorithm != dfav1.Algorithm_ALGORITHM_UNSPECIFIED {
 		by = " by " + app.EnumWord(c.Algorithm)
 	}
-	a.Printf("%s, learned from %s%s\n", DescribeAutomaton(c.Model), app.Counted(c.GetRevision().GetExamples(), "example"), by)
+	size := cmp.Or(c.SampleSize, new(c.GetRevision().GetExamples()))
+	a.Printf("%s, learned from %s%s\n", DescribeAutomaton(c.Model), app.Counted(*size, "example"), by)
 	if c.Description != "" {
 		a.Printf("Language: %s\n", safe.Line(c.Description))
 	}

@@ -8,6 +8,8 @@ import (
 	"slices"
 
 	"github.com/spf13/cobra"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
 
 	"github.com/conjecture-lab/conjecture/client"
 	"github.com/conjecture-lab/conjecture/client/format/safe"
@@ -83,8 +85,8 @@ func (s *studySearch) run(ctx context.Context, c *client.Client, args []string) 
 	if err != nil {
 		return err
 	}
-	if search.GetState() != commonv1.SearchState_SEARCH_STATE_FINISHED {
-		return fmt.Errorf("the search is %s", describeSearch(search))
+	if err := failureOf(search); err != nil {
+		return err
 	}
 	state, err := c.StudyAt(ctx, study.Name, search.BestRevision)
 	for i := 0; i < len(s.outputs) && err == nil; i++ {
@@ -94,6 +96,26 @@ func (s *studySearch) run(ctx context.Context, c *client.Client, args []string) 
 		return err
 	}
 	return printStudy(s.App, state)
+}
+
+// failureOf returns the error of a search that has ended without a result. One that was
+// cancelled has its best so far, as a learner has after Ctrl-C.
+func failureOf(search *commonv1.Search) error {
+	code := codes.FailedPrecondition
+	switch search.GetState() {
+	case commonv1.SearchState_SEARCH_STATE_FINISHED:
+		return nil
+	case commonv1.SearchState_SEARCH_STATE_CANCELLED:
+		if search.BestRevision > 0 {
+			return nil
+		}
+	case commonv1.SearchState_SEARCH_STATE_FAILED:
+		code = codes.Internal
+		if search.PastLimit {
+			code = codes.ResourceExhausted
+		}
+	}
+	return status.Errorf(code, "the search is %s", describeSearch(search))
 }
 
 // await shows a study's search until it has ended.

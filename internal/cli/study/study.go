@@ -142,7 +142,9 @@ func printStudy(a *app.App, state client.StudyState) error {
 	if s.Search != nil {
 		a.Printf("Search: %s\n", describeSearch(s.Search))
 	}
-	if s.Search.GetBestRevision() > 0 {
+	if s.Search.GetUnbeaten() {
+		a.Printf("No attempt has beaten conjecture %d, which is from before it\n", s.Search.BestRevision)
+	} else if s.Search.GetBestRevision() > 0 {
 		a.Printf("Its best is conjecture %d, which dfa learn repeats with --work %d --seed %d\n", s.Search.BestRevision, s.Search.Work, s.Search.BestSeed)
 	}
 	if c, ok := state.Conjecture.(feed.Revised); ok {

@@ -370,7 +370,11 @@ type Search struct {
 	// The seed that gave it. Learning with that seed and work repeats it.
 	BestSeed uint64 `protobuf:"varint,8,opt,name=best_seed,json=bestSeed,proto3" json:"best_seed,omitempty"`
 	// For people: why the search has failed.
-	Failure       string `protobuf:"bytes,9,opt,name=failure,proto3" json:"failure,omitempty"`
+	Failure string `protobuf:"bytes,9,opt,name=failure,proto3" json:"failure,omitempty"`
+	// The failure is that the search is past a limit of the server.
+	PastLimit bool `protobuf:"varint,10,opt,name=past_limit,json=pastLimit,proto3" json:"past_limit,omitempty"`
+	// The best revision is from before the search, and has no seed: each attempt so far was worse.
+	Unbeaten      bool `protobuf:"varint,11,opt,name=unbeaten,proto3" json:"unbeaten,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -466,6 +470,20 @@ func (x *Search) GetFailure() string {
 		return x.Failure
 	}
 	return ""
+}
+
+func (x *Search) GetPastLimit() bool {
+	if x != nil {
+		return x.PastLimit
+	}
+	return false
+}
+
+func (x *Search) GetUnbeaten() bool {
+	if x != nil {
+		return x.Unbeaten
+	}
+	return false
 }
 
 // A stored conjecture.
@@ -1532,7 +1550,7 @@ const file_conjecture_common_v1_study_proto_rawDesc = "" +
 	"\adropped\x18\r \x01(\x04R\adropped\"T\n" +
 	"\tRetention\x12\x1a\n" +
 	"\bexamples\x18\x01 \x01(\x04R\bexamples\x12+\n" +
-	"\x03age\x18\x02 \x01(\v2\x19.google.protobuf.DurationR\x03age\"\x8d\x02\n" +
+	"\x03age\x18\x02 \x01(\v2\x19.google.protobuf.DurationR\x03age\"\xc8\x02\n" +
 	"\x06Search\x12\x1a\n" +
 	"\battempts\x18\x01 \x01(\rR\battempts\x12\x12\n" +
 	"\x04work\x18\x02 \x01(\x04R\x04work\x12\x12\n" +
@@ -1542,7 +1560,11 @@ const file_conjecture_common_v1_study_proto_rawDesc = "" +
 	"\x04done\x18\x06 \x01(\rR\x04done\x12#\n" +
 	"\rbest_revision\x18\a \x01(\x04R\fbestRevision\x12\x1b\n" +
 	"\tbest_seed\x18\b \x01(\x04R\bbestSeed\x12\x18\n" +
-	"\afailure\x18\t \x01(\tR\afailure\"n\n" +
+	"\afailure\x18\t \x01(\tR\afailure\x12\x1d\n" +
+	"\n" +
+	"past_limit\x18\n" +
+	" \x01(\bR\tpastLimit\x12\x1a\n" +
+	"\bunbeaten\x18\v \x01(\bR\bunbeaten\"n\n" +
 	"\bSnapshot\x124\n" +
 	"\n" +
 	"conjecture\x18\x01 \x01(\v2\x14.google.protobuf.AnyR\n" +

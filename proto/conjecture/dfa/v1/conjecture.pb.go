@@ -149,7 +149,10 @@ type Conjecture struct {
 	// The trace stops at its limit, before the learner did.
 	TraceCut bool `protobuf:"varint,10,opt,name=trace_cut,json=traceCut,proto3" json:"trace_cut,omitempty"`
 	// The language in words, such as "no abba, and at least three c", if patterns define it.
-	Description   string `protobuf:"bytes,11,opt,name=description,proto3" json:"description,omitempty"`
+	Description string `protobuf:"bytes,11,opt,name=description,proto3" json:"description,omitempty"`
+	// The examples that it was learned from, with repeats, and without those that were
+	// refused or retracted. An earlier version's conjectures have only revision.examples.
+	SampleSize    *uint64 `protobuf:"varint,12,opt,name=sample_size,json=sampleSize,proto3,oneof" json:"sample_size,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -259,6 +262,13 @@ func (x *Conjecture) GetDescription() string {
 		return x.Description
 	}
 	return ""
+}
+
+func (x *Conjecture) GetSampleSize() uint64 {
+	if x != nil && x.SampleSize != nil {
+		return *x.SampleSize
+	}
+	return 0
 }
 
 // What is proven of a conjecture and its learner.
@@ -683,7 +693,7 @@ var File_conjecture_dfa_v1_conjecture_proto protoreflect.FileDescriptor
 
 const file_conjecture_dfa_v1_conjecture_proto_rawDesc = "" +
 	"\n" +
-	"\"conjecture/dfa/v1/conjecture.proto\x12\x11conjecture.dfa.v1\x1a!conjecture/common/v1/stream.proto\x1a\x1econjecture/dfa/v1/config.proto\x1a conjecture/dfa/v1/examples.proto\x1a\x1dconjecture/dfa/v1/model.proto\"\xab\x04\n" +
+	"\"conjecture/dfa/v1/conjecture.proto\x12\x11conjecture.dfa.v1\x1a!conjecture/common/v1/stream.proto\x1a\x1econjecture/dfa/v1/config.proto\x1a conjecture/dfa/v1/examples.proto\x1a\x1dconjecture/dfa/v1/model.proto\"\xe1\x04\n" +
 	"\n" +
 	"Conjecture\x12:\n" +
 	"\brevision\x18\x01 \x01(\v2\x1e.conjecture.common.v1.RevisionR\brevision\x12.\n" +
@@ -698,7 +708,10 @@ const file_conjecture_dfa_v1_conjecture_proto_rawDesc = "" +
 	"\x05trace\x18\t \x03(\v2\x17.conjecture.dfa.v1.StepR\x05trace\x12\x1b\n" +
 	"\ttrace_cut\x18\n" +
 	" \x01(\bR\btraceCut\x12 \n" +
-	"\vdescription\x18\v \x01(\tR\vdescription\"\xc3\x01\n" +
+	"\vdescription\x18\v \x01(\tR\vdescription\x12$\n" +
+	"\vsample_size\x18\f \x01(\x04H\x00R\n" +
+	"sampleSize\x88\x01\x01B\x0e\n" +
+	"\f_sample_size\"\xc3\x01\n" +
 	"\tGuarantee\x12\x1e\n" +
 	"\n" +
 	"consistent\x18\x01 \x01(\bR\n" +
@@ -809,6 +822,7 @@ func file_conjecture_dfa_v1_conjecture_proto_init() {
 	file_conjecture_dfa_v1_config_proto_init()
 	file_conjecture_dfa_v1_examples_proto_init()
 	file_conjecture_dfa_v1_model_proto_init()
+	file_conjecture_dfa_v1_conjecture_proto_msgTypes[0].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
