@@ -13,7 +13,7 @@ import (
 )
 
 // heapShare of the address space that is left may be in use at one time.
-const heapShare = 0.55
+const heapShare = 0.5
 
 // ulimitMemory is the greatest limit on memory that is safe under the caps on address space.
 var ulimitMemory = sync.OnceValue(func() int64 {
@@ -27,5 +27,5 @@ var ulimitMemory = sync.OnceValue(func() int64 {
 	_, _ = fmt.Sscan(string(statm), &allPages, &other, &other, &other, &other, &dataPages)
 	page := float64(os.Getpagesize())
 	left := min(float64(all.Cur)-allPages*page, float64(data.Cur)-dataPages*page)
-	return max(ForeignBytes+int64(heapShare*left), leastMemory)
+	return max(ForeignBytes+int64(heapShare*(left-ForeignBytes)), leastMemory)
 })

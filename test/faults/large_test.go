@@ -35,7 +35,7 @@ import (
 var parts = flag.Int("parts", 1_000_000, "the size of the large requests")
 
 // largePatience is how long a large request may run.
-const largePatience = 10 * time.Second
+const largePatience = 5 * time.Second
 
 // largeRequest builds a request whose work has about n parts, such as states or words.
 type largeRequest struct {
@@ -74,7 +74,9 @@ var largeRequests = []largeRequest{
 		right.Accepting = left.Sources
 		return &dfav1.DiffRequest{Left: left, Right: right}
 	}},
-	{"read dot", func(n int) proto.Message { return &dfav1.ReadDotRequest{Dot: dotChain(n), Initial: "0"} }},
+	{"read dot", func(n int) proto.Message {
+		return &dfav1.ReadDotRequest{Dot: dotChain(n), Initial: "0", Machine: dfav1.Machine_MACHINE_ACCEPTOR}
+	}},
 	{"read dense dot", func(n int) proto.Message { return &dfav1.ReadDotRequest{Dot: dotWithSink(3 * root(n)), Initial: "0"} }},
 	{"sample", func(n int) proto.Message {
 		return &dfav1.SampleRequest{Target: &dfav1.Target{Model: randomDFA(n/20, 1)}}
