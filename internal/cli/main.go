@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime"
+	"runtime/debug"
 	"syscall"
 
 	"github.com/conjecture-lab/conjecture/client/format/safe"
@@ -15,6 +17,7 @@ import (
 
 // Main runs the command that the process was given, and exits.
 func Main() {
+	postponeCollection()
 	// The first signal asks the command to finish. The second ends the process.
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop)
@@ -22,6 +25,13 @@ func Main() {
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 
 	os.Exit(run(ctx, os.Args[1:]))
+}
+
+// postponeCollection moves the first garbage collection from 4 to 16 MB of heap.
+// A small command then has none, which would take a fifth of its time.
+func postponeCollection() {
+	percent := debug.SetGCPercent(400)
+	runtime.AddCleanup(new(*byte), func(percent int) { debug.SetGCPercent(percent) }, percent)
 }
 
 // run executes one command line and returns its exit code.
