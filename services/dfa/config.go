@@ -57,10 +57,10 @@ func configFromProto(m *dfav1.Config) (c learn.Config, err error) {
 // impliedAlgorithm returns the learner that a setting is meant for, or else auto.
 func impliedAlgorithm(c learn.Config) learn.Algorithm {
 	switch {
-	case c.Budget != work.Budget{}:
-		return learn.Search
 	case c.K != 0:
 		return learn.KTestable
+	case c.Budget != work.Budget{}:
+		return learn.Search
 	case c.RandomBlock:
 		return learn.Quotient
 	}

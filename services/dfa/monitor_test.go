@@ -30,7 +30,7 @@ func normalModel(t testing.TB) *dfav1.Model {
 	for i := range uint64(100) {
 		store.Add(automatontest.Word("abc"), automaton.Accept, i)
 	}
-	return learnedModelToProto(must(positive.KTestable(t.Context(), store.Snapshot(), 2)).Automaton, store.Snapshot())
+	return learnedModelToProto(must(positive.KTestable(t.Context(), store.Snapshot(), 2, positive.Options{})).Automaton, store.Snapshot())
 }
 
 // eventsOf reads "1a 2b" as events of the traces 1 and 2.

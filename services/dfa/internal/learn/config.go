@@ -55,8 +55,6 @@ func (c Config) Check() error {
 		return fault.Invalidf("%s takes no order: rpni, rpni-quotient, auto and search do", a)
 	case c.RandomBlock && a != Quotient:
 		return fault.Invalidf("only rpni-quotient has a choice of block")
-	case c.Budget != (work.Budget{}) && c.PositivesOnly():
-		return fault.Invalidf("%s takes no budget: it makes a fixed number of passes over the sample", a)
 	case c.K != 0 && a != KTestable:
 		return fault.Invalidf("only k-testable takes k")
 	case c.Trace && a != Auto && a != RPNI && a != Quotient && a != EDSM:

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/conjecture-lab/conjecture/internal/trust"
 	"github.com/conjecture-lab/conjecture/internal/work"
@@ -43,6 +44,27 @@ func TestEveryLearnerObeysABudgetAndStillAgreesWithTheSample(t *testing.T) {
 		// Merging to the end would leave fewer than 3,000 states.
 		if outcome := run(t, Config{Algorithm: algorithm, Budget: work.Budget{Work: 1}}, store); outcome.Automaton.States() < 3000 {
 			t.Errorf("%s went on to %d states", algorithm, outcome.Automaton.States())
+		}
+	}
+}
+
+func TestLearnersOfPositivesObeyABudgetAndStillAcceptTheSample(t *testing.T) {
+	rng := at.Rand(1)
+	target := st.Software(rng, 300, at.Alphabet(20))
+	store := sample.New(automaton.Acceptor, false)
+	for _, name := range target.Alphabet {
+		store.Declare(name)
+	}
+	for _, word := range st.Traces(rng, target, 20_000) {
+		if target.Run(word) == automaton.Accept {
+			store.Add(word, automaton.Accept, 0)
+		}
+	}
+	for _, algorithm := range []Algorithm{Search, KTestable, Alergia} {
+		free := run(t, Config{Algorithm: algorithm}, store).Automaton.States()
+		hurried := run(t, Config{Algorithm: algorithm, Budget: work.Budget{Time: time.Nanosecond}}, store).Automaton.States()
+		if hurried >= free {
+			t.Errorf("%s finds %d states without time, and %d with it", algorithm, hurried, free)
 		}
 	}
 }

@@ -20,13 +20,16 @@ func (j Job) positive(ctx context.Context) (*Outcome, error) {
 		summary string
 		err     error
 	)
+	m, cancel := j.start(ctx)
+	defer cancel()
+	options := positive.Options{Budget: m}
 	switch j.Algorithm {
 	case KTestable:
-		r, err = positive.KTestable(ctx, j.Sample, j.K)
+		r, err = positive.KTestable(ctx, j.Sample, j.K, options)
 	case Alergia:
-		r, err = positive.Alergia(ctx, j.Sample)
+		r, err = positive.Alergia(ctx, j.Sample, options)
 	default:
-		r, err = positive.Learn(ctx, j.Sample)
+		r, err = positive.Learn(ctx, j.Sample, options)
 		summary = "the sample has no negative example, so this is a statistical guess: "
 	}
 	if err != nil {

@@ -23,7 +23,7 @@ func learn(t *testing.T, traces []string) (*automaton.Automaton, *Profile) {
 	for i, trace := range traces {
 		store.Add(automatontest.Word(trace), automaton.Accept, uint64(i))
 	}
-	result, err := positive.Learn(t.Context(), store.Snapshot())
+	result, err := positive.Learn(t.Context(), store.Snapshot(), positive.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}

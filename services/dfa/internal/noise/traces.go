@@ -67,7 +67,7 @@ func newTraces(ctx context.Context, e *evidence) *traces {
 			steps += len(example.Word) * int(example.Label)
 		}
 	}
-	found, err := positive.Alergia(ctx, t.subset(func(w word) bool { return w.label == automaton.Accept }))
+	found, err := positive.Alergia(ctx, t.subset(func(w word) bool { return w.label == automaton.Accept }), positive.Options{})
 	if err != nil {
 		return nil
 	}
@@ -180,7 +180,7 @@ func (t *traces) sift(m *work.Meter, backing int, offer func(*automaton.Automato
 	a := t.merged
 	for range siftings {
 		backed := t.backed(a, backing)
-		found, err := positive.Alergia(m.Context(), t.subset(func(w word) bool { return w.label == automaton.Accept && backed(w) }))
+		found, err := positive.Alergia(m.Context(), t.subset(func(w word) bool { return w.label == automaton.Accept && backed(w) }), positive.Options{})
 		if err != nil {
 			return
 		}

@@ -69,13 +69,13 @@ const alwaysTried = 64
 
 // Alergia merges the states from which the positives go on alike. States that
 // differ only in their frequencies stay apart, so the result need not be minimal.
-func Alergia(ctx context.Context, examples *sample.Snapshot) (Result, error) {
-	t, err := newTree(ctx, examples)
+func Alergia(ctx context.Context, examples *sample.Snapshot, options Options) (Result, error) {
+	t, err := newTree(ctx, examples, options)
 	if err != nil {
 		return Result{}, err
 	}
 	meter := work.NewMeter(ctx)
-	return t.result(meter, t.alergia(meter, t.params()), 0)
+	return t.result(meter, t.alergia(meter, t.budget, t.params()), 0)
 }
 
 // merger is a tree in the course of being merged: see fold.go.
@@ -100,17 +100,20 @@ type pair struct{ into, from *node }
 
 // alergia returns a trim automaton that counts the weights of words, or nil if
 // the meter stops.
-func (t *tree) alergia(meter *work.Meter, params mergeParams) *automaton.Automaton {
+func (t *tree) alergia(meter, budget *work.Meter, params mergeParams) *automaton.Automaton {
 	m := &merger{tree: t, mergeParams: params, meter: meter, laterReds: make([][]*node, len(t.alphabet)+1)}
-	allowance := meter.Allow(leastMergeSteps + mergeStepsPerPrefix*int64(len(t.symbols)))
+	allowed := budget.Part(leastMergeSteps + mergeStepsPerPrefix*int64(len(t.symbols)))
+	defer budget.Join(allowed)
 	m.promote(t.root())
 	for len(m.blues) > 0 {
 		for _, b := range m.takeBusiestBlues() {
-			if allowance.Left() {
-				m.decide(b.node)
-			} else {
+			before := meter.Spent()
+			if allowed.Done() {
 				m.settle(b.node)
+			} else {
+				m.decide(b.node)
 			}
+			allowed.Spend(int(meter.Spent() - before))
 			if meter.Done() {
 				return nil
 			}

@@ -30,6 +30,15 @@ const (
 	largeK = 2
 )
 
+// Options adjust a learner.
+type Options struct {
+	// Budget, unless it is nil, bounds the search and is charged with it. When it ends, a
+	// learner makes no new state and tries no wider window, and so finishes in linear time.
+	Budget *work.Meter
+	// Drawn says that the words were drawn independently, so that every repeat is evidence.
+	Drawn bool
+}
+
 // Result is an acceptor with frequencies, and how it was found.
 type Result struct {
 	Automaton *automaton.Automaton
@@ -42,22 +51,27 @@ type Result struct {
 //
 // No learner identifies every regular language from positives, and this one is
 // only certain to converge on the language of all words.
-func Learn(ctx context.Context, examples *sample.Snapshot) (Result, error) {
-	t, err := newTree(ctx, examples)
+func Learn(ctx context.Context, examples *sample.Snapshot, options Options) (Result, error) {
+	t, err := newTree(ctx, examples, options)
 	if err != nil {
 		return Result{}, err
 	}
 	meter := work.NewMeter(ctx)
 	allWords := t.holdsAllShortWords()
 	if allWords && !t.weighted { // a list has no frequencies to explain
-		return t.result(meter, t.testable(meter, 1, 1).Automaton, 1)
+		return t.result(meter, t.testable(meter, t.budget, 1, 1).Automaton, 1)
 	}
 	learners := t.learners()
 	candidates := make([]candidate, len(learners))
-	parallel.For(parallel.Workers(), len(learners), func(_, i int) { candidates[i] = learners[i](work.NewMeter(ctx)) })
+	var parts []*work.Meter
+	for range learners {
+		parts = append(parts, t.budget.Part(t.budget.Left()/int64(len(learners))))
+	}
+	parallel.For(parallel.Workers(), len(learners), func(_, i int) { candidates[i] = learners[i](work.NewMeter(ctx), parts[i]) })
+	t.budget.Join(parts...)
 	best := likeliest(candidates...)
 	if allWords {
-		all := t.testable(meter, 1, 1)
+		all := t.testable(meter, t.budget, 1, 1)
 		best.Result, best.logPosterior = all.Result, all.logPosterior
 	}
 	switch {
@@ -70,16 +84,16 @@ func Learn(ctx context.Context, examples *sample.Snapshot) (Result, error) {
 }
 
 // learners returns the ways to a candidate that suit the sample, simplest first.
-func (t *tree) learners() (learners []func(*work.Meter) candidate) {
+func (t *tree) learners() (learners []func(meter, budget *work.Meter) candidate) {
 	widest, ways := largeK, []mergeParams{t.params()}
 	if t.small() {
 		widest, ways = MaxK, paramSets
 	}
-	learners = append(learners, func(meter *work.Meter) candidate { return t.testable(meter, 1, widest) })
+	learners = append(learners, func(meter, budget *work.Meter) candidate { return t.testable(meter, budget, 1, widest) })
 	for _, params := range ways {
-		learners = append(learners, func(meter *work.Meter) candidate { return t.rate(t.alergia(meter, params), 0) })
+		learners = append(learners, func(meter, budget *work.Meter) candidate { return t.rate(t.alergia(meter, budget, params), 0) })
 	}
-	return append(learners, func(meter *work.Meter) candidate { return t.rate(t.listed(meter), 0) })
+	return append(learners, func(meter, _ *work.Meter) candidate { return t.rate(t.listed(meter), 0) })
 }
 
 // candidate is a language, as its minimal automaton with the words'

@@ -20,9 +20,9 @@ import (
 type word = []automaton.Symbol
 
 var learners = map[string]func(context.Context, *sample.Snapshot) (Result, error){
-	"default":    Learn,
-	"alergia":    Alergia,
-	"k-testable": func(ctx context.Context, s *sample.Snapshot) (Result, error) { return KTestable(ctx, s, 0) },
+	"default":    func(ctx context.Context, s *sample.Snapshot) (Result, error) { return Learn(ctx, s, Options{}) },
+	"alergia":    func(ctx context.Context, s *sample.Snapshot) (Result, error) { return Alergia(ctx, s, Options{}) },
+	"k-testable": func(ctx context.Context, s *sample.Snapshot) (Result, error) { return KTestable(ctx, s, 0, Options{}) },
 }
 
 func positives(alphabet []string, words []word) *sample.Snapshot {
@@ -107,7 +107,7 @@ func TestKTestableAgreesWithItsDefinition(t *testing.T) {
 		for _, w := range words {
 			seen = append(seen, windowsOf(w, k)...)
 		}
-		a := must(KTestable(t.Context(), positives(automatontest.Alphabet(2), words), k))
+		a := must(KTestable(t.Context(), positives(automatontest.Alphabet(2), words), k, Options{}))
 		for w := range automatontest.Words(2, 7) {
 			want := !slices.ContainsFunc(windowsOf(w, k), func(window string) bool { return !slices.Contains(seen, window) })
 			if got := a.Run(w) == automaton.Accept; got != want {
@@ -120,7 +120,7 @@ func TestKTestableAgreesWithItsDefinition(t *testing.T) {
 func TestKIsChosenFromTheSample(t *testing.T) {
 	for want, text := range map[int]string{1: "[0a0 0b0; F=0]", 2: "[0a1 0b0 1b0; F=0,1]", 3: "[0a1 0b0 1a2 1b0 2b0; F=0,1,2]"} {
 		target := automatontest.Parse(text)
-		r, err := KTestable(t.Context(), positives(target.Alphabet, walks(automatontest.Rand(1), target, 500)), 0)
+		r, err := KTestable(t.Context(), positives(target.Alphabet, walks(automatontest.Rand(1), target, 500)), 0, Options{})
 		if err != nil || r.K != want || !automatontest.Equivalent(r.Automaton, target) {
 			t.Errorf("%s: got k = %d and %v", text, r.K, err)
 		}
@@ -145,7 +145,7 @@ func TestLearnsSmallLanguagesFromWalksAndFromLists(t *testing.T) {
 			samples["a list"] = slices.DeleteFunc(slices.Collect(automatontest.Words(2, 8)), func(w word) bool { return target.Run(w) == automaton.Reject })
 		}
 		for name, words := range samples {
-			if a := must(Learn(t.Context(), positives(target.Alphabet, words))); !automatontest.Equivalent(a, target) {
+			if a := must(Learn(t.Context(), positives(target.Alphabet, words), Options{})); !automatontest.Equivalent(a, target) {
 				t.Errorf("%s from %s: got %s", text, name, automatontest.Format(a))
 			}
 		}
@@ -157,7 +157,7 @@ func TestLearnsRandomLanguagesFromLists(t *testing.T) {
 	for seed := range 30 {
 		target := automatontest.Random(automatontest.Rand(seed), automatontest.Shape{States: 5, Symbols: 2, Missing: 0.1}).Minimise()
 		words := slices.DeleteFunc(slices.Clone(all[:len(all)-50*seed]), func(w word) bool { return target.Run(w) == automaton.Reject })
-		if a := must(Learn(t.Context(), positives(target.Alphabet, words))); len(words) > 50 && !automatontest.Equivalent(a, target) {
+		if a := must(Learn(t.Context(), positives(target.Alphabet, words), Options{})); len(words) > 50 && !automatontest.Equivalent(a, target) {
 			t.Errorf("%s: got %s", automatontest.Format(target), automatontest.Format(a))
 		}
 	}
@@ -173,7 +173,7 @@ func TestAFewTracesGeneraliseSensibly(t *testing.T) {
 			words = append(words, automatontest.Word(trace))
 		}
 		target := automatontest.Parse(want)
-		if a := must(Learn(t.Context(), positives(target.Alphabet, words))); !automatontest.Equivalent(a, target) {
+		if a := must(Learn(t.Context(), positives(target.Alphabet, words), Options{})); !automatontest.Equivalent(a, target) {
 			t.Errorf("%s: got %s", traces, automatontest.Format(a))
 		}
 	}
@@ -183,7 +183,7 @@ func TestAFewTracesGeneraliseSensibly(t *testing.T) {
 func TestLearnsALargeMachineFromWalks(t *testing.T) {
 	rng := automatontest.Rand(1)
 	target := sampletest.Software(rng, 4*alwaysTried, automatontest.Alphabet(100))
-	a := must(Learn(t.Context(), positives(target.Alphabet, walks(rng, target, 8000))))
+	a := must(Learn(t.Context(), positives(target.Alphabet, walks(rng, target, 8000)), Options{}))
 	if accuracy := sampletest.Accuracy(a, target, sampletest.Traces(rng, target, 2000)); accuracy < 0.97 {
 		t.Errorf("accuracy %v with %d states", accuracy, a.States())
 	}
@@ -193,8 +193,8 @@ func TestRepeatingTheWholeSampleChangesNoState(t *testing.T) {
 	rng := automatontest.Rand(1)
 	target := sampletest.Software(rng, 20, automatontest.Alphabet(6))
 	words := walks(rng, target, 100)
-	once := must(Learn(t.Context(), positives(target.Alphabet, words)))
-	often := must(Learn(t.Context(), positives(target.Alphabet, slices.Repeat(words, 7))))
+	once := must(Learn(t.Context(), positives(target.Alphabet, words), Options{}))
+	often := must(Learn(t.Context(), positives(target.Alphabet, slices.Repeat(words, 7)), Options{}))
 	if automatontest.Format(once) != automatontest.Format(often) {
 		t.Errorf("%d states became %d", once.States(), often.States())
 	}
@@ -208,7 +208,7 @@ func TestConvergesOnAllWordsInAnyOrder(t *testing.T) {
 		for n := range 100 {
 			early = append(early, slices.Repeat(word{0, 0, automaton.Symbol(symbols - 1)}, n))
 		}
-		a := must(Learn(t.Context(), positives(automatontest.Alphabet(symbols), slices.Concat(early, all)))).Minimise()
+		a := must(Learn(t.Context(), positives(automatontest.Alphabet(symbols), slices.Concat(early, all)), Options{})).Minimise()
 		if a.States() != 1 || len(a.Edges) != symbols || a.Labels[0] != automaton.Accept {
 			t.Errorf("%d symbols: got %d states", symbols, a.States())
 		}
@@ -218,7 +218,7 @@ func TestConvergesOnAllWordsInAnyOrder(t *testing.T) {
 func TestStaysOnAllWordsInShortlexOrder(t *testing.T) {
 	all := slices.Collect(automatontest.Words(2, 7))
 	for n := 7; n <= len(all); n++ {
-		if got := automatontest.Format(must(Learn(t.Context(), positives(automatontest.Alphabet(2), all[:n])))); got != "[0a0 0b0; F=0]" {
+		if got := automatontest.Format(must(Learn(t.Context(), positives(automatontest.Alphabet(2), all[:n]), Options{}))); got != "[0a0 0b0; F=0]" {
 			t.Fatalf("%d words: got %s", n, got)
 		}
 	}
@@ -245,7 +245,7 @@ func TestKeepsAMarkovChainInWhichEveryWordIsPossible(t *testing.T) {
 		"uniform lengths": func(length int) bool { return rng.IntN(40-length) > 0 },
 	} {
 		rng = automatontest.Rand(1)
-		a := must(Learn(t.Context(), positives(automatontest.Alphabet(2), chain(rng, 3000, goOn))))
+		a := must(Learn(t.Context(), positives(automatontest.Alphabet(2), chain(rng, 3000, goOn)), Options{}))
 		scorer := NewScorer(a)
 		sticky, jumpy := scorer.LogLikelihood(automatontest.Word("aaabbb")), scorer.LogLikelihood(automatontest.Word("ababab"))
 		if a.States() > 6 || sticky < jumpy+5 || a.Minimise().States() > 2 {
@@ -262,7 +262,7 @@ func TestFindsNoStructureInRandomWords(t *testing.T) {
 				words[i] = append(words[i], rng.Int32N(int32(symbols)))
 			}
 		}
-		if a := must(Learn(t.Context(), positives(automatontest.Alphabet(symbols), words))); a.States() != 1 {
+		if a := must(Learn(t.Context(), positives(automatontest.Alphabet(symbols), words), Options{})); a.States() != 1 {
 			t.Errorf("%d symbols: %d states", symbols, a.States())
 		}
 	}
@@ -270,7 +270,7 @@ func TestFindsNoStructureInRandomWords(t *testing.T) {
 
 func TestLikelihoodsAddUpToOneAndRankTraces(t *testing.T) {
 	target := automatontest.Parse("[0a1 1b0 1a2; F=2]")
-	scorer := NewScorer(must(Alergia(t.Context(), positives(target.Alphabet, walks(automatontest.Rand(1), target, 200)))))
+	scorer := NewScorer(must(Alergia(t.Context(), positives(target.Alphabet, walks(automatontest.Rand(1), target, 200)), Options{})))
 	var total float64
 	for w := range automatontest.Words(3, 11) { // the third symbol is unknown
 		total += math.Exp(scorer.LogLikelihood(w))
@@ -290,7 +290,7 @@ func TestLikelihoodsAddUpToOneAndRankTraces(t *testing.T) {
 
 func TestRefusals(t *testing.T) {
 	examples := positives([]string{"a"}, []word{{0}})
-	if _, err := KTestable(t.Context(), examples, MaxK+1); err == nil {
+	if _, err := KTestable(t.Context(), examples, MaxK+1, Options{}); err == nil {
 		t.Error("k past the limit is accepted")
 	}
 	cancelled, cancel := context.WithCancel(t.Context())
@@ -314,7 +314,7 @@ func TestLongRandomWordsTakeLittleMemory(t *testing.T) {
 	examples := positives(automatontest.Alphabet(4), words)
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
-	must(KTestable(t.Context(), examples, 0))
+	must(KTestable(t.Context(), examples, 0, Options{}))
 	runtime.ReadMemStats(&after)
 	if perSymbol := (after.TotalAlloc - before.TotalAlloc) / (count * length); perSymbol > 12 {
 		t.Errorf("learning allocated %d bytes for each symbol", perSymbol)

@@ -23,31 +23,35 @@ const MaxK = 64
 // KTestable returns the minimal automaton of the least k-testable language that
 // holds the positives. For a given k, it identifies every k-testable language in
 // the limit. If k is 0, it takes the k under which the sample is most probable.
-func KTestable(ctx context.Context, examples *sample.Snapshot, k int) (Result, error) {
+func KTestable(ctx context.Context, examples *sample.Snapshot, k int, options Options) (Result, error) {
 	if k > MaxK {
 		return Result{}, fault.Limitf("k is %d, and the limit is %d", k, MaxK)
 	}
-	t, err := newTree(ctx, examples)
+	t, err := newTree(ctx, examples, options)
 	if err != nil {
 		return Result{}, err
 	}
 	meter := work.NewMeter(ctx)
-	found := t.testable(meter, max(k, 1), cmp.Or(k, MaxK))
+	found := t.testable(meter, t.budget, max(k, 1), cmp.Or(k, MaxK))
 	return t.result(meter, found.Automaton, found.K)
 }
 
 // testable returns the likeliest language for a range of k. It widens the window
 // until two in a row have brought no gain, since a forbidden window need not show
-// in the next shorter one. Its result is void if the meter has stopped.
-func (t *tree) testable(meter *work.Meter, least, most int) candidate {
+// in the next shorter one, or until the budget ends. Its result is void if the meter has stopped.
+func (t *tree) testable(meter, budget *work.Meter, least, most int) candidate {
 	const patience = 2
 	best := t.rate(nil, least)
 	var windows automaton.Draft
 	for k := 1; k <= min(max(best.K, least)+patience, most); k++ {
+		if k > least && budget.Done() {
+			break
+		}
 		windows = t.widen(meter, windows, k)
 		if meter.Done() {
 			break
 		}
+		budget.Spend(len(t.symbols))
 		if k == least {
 			best = t.rate(windows.Build(), k)
 		} else if k > least {

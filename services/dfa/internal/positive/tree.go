@@ -1,6 +1,7 @@
 package positive
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -37,6 +38,7 @@ const (
 type tree struct {
 	alphabet []string
 	prior    prior
+	budget   *work.Meter
 	words    []entry            // and one more, which ends the last
 	symbols  []automaton.Symbol // of each word, those that the word before does not share: one for each prefix
 	lengths  []length           // by length
@@ -54,7 +56,7 @@ type entry struct {
 	weightBefore, countBefore int64
 }
 
-func newTree(ctx context.Context, examples *sample.Snapshot) (*tree, error) {
+func newTree(ctx context.Context, examples *sample.Snapshot, options Options) (*tree, error) {
 	if examples.Kind() != automaton.Acceptor {
 		return nil, fault.Invalidf("k-testable and alergia learn acceptors, not machines with outputs")
 	}
@@ -69,6 +71,7 @@ func newTree(ctx context.Context, examples *sample.Snapshot) (*tree, error) {
 		return nil, err
 	}
 	t := &tree{alphabet: examples.Alphabet(), words: make([]entry, 0, examples.Len()+1), symbols: make([]automaton.Symbol, 0, prefixes)}
+	t.budget = cmp.Or(options.Budget, work.NewMeter(ctx))
 	meter := work.NewMeter(ctx)
 	var count int64
 	shared := 0 // with the last positive
@@ -85,8 +88,8 @@ func newTree(ctx context.Context, examples *sample.Snapshot) (*tree, error) {
 	}
 	t.words = append(t.words, entry{start: int32(len(t.symbols)), countBefore: count})
 	t.findBranches()
-	t.weigh()
-	t.walks = t.weighted && t.words[t.len()].weightBefore >= manyWalks && t.hasLongTail()
+	t.weigh(options.Drawn)
+	t.walks = options.Drawn || t.weighted && t.words[t.len()].weightBefore >= manyWalks && t.hasLongTail()
 	t.prior = newPrior(t)
 	return t, ctx.Err()
 }
@@ -140,13 +143,13 @@ type length struct {
 // Random walks repeat their likeliest words, which is evidence. But samples are
 // also joined, rerun and drawn from a pool, which is none, and that shows in
 // repeats of long words. So a word weighs more than 1 only if it is more frequent
-// than any in the longer half of the sample.
-func (t *tree) weigh() {
+// than any in the longer half of the sample, unless the words are known to be drawn.
+func (t *tree) weigh(drawn bool) {
 	distinct, longer, unit := 0, 0, int64(1)
 	for _, l := range t.lengths {
 		distinct += l.words
 	}
-	for i := len(t.lengths) - 1; 2*longer < distinct; i-- {
+	for i := len(t.lengths) - 1; !drawn && 2*longer < distinct; i-- {
 		longer += t.lengths[i].words
 		unit = max(unit, t.lengths[i].mostRepeats)
 	}
