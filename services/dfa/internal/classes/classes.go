@@ -31,21 +31,44 @@ func Find(m *work.Meter, examples *sample.Snapshot) (partitions []Partition) {
 	alphabet := corpus.NewAlphabet(examples)
 	text := newText(examples, &alphabet)
 	// The first round knows a symbol's neighbours by kind, and the second by cluster.
-	byKind := make([]uint8, alphabet.Symbols())
-	for symbol, kind := range alphabet.Kinds {
-		byKind[symbol] = uint8(slices.Index(alphabet.Kinds, kind))
-		if kind == corpus.Other {
-			byKind[symbol] = uint8(symbol)
-		}
-	}
+	byKind := joinKinds(alphabet.Kinds)
 	levels, likeliest := cluster(m, text, &alphabet, byKind)
 	levels, likeliest = cluster(m, text, &alphabet, levels[likeliest])
 	chosen := [][]uint8{levels[likeliest], levels[len(levels)-1], levels[(likeliest+len(levels))/2], levels[max(likeliest-2, 0)]}
 	if !text.contradicts(m, byKind) {
 		chosen = append(chosen, byKind)
 	}
-	for _, clusters := range chosen {
-		p := renumber(clusters, &alphabet)
+	return distinct(&alphabet, chosen...)
+}
+
+// ByKind returns the partition that joins the digits and the letters of each case, and the
+// one that joins all of those. It leaves out one that joins nothing new.
+func ByKind(alphabet *corpus.Alphabet) []Partition {
+	alike := slices.Clone(alphabet.Kinds)
+	for symbol, kind := range alike {
+		if kind != corpus.Other {
+			alike[symbol] = corpus.Lower
+		}
+	}
+	return distinct(alphabet, joinKinds(alphabet.Kinds), joinKinds(alike))
+}
+
+// joinKinds names each symbol's cluster by the first symbol of its kind.
+func joinKinds(kinds []corpus.Kind) []uint8 {
+	clusters := make([]uint8, len(kinds))
+	for symbol, kind := range kinds {
+		clusters[symbol] = uint8(slices.Index(kinds, kind))
+		if kind == corpus.Other {
+			clusters[symbol] = uint8(symbol)
+		}
+	}
+	return clusters
+}
+
+// distinct returns the different partitions among some clusterings that are coarser than the alphabet.
+func distinct(alphabet *corpus.Alphabet, clusterings ...[]uint8) (partitions []Partition) {
+	for _, clusters := range clusterings {
+		p := renumber(clusters, alphabet)
 		if p.Classes() < len(p) && !slices.ContainsFunc(partitions, func(q Partition) bool { return slices.Equal(p, q) }) {
 			partitions = append(partitions, p)
 		}

@@ -48,6 +48,9 @@ func (s *wordSearch) offerBest() {
 		shares.Weight = habitWords / float64(words)
 		best = s.shrink(tree, shares)
 	}
+	if best.tree == nil {
+		best.table = s.withoutIdleLabels(best.table, shares)
+	}
 	c := score.Candidate{Automaton: best.table.Automaton(s.Sample, &s.corpus.Alphabet), Bits: best.own}
 	if best.tree != nil {
 		c.Description = best.tree.Describe(&s.corpus.Alphabet, s.Sample.Outputs())
@@ -55,7 +58,7 @@ func (s *wordSearch) offerBest() {
 	s.Offer(c)
 }
 
-// shrink narrows the rarest class of a tree, which may be nil, and of the best table.
+// shrink narrows the rarest class of a tree, which may be nil, and of the best table or shape.
 func (s *wordSearch) shrink(tree *patterns.Tree, shares *table.Shares) description {
 	best := s.describe(s.table, nil, shares)
 	keepTree := func() {
@@ -67,7 +70,14 @@ func (s *wordSearch) shrink(tree *patterns.Tree, shares *table.Shares) descripti
 		}
 	}
 	keepTree()
-	if s.least() > promising*s.labelBits && !s.solved() && !s.patterns.Pure() {
+	shaped := false
+	for _, t := range s.shapes {
+		if d := s.describe(t, nil, shares); d.bits < best.bits {
+			best = d
+			shaped = true
+		}
+	}
+	if !shaped && s.least() > promising*s.labelBits && !s.solved() && !s.patterns.Pure() {
 		return best
 	}
 	ownShares := table.NewShares(s.corpus)
@@ -91,4 +101,21 @@ func (s *wordSearch) shrink(tree *patterns.Tree, shares *table.Shares) descripti
 		s.spend("shrinking", shrinkPercent/4, shrinkTable)
 	}
 	return best
+}
+
+// withoutIdleLabels takes the rarest label from the states in which no word ends. The score
+// knows only the lengths that the sample has, so it leaves such labels to chance.
+func (s *wordSearch) withoutIdleLabels(t *table.Table, shares *table.Shares) *table.Table {
+	if s.corpus.Outputs != 2 {
+		return t
+	}
+	shares.Measure(t)
+	rarest, _ := shares.Rarest()
+	t = new(table.Table).Set(t)
+	for q, counts := range t.Counts(s.corpus) {
+		if counts[rarest] == 0 {
+			t.Labels[q] = 1 - rarest
+		}
+	}
+	return t
 }

@@ -79,3 +79,29 @@ func TestACancelledRunDoesNoSearch(t *testing.T) {
 		t.Errorf("%d steps", spent)
 	}
 }
+
+func TestLearnsAFormatFromAFewNearMisses(t *testing.T) {
+	const characters = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz-/"
+	serials := ct.Matching(`^[A-Z]{3}-[0-9]{4}/[a-f]{2}$`)
+	rng := at.Rand(1)
+	draw := func(pairs int) (words []string) {
+		part := func(from string, n int) string { return ct.Words(rng, from, 1, n, n)[0] }
+		for range pairs {
+			word := part(characters[10:36], 3) + "-" + part(characters[:10], 4) + "/" + part("abcdef", 2)
+			place := rng.IntN(len(word))
+			words = append(words, word, word[:place]+part(characters, rng.IntN(2))+word[place+rng.IntN(2):])
+		}
+		return words
+	}
+	examples := serials.Sample(draw(80))
+	fresh := draw(500)
+	offered, _ := offers(t.Context(), examples, Work(examples))
+	if !slices.ContainsFunc(offered, func(c score.Candidate) bool { return len(serials.Wrong(c.Automaton, fresh)) == 0 }) {
+		t.Errorf("none of %d candidates is right", len(offered))
+	}
+	for _, c := range offered {
+		if wrong := serials.Wrong(c.Automaton, []string{"", "A", "AB", "ABC", "ABC-", "ABC-1", "ABC-12", "ABC-123"}); len(wrong) > 0 {
+			t.Errorf("%q are accepted, though no example is so short", wrong)
+		}
+	}
+}

@@ -17,6 +17,7 @@ import (
 
 // The stages get these percentages of all the work. A round has two tasks.
 const (
+	shapePercent    = 5
 	checksumPercent = 5
 	patternPercent  = 12
 	classPercent    = 10
@@ -39,6 +40,7 @@ type wordSearch struct {
 	steps     int64 // in all
 	corpus    *corpus.Corpus
 	labelBits float64
+	shapes    []*table.Table
 	patterns  *patterns.Search
 	annealers [2]*anneal.Annealer
 	// The best table so far, its bits alone and with those of the labels, and whether it has them all right.
@@ -75,10 +77,15 @@ func (s *wordSearch) run() {
 	if s.Best != nil {
 		s.considerMachine(s.Best)
 	}
+	s.spend("the shape of the positive words", shapePercent, func(m *work.Meter) { s.shapes = shapes(m, s.Sample, &s.corpus.Alphabet) })
+	for _, t := range s.shapes {
+		s.consider(t)
+		s.Offer(score.Candidate{Automaton: t.Automaton(s.Sample, &s.corpus.Alphabet)})
+	}
 	if !s.Strong {
 		s.search()
 	}
-	if s.least() < hopeless*s.labelBits || s.exact || s.patterns.Pure() {
+	if s.least() < hopeless*s.labelBits || s.exact || s.patterns.Pure() || len(s.shapes) > 0 {
 		s.offerBest()
 	}
 }
