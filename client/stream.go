@@ -309,7 +309,8 @@ func (s *Stream[E, C]) queueBatch(examples E, size int) {
 	count := examples.Len()
 	// A malformed batch cannot be sliced. The server says what is wrong with it.
 	if size > requestBytes && count > 1 && examples.Check() == nil {
-		front, back := examples.Slice(0, count/2), examples.Slice(count/2, count)
+		front := examples.Slice(0, count/2)
+		back := examples.Slice(count/2, count)
 		// What both halves share, such as a table of symbols, does not shrink.
 		if frontSize, backSize := proto.Size(front), proto.Size(back); frontSize+backSize < size+size/4 {
 			s.queueBatch(front, frontSize)

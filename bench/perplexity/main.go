@@ -62,7 +62,8 @@ func toSigns(from, to string) error {
 
 func measure(ctx context.Context, conjecture, scratch, number string) (excess float64, err error) {
 	base := filepath.Join(*directory, number+".pautomac")
-	train, test := filepath.Join(scratch, "train.txt"), filepath.Join(scratch, "test.txt")
+	train := filepath.Join(scratch, "train.txt")
+	test := filepath.Join(scratch, "test.txt")
 	solution, err := os.ReadFile(base + "_solution.txt")
 	if err == nil {
 		err = toSigns(base+".train", train)

@@ -100,7 +100,8 @@ func compete(ctx context.Context, conjecture, scratch, file string, learners []l
 		return nil, err
 	}
 	train.Rows = slices.DeleteFunc(train.Rows, func(row string) bool { return !problem.Positive(row) })
-	trainPath, testPath := filepath.Join(scratch, "train.dat"), filepath.Join(scratch, "test.dat")
+	trainPath := filepath.Join(scratch, "train.dat")
+	testPath := filepath.Join(scratch, "test.dat")
 	if err := errors.Join(train.Write(trainPath), test.Write(testPath)); err != nil {
 		return nil, err
 	}

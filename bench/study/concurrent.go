@@ -57,7 +57,8 @@ func (b bench) concurrent(ctx context.Context) error {
 func (b bench) runCrowd(ctx context.Context, address string, c *client.Client, load crowd) ([]time.Duration, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	all, names := make([]*client.DFAStream, *streams), make([]string, *streams)
+	all := make([]*client.DFAStream, *streams)
+	names := make([]string, *streams)
 	var setup errgroup.Group
 	setup.SetLimit(setupsAtOnce)
 	for first := 0; first < *streams; first += streamsPerConn {

@@ -164,7 +164,8 @@ func run(ctx context.Context, scratch string) error {
 				if err != nil {
 					return err
 				}
-				counts, results = append(counts, strconv.Itoa(n)), append(results, result)
+				counts = append(counts, strconv.Itoa(n))
+				results = append(results, result)
 			}
 			longest := slices.MaxFunc(results, func(a, b harness.Result) int { return int(a.Wall - b.Wall) })
 			median := harness.Medians(results)

@@ -88,7 +88,9 @@ func (s *Study[E]) scan(ctx context.Context, f *scan, in *files.Input, read Read
 		return err
 	}
 	f.compared = true
-	f.size, f.hashes, f.checksums = text.size, hashes, text.checksums
+	f.size = text.size
+	f.hashes = hashes
+	f.checksums = text.checksums
 	for _, stored := range s.sources {
 		sameText := beginsWith(f.checksums, stored)
 		switch {

@@ -26,7 +26,9 @@ func acceptor(symbols, table string, accepting ...uint32) *dfav1.Model {
 	for q, row := range rows {
 		for s, next := range row {
 			if next != '.' {
-				m.Sources, m.Symbols, m.Targets = append(m.Sources, uint32(q)), append(m.Symbols, uint32(s)), append(m.Targets, uint32(next-'0'))
+				m.Sources = append(m.Sources, uint32(q))
+				m.Symbols = append(m.Symbols, uint32(s))
+				m.Targets = append(m.Targets, uint32(next-'0'))
 			}
 		}
 	}

@@ -81,7 +81,8 @@ func openSQLite(ctx context.Context, path string) (_ *database, err error) {
 
 	// Changing the journal mode does not wait for other processes by itself.
 	deadline := time.Now().Add(sqlitePatience)
-	for err = prepareSQLite(ctx, db); sqliteCode(err) == sqlitelib.SQLITE_BUSY && time.Now().Before(deadline); {
+	err = prepareSQLite(ctx, db)
+	for sqliteCode(err) == sqlitelib.SQLITE_BUSY && time.Now().Before(deadline) {
 		time.Sleep(10 * time.Millisecond)
 		err = prepareSQLite(ctx, db)
 	}

@@ -154,7 +154,8 @@ func (s *Store) studies(ctx context.Context, condition string, args ...any) (stu
 			if study.Search.State == Running && !study.Search.Fits(study.Totals) {
 				study.Search.State = Outdated
 			}
-			study.Created, study.Updated = time.UnixMicro(created), time.UnixMicro(updated)
+			study.Created = time.UnixMicro(created)
+			study.Updated = time.UnixMicro(updated)
 			studies = append(studies, &study)
 			return err
 		})

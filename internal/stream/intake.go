@@ -14,7 +14,9 @@ func (s *session[C, E, R]) openStudy(config C, options *commonv1.StreamOptions) 
 	if err != nil {
 		return err
 	}
-	s.learner, s.received, s.revision = learner, j.Study.Examples, j.Study.Revision
+	s.learner = learner
+	s.received = j.Study.Examples
+	s.revision = j.Study.Revision
 	s.committer = &committer[C, E, R]{journal: j, acknowledge: s.out.acknowledge, noted: make(chan struct{}, 1)}
 	switch writer := options.GetWriter(); {
 	case writer.GetHeard() > s.received: // as after a failover to a database that lagged

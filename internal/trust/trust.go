@@ -148,7 +148,10 @@ func Assess(m Measures, cases string) Assessment {
 
 // doubt names what lowers the estimate most.
 func (w Weights) doubt(m Measures) string {
-	belief, coverage, support, regular := w.belief(m), w.coverage(m), w.support(m), 1-m.Exceptions/(1-m.Chance)
+	belief := w.belief(m)
+	coverage := w.coverage(m)
+	support := w.support(m)
+	regular := 1 - m.Exceptions/(1-m.Chance)
 	switch least := min(belief, coverage, support, regular); {
 	case least == regular:
 		return ", but it lists some examples as exceptions"

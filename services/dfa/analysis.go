@@ -84,7 +84,8 @@ func (*service) Compare(ctx context.Context, request *dfav1.CompareRequest) (*df
 	}
 	response := &dfav1.CompareResponse{Equivalent: new(!differ)}
 	if differ {
-		response.Left, response.Right = labelWord(left, word), labelWord(right, word)
+		response.Left = labelWord(left, word)
+		response.Right = labelWord(right, word)
 	}
 	return response, nil
 }

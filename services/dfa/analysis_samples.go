@@ -179,7 +179,8 @@ func reportToProto(report *characteristic.Report) *dfav1.SampleReport {
 
 // labelWord returns a word with what a machine says of it.
 func labelWord(a *automaton.Automaton, names []string) *dfav1.Example {
-	example, word := &dfav1.Example{Symbols: names}, automaton.Translate(names, a.Alphabet)
+	example := &dfav1.Example{Symbols: names}
+	word := automaton.Translate(names, a.Alphabet)
 	if a.Kind == automaton.Acceptor {
 		example.Accept = new(a.Run(word) == automaton.Accept)
 	} else {

@@ -108,7 +108,9 @@ func modelFromProto(m *dfav1.Model) (*automaton.Automaton, error) {
 	}
 	for i := range draft.Transitions {
 		t := &draft.Transitions[i]
-		t.From, t.Symbol, t.To = automaton.State(m.Sources[i]), automaton.Symbol(m.Symbols[i]), automaton.State(m.Targets[i])
+		t.From = automaton.State(m.Sources[i])
+		t.Symbol = automaton.Symbol(m.Symbols[i])
+		t.To = automaton.State(m.Targets[i])
 		if kind == automaton.Mealy {
 			t.Output = m.Outputs[i]
 		}

@@ -13,14 +13,13 @@ import (
 
 type service struct {
 	dfav1.UnimplementedDfaServiceServer
-	manager *stream.Manager
-	loop    *stream.Loop[*dfav1.Config, *dfav1.Examples, *result]
-	limits  limits.Limits
+	loop   *stream.Loop[*dfav1.Config, *dfav1.Examples, *result]
+	limits limits.Limits
 }
 
 // Register adds the service to a gRPC server, with the default limits and without
 // studies. Package embedded registers both services with other limits, or a store.
 func Register(server grpc.ServiceRegistrar) {
 	h := host.Of(server)
-	dfav1.RegisterDfaServiceServer(h, &service{manager: h.Manager, loop: stream.NewLoop(h.Manager, kind{h.Limits}), limits: h.Limits})
+	dfav1.RegisterDfaServiceServer(h, &service{loop: stream.NewLoop(h.Manager, kind{h.Limits}), limits: h.Limits})
 }

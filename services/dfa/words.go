@@ -75,7 +75,8 @@ func (s *speller) spell(example *dfav1.Example) []automaton.Symbol {
 	s.word = s.word[:0]
 	for text := example.GetText(); text != ""; {
 		_, size := utf8.DecodeRuneInString(text)
-		s.word, text = append(s.word, s.symbol(text[:size])), text[size:]
+		s.word = append(s.word, s.symbol(text[:size]))
+		text = text[size:]
 	}
 	for _, name := range example.GetSymbols() {
 		s.word = append(s.word, s.symbol(name))

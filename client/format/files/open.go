@@ -44,7 +44,9 @@ func Open(ctx context.Context, path string) (*Input, error) {
 		if err != nil {
 			return nil, describe(path, err)
 		}
-		in.Name, in.Ext, in.closer = path, Ext(path), file.Close
+		in.Name = path
+		in.Ext = Ext(path)
+		in.closer = file.Close
 	}
 	info, err := file.Stat()
 	if err == nil && info.IsDir() {

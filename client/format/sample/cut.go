@@ -102,7 +102,9 @@ func (r *reader) add(e *entry) error {
 		return r.addNow(e)
 	}
 	kept := *e
-	kept.text, kept.symbols, kept.outputs = bytes.Clone(e.text), cloneAll(e.symbols), cloneAll(e.outputs)
+	kept.text = bytes.Clone(e.text)
+	kept.symbols = cloneAll(e.symbols)
+	kept.outputs = cloneAll(e.outputs)
 	kept.outputCell = bytes.Clone(e.outputCell)
 	c.held = append(c.held, kept)
 	c.bytes += len(e.text) + len(e.outputCell) + 1
@@ -315,7 +317,9 @@ func likelySeparator(words []string) string {
 // mostlyStrays reports whether cutting at spaces would make more symbols that
 // only ever stand alone than words of several symbols.
 func mostlyStrays(words []string) bool {
-	alone, inCompany, several := map[string]bool{}, map[string]bool{}, 0
+	alone := map[string]bool{}
+	inCompany := map[string]bool{}
+	several := 0
 	for _, word := range words {
 		names := cutAt([]byte(word), SplitSpaces)
 		if len(names) == 1 {

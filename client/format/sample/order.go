@@ -105,7 +105,8 @@ func newOrder(l layout, flag, format string) (order, error) {
 // start finds out from its first value what a column holds.
 func (o *order) start(c *timeColumn, cell string) {
 	name := text.Key(c.name)
-	named, vague := timeName().MatchString(name), vagueName().MatchString(name)
+	named := timeName().MatchString(name)
+	vague := vagueName().MatchString(name)
 	fits := func(parse parser) bool {
 		_, ok := parse(cell)
 		if ok {

@@ -75,26 +75,26 @@ func applyModel(ctx context.Context, a *app.App, model *dfav1.Model, path string
 		return err
 	}
 	flags.forModel(model)
-	strangers := newStrangers(model)
+	unknown := newUnknownSymbols(model)
 	err = call(c.DFA(), func(yield func(*dfav1.Examples, error) bool) {
-		for batch, err := range sampleSource(a, path, flags, labels).Batches(ctx, &strangers.index) {
+		for batch, err := range sampleSource(a, path, flags, labels).Batches(ctx, &unknown.index) {
 			if err == nil {
-				strangers.count(batch.Packed)
+				unknown.count(batch.Packed)
 			}
 			if !yield(batch, err) {
 				return
 			}
 		}
 	})
-	if err == nil && strangers.words > 0 {
+	if err == nil && unknown.words > 0 {
 		a.Notef("%s with a symbol that the model does not have; the first is %s (%v)",
-			app.Counted(strangers.words, "word"), safe.Short(safe.Symbol(strangers.first), shownWord), strangers.place)
+			app.Counted(unknown.words, "word"), safe.Short(safe.Symbol(unknown.first), shownWord), unknown.place)
 	}
 	return err
 }
 
-// strangers counts the words with a symbol that a model does not have.
-type strangers struct {
+// unknownSymbols counts the words with a symbol that a model does not have.
+type unknownSymbols struct {
 	known       map[string]bool
 	index       text.Index
 	seen, words uint64
@@ -102,28 +102,29 @@ type strangers struct {
 	place       text.Place
 }
 
-func newStrangers(model *dfav1.Model) *strangers {
-	s := &strangers{known: map[string]bool{}}
+func newUnknownSymbols(model *dfav1.Model) *unknownSymbols {
+	s := &unknownSymbols{known: map[string]bool{}}
 	for _, name := range model.Alphabet {
 		s.known[name] = true
 	}
 	return s
 }
 
-func (s *strangers) count(batch *dfav1.PackedExamples) {
+func (s *unknownSymbols) count(batch *dfav1.PackedExamples) {
 	before := s.seen
 	s.seen += uint64(len(batch.Lengths))
-	strange := make([]bool, len(batch.Alphabet))
+	unknown := make([]bool, len(batch.Alphabet))
 	for i, name := range batch.Alphabet {
-		strange[i] = !s.known[name]
+		unknown[i] = !s.known[name]
 	}
-	if !slices.Contains(strange, true) {
+	if !slices.Contains(unknown, true) {
 		return
 	}
 	end := 0
 	for word, length := range batch.Lengths {
 		at := end
-		for end += int(length); at < end && !strange[batch.Symbol(at)]; {
+		end += int(length)
+		for at < end && !unknown[batch.Symbol(at)] {
 			at++
 		}
 		if at == end {
@@ -131,7 +132,8 @@ func (s *strangers) count(batch *dfav1.PackedExamples) {
 		}
 		s.words++
 		if s.words == 1 {
-			s.first, s.place = batch.Alphabet[batch.Symbol(at)], s.index.Place(before+uint64(word)+1)
+			s.first = batch.Alphabet[batch.Symbol(at)]
+			s.place = s.index.Place(before + uint64(word) + 1)
 		}
 	}
 }
@@ -148,7 +150,11 @@ type verdictPrinter struct {
 func newVerdictPrinter(m *dfav1.Model, asJSON, likelihood bool) *verdictPrinter {
 	p := &verdictPrinter{machine: m.Machine, names: []string{"0", "1"}, between: " ", score: "\t", end: "\n", wantsLikelihoods: likelihood || asJSON}
 	if asJSON {
-		p.names, p.open, p.between, p.score, p.end = []string{"false", "true"}, `{"accept":`, ",", `,"logLikelihood":`, "}\n"
+		p.names = []string{"false", "true"}
+		p.open = `{"accept":`
+		p.between = ","
+		p.score = `,"logLikelihood":`
+		p.end = "}\n"
 	}
 	if !hasOutputs(m.Machine) {
 		return p

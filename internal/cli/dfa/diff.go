@@ -154,7 +154,8 @@ func (p diffPrinter) printChange(c *dfav1.Change) {
 	if left.State == nil {
 		state = p.rightName(right.GetState())
 	}
-	was, is := transitionEnd(left, fmt.Sprint(left.GetTarget())), transitionEnd(right, p.rightName(right.GetTarget()))
+	was := transitionEnd(left, fmt.Sprint(left.GetTarget()))
+	is := transitionEnd(right, p.rightName(right.GetTarget()))
 	symbol := safe.Symbol(c.GetSymbol())
 	switch c.Kind {
 	case dfav1.ChangeKind_CHANGE_KIND_ADDED:

@@ -42,7 +42,10 @@ func sampleSource(a *app.App, path string, flags sampleFlags, labels sample.Labe
 	noted := map[string]bool{} // a study has a file read twice
 	return feed.Source[*dfav1.Examples]{Path: path, Read: func(in *files.Input, follow bool, index *text.Index, emit func(*dfav1.Examples) error) error {
 		options := flags.Options
-		options.Ext, options.Labels, options.Follow, options.Index = in.Ext, labels, follow, index
+		options.Ext = in.Ext
+		options.Labels = labels
+		options.Follow = follow
+		options.Index = index
 		options.Note = func(message string) {
 			if !noted[message] {
 				noted[message] = true

@@ -105,7 +105,8 @@ func (l *dfaLearn) run(cmd *cobra.Command, paths []string) error {
 	f.Open = l.open
 	f.Follow = l.follow
 	f.Finish = l.finish
-	f.Size, f.Unit = func(c *dfav1.Conjecture) int { return int(c.GetModel().GetStates()) }, "states"
+	f.Size = func(c *dfav1.Conjecture) int { return int(c.GetModel().GetStates()) }
+	f.Unit = "states"
 	f.Advice = map[string]string{"CONTRADICTION": "; if labels can be wrong, say how often with --noise RATE"}
 	if err := l.configureDetach(cmd); err != nil {
 		return err

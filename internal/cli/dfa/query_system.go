@@ -36,9 +36,8 @@ type lineSystem struct {
 	lineProtocol
 	in  io.Writer
 	out *bufio.Reader
-	// hangUp ends a read that is blocked. Close ends the system, and says how it ended.
-	hangUp func()
-	close  func() error
+	// close ends the system, and says how it ended.
+	close func() error
 
 	// For listen.
 	source        io.Reader // of out
@@ -49,8 +48,9 @@ type lineSystem struct {
 	timedOut atomic.Bool
 }
 
+// system talks through in and out. Its hangUp ends a read that is blocked.
 func (p lineProtocol) system(ctx context.Context, in io.Writer, out io.Reader, hangUp func(), close func() error) *lineSystem {
-	s := &lineSystem{lineProtocol: p, source: out, in: in, out: bufio.NewReaderSize(out, longestOutput), hangUp: hangUp, close: close}
+	s := &lineSystem{lineProtocol: p, source: out, in: in, out: bufio.NewReaderSize(out, longestOutput), close: close}
 	s.timer = time.AfterFunc(p.timeout, func() {
 		s.timedOut.Store(true)
 		hangUp()

@@ -46,7 +46,8 @@ func showPattern(text string) string {
 
 // PrintPatternConjecture prints a conjecture for people, the most frequent pattern first.
 func PrintPatternConjecture(a *app.App, c client.PatternConjecture) {
-	patterns, counts := slices.Clone(c.GetModel().GetPatterns()), c.Counts.GetLines()
+	patterns := slices.Clone(c.GetModel().GetPatterns())
+	counts := c.Counts.GetLines()
 	a.Printf("%s, learned from %s\n", app.Counted(len(patterns), "pattern"), app.Counted(c.Counts.GetTotal(), "line"))
 	a.Printf("Guarantee: %s\n", safe.Line(c.GetGuarantee().GetSummary()))
 	if len(patterns) == 0 {

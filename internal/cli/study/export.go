@@ -108,7 +108,8 @@ func (e *studyExport) list(w io.Writer, run client.StudyExamples) error {
 	encoder := json.NewEncoder(w)
 	encoder.SetEscapeHTML(false)
 	write := func(i int, text string, example any) (err error) {
-		position, standing := run.Offset+uint64(i)+1, app.EnumWord(run.Standing)
+		position := run.Offset + uint64(i) + 1
+		standing := app.EnumWord(run.Standing)
 		if e.JSON {
 			return encoder.Encode(map[string]any{"position": position, "standing": standing, "source": run.Source, "example": example})
 		}

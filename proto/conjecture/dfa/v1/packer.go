@@ -116,10 +116,13 @@ func (p *Packer) Take() *Examples {
 		Alphabet: p.symbols.names, Lengths: b.Lengths, Symbols: b.Symbols, SymbolBytes: b.SymbolBytes, Accept: b.Accept,
 	}
 	if len(b.Outputs) > 0 {
-		packed.OutputAlphabet, packed.OutputLengths, packed.Outputs = p.outputs.names, b.OutputLengths, b.Outputs
+		packed.OutputAlphabet = p.outputs.names
+		packed.OutputLengths = b.OutputLengths
+		packed.Outputs = b.Outputs
 	}
 	// The next batch will be much like this one, so it need not grow step by step.
-	symbols, outputs := numbering{cache: p.symbols.cache}, numbering{cache: p.outputs.cache}
+	symbols := numbering{cache: p.symbols.cache}
+	outputs := numbering{cache: p.outputs.cache}
 	*p = Packer{symbols: symbols, outputs: outputs, lastWide: len(b.Symbols), batch: PackedExamples{
 		Lengths: roomFor(b.Lengths), SymbolBytes: roomFor(b.SymbolBytes), Accept: roomFor(b.Accept),
 		OutputLengths: roomFor(b.OutputLengths), Outputs: roomFor(b.Outputs),

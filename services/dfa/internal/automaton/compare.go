@@ -29,7 +29,8 @@ func (a *Automaton) Equal(b *Automaton) bool {
 // Widen returns the same machine over its own names and the given ones.
 func (a *Automaton) Widen(alphabet, outputs []string) *Automaton {
 	d := a.Draft()
-	d.Alphabet, d.Outputs = appendMissing(d.Alphabet, alphabet), appendMissing(d.Outputs, outputs)
+	d.Alphabet = appendMissing(d.Alphabet, alphabet)
+	d.Outputs = appendMissing(d.Outputs, outputs)
 	return d.Build()
 }
 

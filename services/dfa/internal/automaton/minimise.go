@@ -168,7 +168,8 @@ func (p *partition) addBlock(start, end int32, cause Split) {
 	for _, q := range p.members[start:end] {
 		p.of[q] = int32(len(p.spans))
 	}
-	p.spans, p.births = append(p.spans, span{start, start, end}), append(p.births, birth{cause, start, end})
+	p.spans = append(p.spans, span{start, start, end})
+	p.births = append(p.births, birth{cause, start, end})
 }
 
 // mark marks a state that is not marked yet.
@@ -187,7 +188,9 @@ func (p *partition) mark(q State) {
 // split parts the marked states of each block from the others, and unmarks them.
 func (p *partition) split(symbol Symbol, splitter int32) {
 	for _, b := range p.touched {
-		start, middle, end := p.spans[b].start, p.spans[b].unmarked, p.spans[b].end
+		start := p.spans[b].start
+		middle := p.spans[b].unmarked
+		end := p.spans[b].end
 		cause := Split{From: b, Rest: splitter, Symbol: symbol}
 		switch {
 		case middle == end:

@@ -81,7 +81,8 @@ func (a *Automaton) Transduce(outputs []Label, word []Symbol) []Label {
 		if e == None {
 			return append(outputs, filled(len(word)-i, None)...)
 		}
-		q, outputs = a.Edges[e].To, append(outputs, a.Edges[e].Output)
+		q = a.Edges[e].To
+		outputs = append(outputs, a.Edges[e].Output)
 	}
 	return outputs
 }

@@ -34,7 +34,8 @@ var likelihoodTable = sync.OnceValue(func() *likelihoods {
 	var table likelihoods
 	for score := range sureScore + 1 {
 		bits := float64(score) / suffix.Unit
-		table[score].ratio, table[score].weighted = float32(math.Exp2(bits)), float32(bits*math.Exp2(bits))
+		table[score].ratio = float32(math.Exp2(bits))
+		table[score].weighted = float32(bits * math.Exp2(bits))
 	}
 	return &table
 })

@@ -132,7 +132,8 @@ func (s *Search) runWide() (found *automaton.Automaton) {
 
 // wideBeam prepares a beam that spends the budget, and narrows when that runs out.
 func (s *Search) wideBeam(width int) *beam {
-	stage, b := fmt.Sprintf("keeping the %d likeliest hypotheses", width), s.newBeam(width)
+	stage := fmt.Sprintf("keeping the %d likeliest hypotheses", width)
+	b := s.newBeam(width)
 	b.spend = func(steps int64) bool {
 		s.spend(steps, stage)
 		if s.meter.Fraction() > hurryFraction {

@@ -80,7 +80,8 @@ func (p *plan) check(ctx context.Context, examples *sample.Snapshot, listed int)
 }
 
 func (c *checker) findWrongLabels(ctx context.Context, examples *sample.Snapshot) error {
-	symbols, outputs := automaton.Translate(examples.Alphabet(), c.target.Alphabet), automaton.Translate(examples.Outputs(), c.target.Outputs)
+	symbols := automaton.Translate(examples.Alphabet(), c.target.Alphabet)
+	outputs := automaton.Translate(examples.Outputs(), c.target.Outputs)
 	if c.target.Kind == automaton.Acceptor {
 		outputs = []automaton.Label{automaton.Reject, automaton.Accept}
 	}

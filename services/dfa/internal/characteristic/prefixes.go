@@ -47,19 +47,17 @@ func (x *prefix) child(s automaton.Symbol) *prefix {
 type explorer struct {
 	*plan
 	frontier
-	// everyWord is for an order under which any word may come up before the
-	// kernel is through, and not only the kernel's own.
-	everyWord bool
-	reached   []bool // by state
-	pending   int    // kernel words not yet visited
-	words     int    // created
-	symbols   int    // of those
-	outside   int    // visited, and not in the kernel at that time
+	reached []bool // by state
+	pending int    // kernel words not yet visited
+	words   int    // created
+	symbols int    // of those
+	outside int    // visited, and not in the kernel at that time
 }
 
-// explore finds the plan's access words and tested words.
+// explore finds the plan's access words and tested words. Set everyWord for an order under
+// which any word may come up before the kernel is through, and not only the kernel's own.
 func (p *plan) explore(ctx context.Context, everyWord bool) error {
-	e := &explorer{plan: p, everyWord: everyWord, reached: make([]bool, p.target.States()), pending: 1}
+	e := &explorer{plan: p, reached: make([]bool, p.target.States()), pending: 1}
 	e.bound = p.Order.Bind(p.target.Alphabet)
 	p.root = &prefix{key: e.bound.Key(nil), kernel: true}
 	if everyWord {
@@ -69,7 +67,8 @@ func (p *plan) explore(ctx context.Context, everyWord bool) error {
 			}
 		}
 	}
-	for heap.Push(e, p.root); e.pending > 0; {
+	heap.Push(e, p.root)
+	for e.pending > 0 {
 		x := heap.Pop(e).(*prefix)
 		if e.visit(x) || everyWord {
 			for _, child := range e.expand(x) {
@@ -105,7 +104,8 @@ func (e *explorer) visit(x *prefix) (first bool) {
 	if x.visited {
 		return false
 	}
-	x.visited, e.tested = true, append(e.tested, x)
+	x.visited = true
+	e.tested = append(e.tested, x)
 	if x.kernel {
 		e.pending--
 	} else {
@@ -114,7 +114,9 @@ func (e *explorer) visit(x *prefix) (first bool) {
 	if e.reached[x.state] {
 		return false
 	}
-	x.access, e.reached[x.state], e.access = true, true, append(e.access, x)
+	x.access = true
+	e.reached[x.state] = true
+	e.access = append(e.access, x)
 	for _, child := range e.expand(x) {
 		child.kernel = true
 		if !child.visited {

@@ -71,7 +71,8 @@ type plan struct {
 
 func newPlan(ctx context.Context, target *automaton.Automaton, options Options) (*plan, error) {
 	p := &plan{Options: options, suffixes: newSuffixTable()}
-	p.MaxExamples, p.MaxWords = cmp.Or(p.MaxExamples, DefaultMaxExamples), cmp.Or(p.MaxWords, DefaultMaxWords)
+	p.MaxExamples = cmp.Or(p.MaxExamples, DefaultMaxExamples)
+	p.MaxWords = cmp.Or(p.MaxWords, DefaultMaxWords)
 	verdict := p.Order.Judge(p.Learner, len(target.Alphabet))
 	if p.Learner == order.Quotient && target.Kind != automaton.Acceptor {
 		return nil, fault.Invalidf("rpni-quotient learns acceptors, and the model is %s", target.Kind.Phrase())
@@ -168,7 +169,8 @@ func (p *plan) tooLarge() error {
 func (p *plan) fits(examples, symbols int) bool {
 	for _, v := range p.tested {
 		for z := range p.suffixesOf(v) {
-			examples, symbols = examples-1, symbols-len(v.key.Word)-int(p.suffixes.cells[z].length)
+			examples = examples - 1
+			symbols = symbols - len(v.key.Word) - int(p.suffixes.cells[z].length)
 		}
 		if examples < 0 || symbols < 0 {
 			return false
@@ -214,7 +216,8 @@ func (s *Sample) add(x *prefix, z suffix) {
 		x, z = child, cell.rest
 	}
 	if word := (splitWord{x, z}); !s.has[word] {
-		s.has[word], s.words = true, append(s.words, word)
+		s.has[word] = true
+		s.words = append(s.words, word)
 	}
 }
 

@@ -37,7 +37,8 @@ func (t *suffixTable) prepend(s automaton.Symbol, rest suffix) suffix {
 	z, known := t.numbers[cell]
 	if !known {
 		z = suffix(len(t.cells))
-		t.cells, t.numbers[cell] = append(t.cells, cell), z
+		t.cells = append(t.cells, cell)
+		t.numbers[cell] = z
 	}
 	return z
 }
@@ -56,7 +57,8 @@ func completions(a *automaton.Automaton, table *suffixTable) []suffix {
 	var queue []automaton.State
 	offer := func(q automaton.State, z suffix) {
 		if found[q] == automaton.None {
-			found[q], queue = z, append(queue, q)
+			found[q] = z
+			queue = append(queue, q)
 		}
 	}
 	for q := range automaton.State(a.States()) {
@@ -101,7 +103,8 @@ type splitTree struct {
 func newSplitTree(a *automaton.Automaton, ranks []int, table *suffixTable) *splitTree {
 	t := &splitTree{}
 	t.splits, t.own = a.Splits()
-	t.words, t.children = make([]suffix, len(t.splits)), make([][]int32, len(t.splits))
+	t.words = make([]suffix, len(t.splits))
+	t.children = make([][]int32, len(t.splits))
 	for i := 1; i < len(t.splits); i++ {
 		split := t.splits[i]
 		if split.Rest != automaton.None {
@@ -109,7 +112,8 @@ func newSplitTree(a *automaton.Automaton, ranks []int, table *suffixTable) *spli
 		}
 		t.children[split.From] = append(t.children[split.From], int32(i))
 	}
-	t.leastTaken, t.leastLeft = make([]int, len(t.splits)), make([]int, len(t.splits))
+	t.leastTaken = make([]int, len(t.splits))
+	t.leastLeft = make([]int, len(t.splits))
 	for q, i := range t.own {
 		t.leastTaken[i] = ranks[q]
 	}
@@ -182,7 +186,8 @@ func newPairTable(ctx context.Context, a *automaton.Automaton, ranks []int, tabl
 	var queue [][2]automaton.State
 	offer := func(p, q automaton.State, z suffix) {
 		if z != automaton.None && pairs[p][q] == automaton.None {
-			pairs[p][q], pairs[q][p], queue = z, z, append(queue, [2]automaton.State{p, q})
+			pairs[p][q], pairs[q][p] = z, z
+			queue = append(queue, [2]automaton.State{p, q})
 		}
 	}
 	for p := automaton.State(0); int(p) < a.States() && ctx.Err() == nil; p++ {

@@ -78,7 +78,8 @@ func (m *matcher) improve(ctx context.Context) (improved bool) {
 
 // addLandmarks refines a hash of each state's behaviour, one symbol deeper each round.
 func (m *matcher) addLandmarks() {
-	left, right := make([]uint64, m.left.States()), make([]uint64, m.right.States())
+	left := make([]uint64, m.left.States())
+	right := make([]uint64, m.right.States())
 	for range landmarkDepth {
 		left = deepen(m.left, left)
 		right = deepen(m.right, right)

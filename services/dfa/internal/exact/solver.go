@@ -167,7 +167,8 @@ func (s *solver) needed(blue merge.Node) bool {
 	if s.complete || s.h.Sample().Kind() != automaton.Acceptor {
 		return true
 	}
-	for s.pending = append(s.pending[:0], blue); len(s.pending) > 0; s.steps++ {
+	s.pending = append(s.pending[:0], blue)
+	for ; len(s.pending) > 0; s.steps++ {
 		n := s.pending[len(s.pending)-1]
 		if s.h.Label(n) == automaton.Accept {
 			return true

@@ -20,7 +20,8 @@ func (t *table) foldBinary(into, parent Node, b Blue) (evidence Evidence, ok boo
 	stack := t.pairs[:0]
 	targets := t.targets[:0]
 	from := b.Node
-	for ok = true; ; {
+	ok = true
+	for {
 		targets = append(targets, into)
 		s0, s1 := cells[2*from], cells[2*from+1]
 		if (s0|s1)&labelBit != 0 {

@@ -104,7 +104,8 @@ func EDSM(m *work.Meter, h *Hypothesis) (err error) {
 }
 
 func (e *edsm) run() error {
-	for e.admit(e.h.blues); len(e.h.blues) > 0; e.h.Commit() {
+	e.admit(e.h.blues)
+	for ; len(e.h.blues) > 0; e.h.Commit() {
 		d, err := e.choose()
 		if err != nil {
 			return err

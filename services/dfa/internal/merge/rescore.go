@@ -20,7 +20,8 @@ func (h *Hypothesis) rescore(r Red, b Blue) (score int32, ok bool) {
 	h.redirect(h.reds[b.Parent].node, b.Symbol, into)
 	visits := append(h.visits[:0], visit{into: 2 * uint32(into), from: 2 * uint32(b.Node)})
 	done := 0
-	for ok = true; ok && done < len(visits); {
+	ok = true
+	for ok && done < len(visits) {
 		level := len(visits) - done
 		visits = slices.Grow(visits, 2*level+1)
 		found, matches, clash := meetLevel(cells, visits[done:], visits[len(visits):cap(visits)])

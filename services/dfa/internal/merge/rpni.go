@@ -120,12 +120,14 @@ func (o *ranking) compare(a, b Blue) int {
 
 // CompareShortlex orders blue nodes by their access words.
 func (h *Hypothesis) CompareShortlex(a, b Blue) int {
-	p, q, x, y := a.Parent, b.Parent, a.Symbol, b.Symbol
+	x, y := a.Symbol, b.Symbol
+	p, q := a.Parent, b.Parent
 	if byLength := cmp.Compare(h.reds[p].depth, h.reds[q].depth); byLength != 0 {
 		return byLength
 	}
 	for p != q {
-		p, q, x, y = h.reds[p].parent, h.reds[q].parent, h.reds[p].symbol, h.reds[q].symbol
+		x, y = h.reds[p].symbol, h.reds[q].symbol
+		p, q = h.reds[p].parent, h.reds[q].parent
 	}
 	return cmp.Compare(x, y)
 }

@@ -78,7 +78,9 @@ func (s *sieve) start(block []red) []probe {
 func (s *sieve) sift(cells []int32, blue Node, block []red) int {
 	s.start(block)
 	s.branches = s.branches[:0]
-	at, left, steps := branch{blue, 0, len(block)}, len(block), 0
+	at := branch{blue, 0, len(block)}
+	left := len(block)
+	steps := 0
 	for left > 1 && steps < sieveSteps*len(block) {
 		zero, one := cells[2*at.node], cells[2*at.node+1]
 		probes := s.probes[at.from:at.to]

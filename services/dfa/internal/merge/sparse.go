@@ -170,7 +170,9 @@ func (t *table) foldSparse(into, blue Node, judge func(Meeting) bool) (evidence 
 // that needs more.
 func (t *table) skim(at pendingEdge, evidence *Evidence) pendingEdge {
 	cells, rows := t.cells, t.cells[t.nodes*stride:]
-	from, into, r := at.edge, at.into, ^cells[at.into*stride+weightCell]
+	from := at.edge
+	into := at.into
+	r := ^cells[at.into*stride+weightCell]
 	var steps, labels int32
 	for from != 0 && r < t.rows {
 		source := (*[stride]int32)(cells[from*stride:])

@@ -219,7 +219,9 @@ func newCounts(steps *steps, normals []normal) Counts {
 	if err != nil {
 		panic(err) // a scatter matrix is a sum of squares
 	}
-	centre, outward, apart := make([]float64, size), make([]float64, size), make([]float64, size)
+	centre := make([]float64, size)
+	outward := make([]float64, size)
+	apart := make([]float64, size)
 	for i, m := range mean {
 		floats.AddScaled(centre, m, s.columns[i])
 	}

@@ -64,7 +64,9 @@ func (l *Live) Add(e *Event) error {
 		return ErrBackwards
 	}
 	l.byAge.MoveToBack(element)
-	t.time, t.seen, t.Position = e.Time, l.clock, l.events
+	t.time = e.Time
+	t.seen = l.clock
+	t.Position = l.events
 	if t.Anomaly == Normal {
 		l.detector.Add(&t.Trace, e.Symbol)
 		if t.Anomaly != Normal {

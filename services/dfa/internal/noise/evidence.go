@@ -103,7 +103,8 @@ func (e *evidence) Weigh(b merge.Blue) []float32 {
 func (e *evidence) listTree(root merge.Node) {
 	e.outline = e.outline[:0]
 	e.path = e.path[:0]
-	for e.pending = append(e.pending[:0], step{node: root}); len(e.pending) > 0; {
+	e.pending = append(e.pending[:0], step{node: root})
+	for len(e.pending) > 0 {
 		s := e.pending[len(e.pending)-1]
 		e.pending = e.pending[:len(e.pending)-1]
 		s.majority = e.majorities.Values[s.node]

@@ -33,7 +33,8 @@ func NewScorer(a *automaton.Automaton) *Scorer {
 		for _, count := range counts {
 			s.edge = append(s.edge, smooth(count))
 		}
-		s.stop, s.unseen = append(s.stop, smooth(stops)), append(s.unseen, smooth(0))
+		s.stop = append(s.stop, smooth(stops))
+		s.unseen = append(s.unseen, smooth(0))
 	}
 	return s
 }

@@ -94,7 +94,8 @@ func logListing(a *automaton.Automaton, lengths []length) float64 {
 	if len(lengths)*len(a.Edges) > mostSteps {
 		return math.Inf(-1)
 	}
-	paths, next := make([]float64, a.States()), make([]float64, a.States())
+	paths := make([]float64, a.States())
+	next := make([]float64, a.States())
 	paths[0] = 1
 	var words, listed [2]float64 // of lesser length, and of the greatest
 	for i, l := range lengths {

@@ -142,7 +142,8 @@ func (f *forest) insert(t *prefixTree, word []automaton.Symbol, example int) (fi
 	} else {
 		firstNew = 1
 	}
-	t.path, t.height = append(t.path[:0], t.root), max(t.height, len(word))
+	t.path = append(t.path[:0], t.root)
+	t.height = max(t.height, len(word))
 	for i, s := range word {
 		parent := t.path[i]
 		next := f.child(parent, s)

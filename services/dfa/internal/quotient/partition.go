@@ -81,7 +81,8 @@ func (p *partition) promote(w tree) {
 	p.attach(w)
 	q := p.prefix(w).state
 	s := &p.states[q]
-	s.block, p.blocks = int32(len(p.blocks)), append(p.blocks, q)
+	s.block = int32(len(p.blocks))
+	p.blocks = append(p.blocks, q)
 	for _, t := range s.arrivals {
 		if !p.stopped() {
 			s.forbidden = p.union(s.forbidden, t, p.positives.height)
@@ -199,7 +200,8 @@ func (p *partition) record(t tree, q int32) (negative int32) {
 			return negative
 		}
 	}
-	*reached, s.arrivals = append(*reached, q), append(s.arrivals, t)
+	*reached = append(*reached, q)
+	s.arrivals = append(s.arrivals, t)
 	p.trial.arrivals = append(p.trial.arrivals, arrival{t, q})
 	return automaton.None
 }
@@ -216,8 +218,10 @@ func (p *partition) commit() {
 
 func (p *partition) undo() {
 	for _, a := range p.trial.arrivals {
-		reached, s := &p.reached[a.prefix-p.negatives.root], &p.states[a.state]
-		*reached, s.arrivals = (*reached)[:len(*reached)-1], s.arrivals[:len(s.arrivals)-1]
+		reached := &p.reached[a.prefix-p.negatives.root]
+		s := &p.states[a.state]
+		*reached = (*reached)[:len(*reached)-1]
+		s.arrivals = s.arrivals[:len(s.arrivals)-1]
 	}
 	for _, e := range p.trial.edges {
 		p.unlink(e)
@@ -225,7 +229,11 @@ func (p *partition) undo() {
 	p.trial.reset()
 }
 
-func (t *trial) reset() { t.edges, t.arrivals, t.done = t.edges[:0], t.arrivals[:0], 0 }
+func (t *trial) reset() {
+	t.edges = t.edges[:0]
+	t.arrivals = t.arrivals[:0]
+	t.done = 0
+}
 
 // automaton exports the quotient. Blocks come first, least first, and each
 // prefix that has not been taken up is a state of its own.

@@ -95,7 +95,9 @@ func (c *Checker) run(word []byte) automaton.State {
 		}
 		return q
 	}
-	table, symbols, row := c.table, c.symbols, int32(0)
+	table := c.table
+	symbols := c.symbols
+	row := int32(0)
 	for _, symbol := range word {
 		row = table[row+(symbols[symbol]+1)]
 	}

@@ -79,7 +79,8 @@ func (s *Snapshot) sort(ctx context.Context) (*sorted, error) {
 // whole, since any of its runs may label the empty word.
 func (o *sorted) divide() {
 	o.prefixes = 1
-	part, previous := Part{order: o, Before: 1, After: 1}, sortItem{index: automaton.None}
+	part := Part{order: o, Before: 1, After: 1}
+	previous := sortItem{index: automaton.None}
 	for i, item := range o.items {
 		length, shared := o.length(item), o.shared(previous, item)
 		if shared == 0 && o.prefixes-part.Before >= partPrefixes && o.sample.kind != automaton.Moore {

@@ -144,7 +144,9 @@ func (s *Shares) Misfit(t *Table, rng *rand.Rand) float64 {
 	if len(drawn) == 0 {
 		return 0
 	}
-	ours, theirs, both := t.uses(actual), t.uses(drawn), t.uses(slices.Concat(actual, drawn))
+	ours := t.uses(actual)
+	theirs := t.uses(drawn)
+	both := t.uses(slices.Concat(actual, drawn))
 	bits := 0.0
 	for q := range both {
 		bits += corpus.Information(both[q]) - corpus.Information(ours[q]) - corpus.Information(theirs[q])

@@ -40,7 +40,9 @@ func (g *graph) chooseDialect(machine dfav1.Machine, arrows []edge) (dfav1.Machi
 	verbatim, commas := lines, lines
 	verbatim.verbatim = true
 	commas.commas = true
-	whole, byLine, byComma := g.read(verbatim), g.read(lines), g.read(commas)
+	whole := g.read(verbatim)
+	byLine := g.read(lines)
+	byComma := g.read(commas)
 
 	if byAALpy {
 		if byComma.cuts && !byComma.failed && !byComma.forks && (byComma.characters || byComma.recurs) {
@@ -82,7 +84,9 @@ func (g *graph) read(d dialect) reading {
 	}
 	r := reading{characters: true, spaced: true}
 	taken := map[cell]bool{}
-	alone, listed, symbols := map[string]bool{}, map[string]bool{}, map[string]bool{}
+	alone := map[string]bool{}
+	listed := map[string]bool{}
+	symbols := map[string]bool{}
 	for _, e := range g.edges {
 		steps := d.steps(e)
 		r.failed = r.failed || steps == nil

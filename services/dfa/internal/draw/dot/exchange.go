@@ -96,7 +96,8 @@ func isOddNumber(name string) bool {
 
 // checkNames looks at the names that the labels will have.
 func checkNames(m *dfav1.Model) error {
-	moore, mealy := m.Machine == dfav1.Machine_MACHINE_MOORE, m.Machine == dfav1.Machine_MACHINE_MEALY
+	moore := m.Machine == dfav1.Machine_MACHINE_MOORE
+	mealy := m.Machine == dfav1.Machine_MACHINE_MEALY
 	for _, symbol := range slices.Compact(slices.Sorted(slices.Values(m.Symbols))) {
 		name := m.Alphabet[symbol]
 		err := cmp.Or(

@@ -200,7 +200,8 @@ func (g *graph) take(from, to *vertex) sequence {
 // eliminate reroutes every path through v. It gives up if the edges pass a size.
 func (g *graph) eliminate(v *vertex, maxSize int) bool {
 	byID := func(u, w *vertex) int { return cmp.Compare(u.id, w.id) }
-	sources, targets := slices.SortedFunc(maps.Keys(v.in), byID), slices.SortedFunc(maps.Keys(v.out), byID)
+	sources := slices.SortedFunc(maps.Keys(v.in), byID)
+	targets := slices.SortedFunc(maps.Keys(v.out), byID)
 	loop := quantify(alternate(v.loop), "*")
 	g.size -= v.loopSize
 	exits := make([]sequence, len(targets))

@@ -125,7 +125,8 @@ func (c *canvas) route(r route) {
 	path := fmt.Sprintf("M%v ", at)
 	for _, b := range r.boxes[1 : len(r.boxes)-1] {
 		side := math.Copysign(1, b.x-at.x)
-		entry, exit := point{b.x - side*b.span/2, b.y}, point{b.x + side*b.span/2, b.y}
+		entry := point{b.x - side*b.span/2, b.y}
+		exit := point{b.x + side*b.span/2, b.y}
 		if from.column == to.column { // the edge turns round beside its label
 			reach := point{entry.x, b.y - b.above/2}
 			bend := math.Copysign(min(math.Abs(to.y-from.y)/4, radius), to.y-from.y)

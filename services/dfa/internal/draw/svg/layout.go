@@ -273,9 +273,13 @@ func (l *layout) level() {
 
 // levelFront levels as many of the first boxes as it can, and returns their number.
 func (l *layout) levelFront(boxes []*box) (n int) {
-	low, high, sum := math.Inf(-1), math.Inf(1), 0.0
+	low := math.Inf(-1)
+	high := math.Inf(1)
+	sum := 0.0
 	for _, b := range boxes {
-		column, from, to := l.columns[b.column], low, high
+		column := l.columns[b.column]
+		from := low
+		to := high
 		if b.row > 0 {
 			from = max(from, column[b.row-1].y+distance(column[b.row-1], b))
 		}
@@ -326,7 +330,9 @@ func separate(column []*box) {
 
 // place gives the columns their widths, and moves the drawing into the picture.
 func (l *layout) place() {
-	top, bottom, x := math.Inf(1), math.Inf(-1), margin+startArrow
+	top := math.Inf(1)
+	bottom := math.Inf(-1)
+	x := margin + startArrow
 	for _, column := range l.columns {
 		width := 0.0
 		for _, b := range column {

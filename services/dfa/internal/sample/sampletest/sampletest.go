@@ -60,7 +60,8 @@ func Software(rng *rand.Rand, states int, alphabet []string) *automaton.Automato
 			}
 			a.Edges = append(a.Edges, automaton.Edge{Symbol: automaton.Symbol(symbol), To: automaton.State(to)})
 		}
-		a.Labels, a.First = append(a.Labels, automaton.Label(q%2)), append(a.First, int32(len(a.Edges)))
+		a.Labels = append(a.Labels, automaton.Label(q%2))
+		a.First = append(a.First, int32(len(a.Edges)))
 	}
 	return a
 }
@@ -73,7 +74,8 @@ func Traces(rng *rand.Rand, target *automaton.Automaton, n int) []Word {
 	for i := range words {
 		for q := automaton.State(0); target.Labels[q] != automaton.Accept || rng.IntN(stopOneIn) != 0; {
 			edge := target.Out(q)[rng.IntN(len(target.Out(q)))]
-			words[i], q = append(words[i], edge.Symbol), edge.To
+			words[i] = append(words[i], edge.Symbol)
+			q = edge.To
 		}
 		if i%2 == 1 {
 			words[i][rng.IntN(len(words[i]))] = rng.Int32N(int32(len(target.Alphabet)))
