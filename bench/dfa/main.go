@@ -1,9 +1,7 @@
 // Dfa times `conjecture dfa learn`, whole process, beside a peer for each of
 // rpni and edsm, and runs the default learner on the Abbadingo One problems.
 //
-// The generator is called with STATES STRINGS SEED PREFIX, and writes
-// PREFIX.train and PREFIX.test in Abbadingo's format. A peer is a command line
-// with {train} and {test} in it, whose output ends with its accuracy.
+// A peer is a command line with {train} and {test} in it, whose output ends with its accuracy.
 package main
 
 import (
@@ -21,13 +19,11 @@ import (
 )
 
 var (
-	binary    = flag.String("conjecture", "", "the program to measure (default: build it)")
-	generator = flag.String("generator", problem.Generator, "the command that writes a problem")
 	rpniPeer  = flag.String("rpni-peer", "", "the peer for rpni")
 	edsmPeer  = flag.String("edsm-peer", "", "the peer for edsm")
 	rpniSizes = flag.String("rpni", "512:115000 512:1000000", "problems for rpni, as STATES:STRINGS")
 	edsmSizes = flag.String("edsm", "256:28413 512:60000 512:87500", "problems for edsm, as STATES:STRINGS")
-	seeds     = flag.String("seeds", "1", "the problems' seeds, separated by spaces")
+	seed      = flag.Int("seed", 1, "the problems' seed")
 	rounds    = flag.Int("rounds", 3, "runs of each command, of which the median counts")
 	abbadingo = flag.String("abbadingo", "", "a directory with Abbadingo One's train.1, train.2, ...")
 )
@@ -36,17 +32,10 @@ type bench struct {
 	conjecture, scratch, model, server string
 }
 
-func main() {
-	flag.Parse()
-	harness.Main(run)
-}
+func main() { harness.Main(run) }
 
-func run(ctx context.Context, scratch string) (err error) {
-	b := bench{scratch: scratch, model: filepath.Join(scratch, "model.json")}
-	b.conjecture, err = harness.Conjecture(ctx, *binary, scratch)
-	if err != nil {
-		return err
-	}
+func run(ctx context.Context, conjecture, scratch string) error {
+	b := bench{conjecture: conjecture, scratch: scratch, model: filepath.Join(scratch, "model.json")}
 	if *abbadingo != "" {
 		return b.competition(ctx)
 	}
@@ -60,25 +49,22 @@ func (b bench) random(ctx context.Context) error {
 	}
 	defer stop()
 	b.server = server
-	harness.Header("Learner", "States", "Strings", "Seed", "Conjecture", "Accuracy", "Through a server",
+	harness.Header("Learner", "States:strings", "Conjecture", "Accuracy", "Through a server",
 		"Peer", "Accuracy", "Faster", "Faster through a server", "Less memory")
 	for _, learner := range []struct{ name, sizes, peer string }{{"rpni", *rpniSizes, *rpniPeer}, {"edsm", *edsmSizes, *edsmPeer}} {
 		for size := range strings.FieldsSeq(learner.sizes) {
-			for seed := range strings.FieldsSeq(*seeds) {
-				if err := b.compare(ctx, learner.name, learner.peer, size, seed); err != nil {
-					return err
-				}
+			if err := b.compare(ctx, learner.name, learner.peer, size); err != nil {
+				return err
 			}
 		}
 	}
 	return nil
 }
 
-func (b bench) compare(ctx context.Context, learner, peer, size, seed string) error {
-	states, words, _ := strings.Cut(size, ":")
+func (b bench) compare(ctx context.Context, learner, peer, size string) error {
 	prefix := filepath.Join(b.scratch, "problem")
 	train, test := prefix+".train", prefix+".test"
-	if _, err := harness.Run(ctx, append(harness.Line(*generator), states, words, seed, prefix)); err != nil {
+	if _, err := problem.Generate(ctx, size, *seed, prefix, 0); err != nil {
 		return err
 	}
 	learn := harness.Command{b.conjecture, "dfa", "learn", train, "--algorithm", learner, "-o", b.model}
@@ -95,7 +81,7 @@ func (b bench) compare(ctx context.Context, learner, peer, size, seed string) er
 		return err
 	}
 	ours, served := results[0], results[1]
-	row := []any{learner, states, words, seed, ours, scores.Accuracy, served.Wall}
+	row := []any{learner, size, ours, scores.Accuracy, served.Wall}
 	if peer != "" {
 		theirs := results[2]
 		output := strings.TrimSpace(theirs.Stdout)

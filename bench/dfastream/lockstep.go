@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/conjecture-lab/conjecture/bench/harness"
+	"github.com/conjecture-lab/conjecture/bench/problem"
 	"github.com/conjecture-lab/conjecture/client"
 	commonv1 "github.com/conjecture-lab/conjecture/proto/conjecture/common/v1"
 	dfav1 "github.com/conjecture-lab/conjecture/proto/conjecture/dfa/v1"
@@ -18,8 +18,7 @@ import (
 // lockStep sends a problem to rpni one example at a time, and waits for each answer.
 func lockStep(ctx context.Context, c *client.Client, scratch string) error {
 	prefix := filepath.Join(scratch, "problem")
-	generate := append(harness.Line(*generator), strconv.Itoa(*states), strconv.Itoa(*words), strconv.Itoa(*seed), prefix)
-	if _, err := harness.Run(ctx, generate); err != nil {
+	if _, err := problem.Generate(ctx, *size, *seed, prefix, 0); err != nil {
 		return err
 	}
 	data, err := os.ReadFile(prefix + ".train")
@@ -36,7 +35,8 @@ func lockStep(ctx context.Context, c *client.Client, scratch string) error {
 	var changes []int // how many examples had been sent at each change of mind
 	start := time.Now()
 	for i, line := range lines {
-		fields, before := strings.Fields(line), stream.Latest()
+		fields := strings.Fields(line)
+		before := stream.Latest()
 		example := &dfav1.Example{Text: strings.Join(fields[2:], ""), Accept: new(fields[0] == "1")}
 		if err := sendAll(stream, &dfav1.Examples{List: []*dfav1.Example{example}}); err != nil {
 			return err

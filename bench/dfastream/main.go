@@ -3,8 +3,7 @@
 // echo, and a whole rpni stream in lock step beside running a peer again at each
 // change of mind.
 //
-// The generator is called with STATES STRINGS SEED PREFIX, and writes
-// PREFIX.train in Abbadingo's format. The peer is a command line with {train} in it.
+// The peer is a command line with {train} in it.
 package main
 
 import (
@@ -17,20 +16,16 @@ import (
 	"time"
 
 	"github.com/conjecture-lab/conjecture/bench/harness"
-	"github.com/conjecture-lab/conjecture/bench/problem"
 	"github.com/conjecture-lab/conjecture/client"
 	commonv1 "github.com/conjecture-lab/conjecture/proto/conjecture/common/v1"
 	dfav1 "github.com/conjecture-lab/conjecture/proto/conjecture/dfa/v1"
 )
 
 var (
-	binary    = flag.String("conjecture", "", "the program to measure (default: build it)")
 	examples  = flag.Int("examples", 3_000_000, "agreeing examples to send in batches")
 	batchSize = flag.Int("batch", 1000, "examples in a batch")
 	trips     = flag.Int("trips", 10_000, "round trips to time")
-	generator = flag.String("generator", problem.Generator, "the command that writes the rpni stream's problem, or empty for no such stream")
-	states    = flag.Int("states", 128, "states of that problem")
-	words     = flag.Int("strings", 13_894, "strings of that problem")
+	size      = flag.String("random", "128:13894", "the problem of the rpni stream, as STATES:STRINGS")
 	seed      = flag.Int("seed", 1, "seed of that problem")
 	peer      = flag.String("peer", "", "the peer for rpni")
 	peerRuns  = flag.Int("peer-runs", 100, "run the peer at this many evenly spread changes of mind, and scale up; 0 for all")
@@ -53,11 +48,7 @@ func main() {
 	harness.Main(run)
 }
 
-func run(ctx context.Context, scratch string) error {
-	conjecture, err := harness.Conjecture(ctx, *binary, scratch)
-	if err != nil {
-		return err
-	}
+func run(ctx context.Context, conjecture, scratch string) error {
 	address, stop, err := harness.ServeConjecture(ctx, conjecture, scratch)
 	if err != nil {
 		return err
@@ -74,7 +65,7 @@ func run(ctx context.Context, scratch string) error {
 			return err
 		}
 	}
-	if err := roundTrips(ctx, address); err != nil || *generator == "" {
+	if err := roundTrips(ctx, address); err != nil {
 		return err
 	}
 	return lockStep(ctx, c, scratch)
@@ -120,7 +111,8 @@ func throughput(ctx context.Context, c *client.Client, packed bool) error {
 	if err := sendAll(stream, lesson(rng)); err != nil {
 		return err
 	}
-	taught, start := stream.Latest(), time.Now()
+	taught := stream.Latest()
+	start := time.Now()
 	if err := sendAll(stream, batches...); err != nil {
 		return err
 	}

@@ -9,6 +9,7 @@ import (
 	"context"
 	"flag"
 	"fmt"
+	"log"
 	"maps"
 	"math/rand/v2"
 	"path/filepath"
@@ -33,10 +34,12 @@ var (
 
 func main() {
 	flag.Parse()
-	harness.Main(run)
+	if err := run(context.Background()); err != nil {
+		log.Fatal(err)
+	}
 }
 
-func run(ctx context.Context, _ string) error {
+func run(ctx context.Context) error {
 	c, err := embedded.Start(embedded.Options{})
 	if err != nil {
 		return err

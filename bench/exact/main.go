@@ -19,7 +19,6 @@ import (
 )
 
 var (
-	binary   = flag.String("conjecture", "", "the program to measure (default: build it)")
 	samples  = flag.String("samples", "", "a directory of .train files")
 	only     = flag.String("only", "", "a regular expression for the names of the files to take")
 	limit    = flag.Duration("limit", time.Minute, "the time that each program gets for a file")
@@ -27,20 +26,13 @@ var (
 	peerSize = flag.String("peer-size", `size (\d+)`, "a regular expression whose last match in the peer's output is its number of states")
 )
 
-func main() {
-	flag.Parse()
-	harness.Main(run)
-}
+func main() { harness.Main(run) }
 
-func run(ctx context.Context, scratch string) error {
+func run(ctx context.Context, conjecture, scratch string) error {
 	files, err := problem.Files(*samples)
 	wanted, onlyErr := regexp.Compile(*only)
 	size, sizeErr := regexp.Compile(*peerSize)
 	if err := errors.Join(err, onlyErr, sizeErr); err != nil {
-		return err
-	}
-	conjecture, err := harness.Conjecture(ctx, *binary, scratch)
-	if err != nil {
 		return err
 	}
 	harness.Header("Sample", "States", "Lower bound", "Time and memory", "Peer's states", "Peer", "Ratio")

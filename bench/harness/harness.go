@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
@@ -53,7 +54,8 @@ func Run(ctx context.Context, command Command) (Result, error) {
 	err := process.Run()
 	result := Result{Wall: time.Since(start), Stdout: stdout.String(), Stderr: stderr.String()}
 	if state := process.ProcessState; state != nil {
-		result.CPU, result.PeakBytes = state.UserTime()+state.SystemTime(), peakBytes(state)
+		result.CPU = state.UserTime() + state.SystemTime()
+		result.PeakBytes = peakBytes(state)
 	}
 	if err != nil {
 		return result, fmt.Errorf("%s: %w: %s", strings.Join(command, " "), err, strings.TrimSpace(result.Stderr))
@@ -102,31 +104,36 @@ func Median[T cmp.Ordered](values []T) T {
 	return slices.Sorted(slices.Values(values))[len(values)/2]
 }
 
-// Main runs a benchmark with a scratch directory, and exits if it fails.
-func Main(run func(ctx context.Context, scratch string) error) {
-	scratch, err := os.MkdirTemp("", "conjecture-bench-")
-	if err == nil {
-		ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
-		err = run(ctx, scratch)
-		stop()
-		os.RemoveAll(scratch)
-	}
-	if err != nil {
+var program = flag.String("conjecture", "", "the program to measure (default: build it)")
+
+// Main parses the flags, runs a benchmark with the program to measure and a scratch
+// directory, and exits if it fails.
+func Main(run func(ctx context.Context, conjecture, scratch string) error) {
+	flag.Parse()
+	if err := setUp(run); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}
 }
 
-// Conjecture returns the program to measure: path if it is given, or else a
-// fresh build in the scratch directory, made as the Makefile makes it.
-func Conjecture(ctx context.Context, path, scratch string) (string, error) {
-	if path != "" {
-		return path, nil
+// setUp builds the program as the Makefile does, unless one is given.
+func setUp(run func(ctx context.Context, conjecture, scratch string) error) error {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	defer stop()
+	scratch, err := os.MkdirTemp("", "conjecture-bench-")
+	if err != nil {
+		return err
 	}
-	path = filepath.Join(scratch, "conjecture")
+	defer os.RemoveAll(scratch)
+	if *program != "" {
+		return run(ctx, *program, scratch)
+	}
+	path := filepath.Join(scratch, "conjecture")
 	if err := os.Setenv("CGO_ENABLED", "0"); err != nil {
-		return "", err
+		return err
 	}
-	_, err := Run(ctx, Command{"go", "build", "-tags", "grpcnotrace", "-o", path, "github.com/conjecture-lab/conjecture/cmd/conjecture"})
-	return path, err
+	if _, err := Run(ctx, Command{"go", "build", "-tags", "grpcnotrace", "-o", path, "github.com/conjecture-lab/conjecture/cmd/conjecture"}); err != nil {
+		return err
+	}
+	return run(ctx, path, scratch)
 }

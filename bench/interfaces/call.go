@@ -2,7 +2,6 @@ package main
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -59,9 +58,8 @@ func (b *bench) inGo(ctx context.Context, c *call) timer {
 	})
 }
 
-// inPython has call.py make the job's streaming call, or else its unary one.
-func (b *bench) inPython(ctx context.Context, j job) timer {
-	c := cmp.Or(j.stream, j.unary)
+// inPython has call.py make the call.
+func (b *bench) inPython(ctx context.Context, c *call) timer {
 	if *python == "" || c == nil {
 		return nil
 	}

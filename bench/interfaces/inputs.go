@@ -40,9 +40,12 @@ func (in *inputs) machine(states int, kind dfav1.Machine) *dfav1.Model {
 	m := &dfav1.Model{Machine: kind, States: uint32(states), Alphabet: []string{"a", "b"}}
 	for q := range m.States {
 		for symbol := range uint32(2) {
-			m.Sources, m.Symbols, m.Targets = append(m.Sources, q), append(m.Symbols, symbol), append(m.Targets, in.rng.Uint32N(m.States))
+			m.Sources = append(m.Sources, q)
+			m.Symbols = append(m.Symbols, symbol)
+			m.Targets = append(m.Targets, in.rng.Uint32N(m.States))
 			if kind == dfav1.Machine_MACHINE_MEALY {
-				m.OutputAlphabet, m.Outputs = []string{"x", "y", "z"}, append(m.Outputs, in.rng.Int32N(3))
+				m.OutputAlphabet = []string{"x", "y", "z"}
+				m.Outputs = append(m.Outputs, in.rng.Int32N(3))
 			}
 		}
 		if kind != dfav1.Machine_MACHINE_MEALY && q%2 == 0 {

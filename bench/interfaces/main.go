@@ -1,5 +1,5 @@
 // Interfaces times each feature through each interface that users call, on a
-// small input, a large one, and ten times the large one. It makes its own inputs.
+// small input and a large one. It makes its own inputs.
 package main
 
 import (
@@ -21,10 +21,9 @@ import (
 )
 
 var (
-	binary = flag.String("conjecture", "", "the program to measure (default: build it)")
 	python = flag.String("python", "", "a Python with grpcio, after `make python` (default: leave Python out)")
 	only   = flag.String("only", "", "a regular expression for the features to time")
-	cancel = flag.Bool("cancel", false, "time how soon a cancelled learner stops, instead")
+	rounds = flag.Int("rounds", 3, "runs of each job, of which the median counts")
 	seed   = flag.Uint64("seed", 1, "the seed of the inputs")
 )
 
@@ -37,9 +36,9 @@ type feature struct {
 
 // job is the same work through each interface that offers it.
 type job struct {
-	client        func(context.Context, *client.Client) error
-	unary, stream *call
-	args          []string // of the command line
+	client func(context.Context, *client.Client) error
+	grpc   *call
+	args   []string // of the command line
 }
 
 // freshName, in args, stands for a study that no earlier run has filled.
@@ -47,34 +46,23 @@ const freshName = "{study}"
 
 type bench struct {
 	conjecture, scratch string
-	address, metrics    string
+	address             string
 	conn                *grpc.ClientConn
 	client              *client.Client
 }
 
-func main() {
-	flag.Parse()
-	harness.Main(run)
-}
+func main() { harness.Main(run) }
 
-func run(ctx context.Context, scratch string) (err error) {
+func run(ctx context.Context, conjecture, scratch string) (err error) {
 	wanted, err := regexp.Compile(*only)
 	if err != nil {
 		return err
 	}
-	b := bench{scratch: scratch}
-	b.conjecture, err = harness.Conjecture(ctx, *binary, scratch)
-	if err != nil {
-		return err
-	}
+	b := bench{conjecture: conjecture, scratch: scratch}
 	if err := os.Setenv("XDG_DATA_HOME", scratch); err != nil {
 		return err
 	}
-	b.metrics, err = harness.FreeAddress()
-	if err != nil {
-		return err
-	}
-	address, stop, err := harness.Serve(ctx, harness.Command{b.conjecture, "serve", "--metrics-listen", b.metrics, "--listen"})
+	address, stop, err := harness.ServeConjecture(ctx, conjecture, scratch)
 	if err != nil {
 		return err
 	}
@@ -90,23 +78,16 @@ func run(ctx context.Context, scratch string) (err error) {
 	}
 
 	features := slices.DeleteFunc(slices.Concat(dfaFeatures, patternFeatures), func(f feature) bool { return !wanted.MatchString(f.name) })
-	if *cancel {
-		return b.timeCancelling(ctx, features)
-	}
 	return b.timeFeatures(ctx, features)
 }
 
-func (b *bench) inputs() *inputs {
-	return &inputs{rng: rand.New(rand.NewPCG(*seed, 0)), folder: b.scratch}
-}
-
 func (b *bench) timeFeatures(ctx context.Context, features []feature) error {
-	harness.Header("Feature", "Input", "Go client", "Unary", "Stream", "Command line", "Python")
+	harness.Header("Feature", "Input", "Go client", "gRPC", "Command line", "Python")
 	for _, f := range features {
 		name := "`" + f.name + "`"
-		for _, size := range []int{f.small, f.large, 10 * f.large} {
-			in := b.inputs()
-			cells, err := b.measure(ctx, f.job(in, size), size == f.small)
+		for _, size := range []int{f.small, f.large} {
+			in := &inputs{rng: rand.New(rand.NewPCG(*seed, 0)), folder: b.scratch}
+			cells, err := b.measure(ctx, f.job(in, size))
 			if err := errors.Join(in.err, err); err != nil {
 				return fmt.Errorf("%s on %d %s: %w", f.name, size, f.unit, err)
 			}
@@ -120,16 +101,11 @@ func (b *bench) timeFeatures(ctx context.Context, features []feature) error {
 // timer does a job once, and returns how long that took.
 type timer func() (time.Duration, error)
 
-// measure returns a row's cells: the median of five runs for a small job, else one run.
-func (b *bench) measure(ctx context.Context, j job, small bool) (cells []any, err error) {
-	rounds := 1
-	if small {
-		rounds = 5
-	}
+// measure returns a row's cells: the median of some runs.
+func (b *bench) measure(ctx context.Context, j job) (cells []any, err error) {
 	for _, once := range []timer{
 		stopwatch(func() error { return j.client(ctx, b.client) }),
-		b.inGo(ctx, j.unary),
-		b.inGo(ctx, j.stream),
+		b.inGo(ctx, j.grpc),
 		func() (time.Duration, error) {
 			command := append(harness.Command{b.conjecture}, j.args...)
 			if i := slices.Index(command, freshName); i >= 0 {
@@ -138,13 +114,13 @@ func (b *bench) measure(ctx context.Context, j job, small bool) (cells []any, er
 			result, err := harness.Run(ctx, command)
 			return result.Wall, err
 		},
-		b.inPython(ctx, j),
+		b.inPython(ctx, j.grpc),
 	} {
 		if once == nil {
 			cells = append(cells, "")
 			continue
 		}
-		times := make([]time.Duration, rounds)
+		times := make([]time.Duration, *rounds)
 		for i := range times {
 			times[i], err = once()
 			if err != nil {

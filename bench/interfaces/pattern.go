@@ -12,13 +12,13 @@ import (
 )
 
 var patternFeatures = []feature{
-	mining("", 100_000, 100, &patternv1.Config{}),
-	mining("--max-patterns 1", 10_000, 1, &patternv1.Config{MaxPatterns: 1}),
-	mining("--max-patterns 10", 10_000, 10, &patternv1.Config{MaxPatterns: 10}),
-	{"pattern match", "lines", 100, 100_000, matching},
-	{"pattern compare", "patterns", 5, 1000, comparingPatterns},
-	{"pattern sample", "patterns", 5, 30, samplingPatterns},
-	{"pattern export", "patterns", 5, 1000, exporting},
+	mining("", 1_000_000, 100, &patternv1.Config{}),
+	mining("--max-patterns 1", 100_000, 1, &patternv1.Config{MaxPatterns: 1}),
+	mining("--max-patterns 10", 100_000, 10, &patternv1.Config{MaxPatterns: 10}),
+	{"pattern match", "lines", 100, 1_000_000, matching},
+	{"pattern compare", "patterns", 5, 10_000, comparingPatterns},
+	{"pattern sample", "patterns", 5, 300, samplingPatterns},
+	{"pattern export", "patterns", 5, 10_000, exporting},
 }
 
 func mining(flags string, large, templates int, config *patternv1.Config) feature {
@@ -27,8 +27,7 @@ func mining(flags string, large, templates int, config *patternv1.Config) featur
 		l := in.log(in.templates(min(templates, size/10)), size)
 		return job{
 			client: func(ctx context.Context, c *client.Client) error { return addLines(ctx, c, config, l) },
-			unary:  newCall(patternv1.PatternService_Infer_FullMethodName, new(patternv1.InferResponse), &patternv1.InferRequest{Config: config, Examples: l.packed}),
-			stream: streamOf(patternv1.PatternService_Learn_FullMethodName, new(patternv1.LearnResponse),
+			grpc: streamOf(patternv1.PatternService_Learn_FullMethodName, new(patternv1.LearnResponse),
 				&patternv1.LearnRequest{Config: config, Options: &commonv1.StreamOptions{Pace: onFlush}},
 				l.packed, func(batch *patternv1.Examples) proto.Message { return &patternv1.LearnRequest{Examples: batch} }),
 			args: append(strings.Fields(name), l.file),
@@ -56,8 +55,7 @@ func matching(in *inputs, size int) job {
 		client: func(ctx context.Context, c *client.Client) error {
 			return c.Patterns().MatchAll(ctx, m, batches(l.packed), func([]client.Match) error { return nil })
 		},
-		unary: newCall(patternv1.PatternService_Match_FullMethodName, new(patternv1.MatchResponse), &patternv1.MatchRequest{Model: m, Lines: l.packed}),
-		stream: streamOf(patternv1.PatternService_MatchStream_FullMethodName, new(patternv1.MatchStreamResponse), &patternv1.MatchStreamRequest{Model: m},
+		grpc: streamOf(patternv1.PatternService_MatchStream_FullMethodName, new(patternv1.MatchStreamResponse), &patternv1.MatchStreamRequest{Model: m},
 			l.packed, func(batch *patternv1.Examples) proto.Message { return &patternv1.MatchStreamRequest{Lines: batch} }),
 		args: []string{"pattern", "match", in.saveModel(m), l.file},
 	}
@@ -68,7 +66,7 @@ func comparingPatterns(in *inputs, size int) job {
 	file := in.saveModel(m)
 	return job{
 		client: func(ctx context.Context, c *client.Client) error { return failure(c.Patterns().Compare(ctx, m, m, "")) },
-		unary:  newCall(patternv1.PatternService_Compare_FullMethodName, new(patternv1.CompareResponse), &patternv1.CompareRequest{Left: m, Right: m}),
+		grpc:   newCall(patternv1.PatternService_Compare_FullMethodName, new(patternv1.CompareResponse), &patternv1.CompareRequest{Left: m, Right: m}),
 		args:   []string{"pattern", "compare", file, file},
 	}
 }
@@ -77,7 +75,7 @@ func samplingPatterns(in *inputs, size int) job {
 	r := &patternv1.SampleRequest{Model: in.templates(size)}
 	return job{
 		client: func(ctx context.Context, c *client.Client) error { return failure(c.Patterns().Sample(ctx, r)) },
-		stream: newCall(patternv1.PatternService_Sample_FullMethodName, new(patternv1.SampleResponse), r),
+		grpc:   newCall(patternv1.PatternService_Sample_FullMethodName, new(patternv1.SampleResponse), r),
 		args:   []string{"pattern", "sample", in.saveModel(r.Model)},
 	}
 }
@@ -88,7 +86,7 @@ func exporting(in *inputs, size int) job {
 		client: func(ctx context.Context, c *client.Client) error {
 			return failure(c.Patterns().Export(ctx, r.Model, r.Syntax))
 		},
-		stream: newCall(patternv1.PatternService_Export_FullMethodName, new(patternv1.ExportResponse), r),
-		args:   []string{"pattern", "export", in.saveModel(r.Model)},
+		grpc: newCall(patternv1.PatternService_Export_FullMethodName, new(patternv1.ExportResponse), r),
+		args: []string{"pattern", "export", in.saveModel(r.Model)},
 	}
 }

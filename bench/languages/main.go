@@ -25,12 +25,11 @@ import (
 )
 
 var (
-	binary = flag.String("conjecture", "", "the program to measure (default: build it)")
-	flags  = flag.String("flags", "", "further flags for dfa learn")
-	words  = flag.Int("words", 1000, "the words or walks in each sample")
-	steps  = flag.Int("steps", 0, "the steps of each walk in a sample (default: 5 to 30, as in the tests)")
-	seed   = flag.Uint64("seed", 1, "seed of the samples")
-	seeds  = flag.Uint64("seeds", 1, "samples of each target")
+	flags = flag.String("flags", "", "further flags for dfa learn")
+	words = flag.Int("words", 1000, "the words or walks in each sample")
+	steps = flag.Int("steps", 0, "the steps of each walk in a sample (default: 5 to 30, as in the tests)")
+	seed  = flag.Uint64("seed", 1, "seed of the samples")
+	seeds = flag.Uint64("seeds", 1, "samples of each target")
 )
 
 const (
@@ -44,16 +43,9 @@ const (
 
 var columns = []any{"Target", "Short", "Long", "Near", "Solved", "Misled", "Modest", "States", "Seconds", "CPU seconds", "Description"}
 
-func main() {
-	flag.Parse()
-	harness.Main(run)
-}
+func main() { harness.Main(run) }
 
-func run(ctx context.Context, scratch string) error {
-	conjecture, err := harness.Conjecture(ctx, *binary, scratch)
-	if err != nil {
-		return err
-	}
+func run(ctx context.Context, conjecture, scratch string) error {
 	targets := flag.Args()
 	if len(targets) == 0 {
 		targets = target.Names()

@@ -22,7 +22,6 @@ import (
 )
 
 var (
-	binary    = flag.String("conjecture", "", "the program to measure (default: build it)")
 	keep      = flag.String("keep", "", "only write the two logs, into this directory")
 	peer      = flag.String("peer", "", "the command that learns from a log")
 	lines     = flag.Int("lines", 1_000_000, "lines of each input")
@@ -43,12 +42,9 @@ type cost struct {
 	learn, match harness.Result
 }
 
-func main() {
-	flag.Parse()
-	harness.Main(run)
-}
+func main() { harness.Main(run) }
 
-func run(ctx context.Context, scratch string) error {
+func run(ctx context.Context, conjecture, scratch string) error {
 	messages, err := logscore.Open(flag.Args(), false)
 	if err != nil || len(messages) == 0 {
 		return errors.Join(errors.New("give labelled logs"), err)
@@ -61,11 +57,7 @@ func run(ctx context.Context, scratch string) error {
 	if *keep != "" {
 		return errors.Join(logs[0].write(filepath.Join(*keep, "messages.log"), *lines), logs[1].write(filepath.Join(*keep, "raw.log"), *lines))
 	}
-	b := bench{log: filepath.Join(scratch, "lines.log"), model: filepath.Join(scratch, "model.json")}
-	b.conjecture, err = harness.Conjecture(ctx, *binary, scratch)
-	if err != nil {
-		return err
-	}
+	b := bench{conjecture: conjecture, log: filepath.Join(scratch, "lines.log"), model: filepath.Join(scratch, "model.json")}
 	if err := b.besidePeer(ctx, logs); err != nil {
 		return err
 	}

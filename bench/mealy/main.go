@@ -25,16 +25,12 @@ import (
 )
 
 var (
-	binary    = flag.String("conjecture", "", "the program to measure (default: build it)")
-	models    = flag.String("models", "", "the DOT files, as a pattern such as 'models/*.dot'")
-	peer      = flag.String("peer", "", "the peer")
-	algorithm = flag.String("algorithm", "auto", "the learner")
-	seed      = flag.Uint64("seed", 1, "seed of the walks")
-	shortest  = flag.Int("shortest", 5, "least length of a walk")
-	longest   = flag.Int("longest", 30, "greatest length of a walk")
-	most      = flag.Int("most", 204_800, "give up past this many walks")
-	timed     = flag.Int("timed", 10_000, "also time both learners on this many walks; 0 for none")
-	rounds    = flag.Int("rounds", 3, "runs of each timing, of which the median counts")
+	models = flag.String("models", "", "the DOT files, as a pattern such as 'models/*.dot'")
+	peer   = flag.String("peer", "", "the peer")
+	seed   = flag.Uint64("seed", 1, "seed of the walks")
+	most   = flag.Int("most", 25_600, "give up past this many walks")
+	timed  = flag.Int("timed", 25_000, "time both learners on this many walks")
+	rounds = flag.Int("rounds", 3, "runs of each timing, of which the median counts")
 )
 
 // fewest is the first number of walks tried. Each next one is twice as large.
@@ -51,30 +47,19 @@ type learner struct {
 	model   string
 }
 
-func main() {
-	flag.Parse()
-	harness.Main(run)
-}
+func main() { harness.Main(run) }
 
-func run(ctx context.Context, scratch string) error {
+func run(ctx context.Context, conjecture, scratch string) error {
 	paths, _ := filepath.Glob(*models)
 	if len(paths) == 0 || *peer == "" {
 		return errors.New("give -peer, and -models that matches some DOT files")
 	}
-	conjecture, err := harness.Conjecture(ctx, *binary, scratch)
-	if err != nil {
-		return err
-	}
 	traces := filepath.Join(scratch, "traces.jsonl")
 	ourModel := filepath.Join(scratch, "ours.json")
 	theirModel := filepath.Join(scratch, "theirs.dot")
-	ours := learner{harness.Command{conjecture, "dfa", "learn", traces, "--machine", "mealy", "--algorithm", *algorithm, "-o", ourModel}, ourModel}
+	ours := learner{harness.Command{conjecture, "dfa", "learn", traces, "--machine", "mealy", "-o", ourModel}, ourModel}
 	theirs := learner{harness.Line(*peer, "{traces}", traces, "{model}", theirModel), theirModel}
-	columns := []any{"Machine", "States", "Walks needed", "By the peer", "Time on the peer's number", "Peer", "Faster"}
-	if *timed > 0 {
-		columns = append(columns, fmt.Sprint("Time on ", *timed), "Peer", "Faster")
-	}
-	harness.Header(columns...)
+	harness.Header("Machine", "States", "Walks needed", "By the peer", fmt.Sprint("Time on ", *timed), "Peer", "Faster")
 	for _, path := range paths {
 		target, err := machine.Read(ctx, path)
 		if err != nil {
@@ -93,7 +78,7 @@ func run(ctx context.Context, scratch string) error {
 	return nil
 }
 
-// randomWalks returns walks from the initial state. Nearly any
+// randomWalks returns walks of 5 to 30 steps. Nearly any
 // input closes a TLS connection, so that millions of uniform walks miss the end of
 // the handshake. Each step is therefore drawn, at even odds, from all transitions
 // or from those that keep out of a sink.
@@ -109,7 +94,7 @@ func randomWalks(m *dfav1.Model, n int) []machine.Walk {
 		}
 	}
 	rng := rand.New(rand.NewPCG(*seed, 0))
-	return machine.New(m).WalksBy(rng, n, *shortest, *longest, func(q uint32) []string {
+	return machine.New(m).WalksBy(rng, n, 5, 30, func(q uint32) []string {
 		if len(onward[q]) > 0 && rng.IntN(2) == 0 {
 			return onward[q]
 		}
@@ -118,9 +103,8 @@ func randomWalks(m *dfav1.Model, n int) []machine.Walk {
 }
 
 func (b bench) measure(ctx context.Context, ours, theirs learner) (cells []any, err error) {
-	var needed int
 	for _, l := range []learner{ours, theirs} {
-		needed, err = b.needs(ctx, l)
+		needed, err := b.needs(ctx, l)
 		if err != nil {
 			return nil, err
 		}
@@ -130,20 +114,14 @@ func (b bench) measure(ctx context.Context, ours, theirs learner) (cells []any, 
 			cells = append(cells, needed)
 		}
 	}
-	for _, n := range []int{min(needed, *most), *timed} {
-		if n == 0 {
-			break
-		}
-		if err := b.write(n); err != nil {
-			return nil, err
-		}
-		results, err := harness.Compare(ctx, *rounds, ours.command, theirs.command)
-		if err != nil {
-			return nil, err
-		}
-		cells = append(cells, results[0].Wall, results[1].Wall, harness.Ratio(results[1].Wall, results[0].Wall))
+	if err := b.write(*timed); err != nil {
+		return nil, err
 	}
-	return cells, nil
+	results, err := harness.Compare(ctx, *rounds, ours.command, theirs.command)
+	if err != nil {
+		return nil, err
+	}
+	return append(cells, results[0].Wall, results[1].Wall, harness.Ratio(results[1].Wall, results[0].Wall)), nil
 }
 
 // write waits for the disk. Otherwise a learner that syncs its model would wait for the traces too.

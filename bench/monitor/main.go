@@ -23,9 +23,8 @@ import (
 )
 
 var (
-	binary     = flag.String("conjecture", "", "the program to measure (default: build it)")
 	normal     = flag.String("normal", "", "a file of normal traces")
-	abnormal   = flag.String("abnormal", "", "a file of abnormal traces (default: plant a fault in each normal one)")
+	abnormal   = flag.String("abnormal", "", "a file of abnormal traces")
 	population = flag.Float64("population", 552_640, "the number of normal traces at which F1 is given")
 	seeds      = flag.Int("seeds", 3, "how many times to cross-validate")
 	events     = flag.Int("events", 3_000_000, "the events to time, or 0")
@@ -33,10 +32,7 @@ var (
 
 const folds = 5
 
-func main() {
-	flag.Parse()
-	harness.Main(run)
-}
+func main() { harness.Main(run) }
 
 type bench struct {
 	conjecture, scratch string
@@ -70,44 +66,15 @@ func readTraces(path string) ([]string, error) {
 	return strings.Split(strings.TrimSpace(string(data)), "\n"), err
 }
 
-// plantFaults drops or repeats an event of each trace, or cuts it short.
-func plantFaults(traces []string) (faulty []string) {
-	random := rand.New(rand.NewPCG(0, 0))
-	for i, trace := range traces {
-		word := strings.Fields(trace)
-		if len(word) == 0 {
-			continue
-		}
-		at := random.IntN(len(word))
-		switch i % 3 {
-		case 0:
-			word = slices.Delete(word, at, at+1)
-		case 1:
-			word = slices.Insert(word, at, word[at])
-		default:
-			word = word[:at]
-		}
-		faulty = append(faulty, strings.Join(word, " "))
-	}
-	return faulty
-}
-
-func run(ctx context.Context, scratch string) error {
-	conjecture, err := harness.Conjecture(ctx, *binary, scratch)
-	if err != nil {
-		return err
-	}
+func run(ctx context.Context, conjecture, scratch string) error {
 	b := bench{conjecture, scratch}
 	normals, err := readTraces(*normal)
 	if err != nil {
 		return err
 	}
-	abnormals := plantFaults(normals)
-	if *abnormal != "" {
-		abnormals, err = readTraces(*abnormal)
-		if err != nil {
-			return err
-		}
+	abnormals, err := readTraces(*abnormal)
+	if err != nil {
+		return err
 	}
 	var falseAlarms float64
 	for seed := range uint64(*seeds) {

@@ -1,8 +1,5 @@
 // Noise measures `conjecture dfa learn --noise`, whole process, on samples with
 // some labels flipped, and on clean ones beside the default learner.
-//
-// The generator is called with STATES STRINGS SEED PREFIX NOISE. It writes
-// PREFIX.train and, without noise, PREFIX.test in Abbadingo's format.
 package main
 
 import (
@@ -20,8 +17,6 @@ import (
 )
 
 var (
-	binary    = flag.String("conjecture", "", "the program to measure (default: build it)")
-	generator = flag.String("generator", problem.Generator, "the command that writes a random problem")
 	sizes     = flag.String("random", "20:5000 32:5000 50:5000", "random problems, as STATES:STRINGS")
 	firstSeed = flag.Int("seed", 1, "the seed of the first random problem, and of StaMinA's split and flips")
 	count     = flag.Int("count", 10, "random problems of each size")
@@ -55,22 +50,15 @@ type source struct {
 
 type bench struct{ conjecture, scratch string }
 
-func main() {
-	flag.Parse()
-	harness.Main(run)
-}
+func main() { harness.Main(run) }
 
-func run(ctx context.Context, scratch string) (err error) {
-	b := bench{scratch: scratch}
-	b.conjecture, err = harness.Conjecture(ctx, *binary, scratch)
-	if err != nil {
-		return err
-	}
+func run(ctx context.Context, conjecture, scratch string) error {
+	b := bench{conjecture: conjecture, scratch: scratch}
 	if *stamina == "" {
 		for size := range strings.FieldsSeq(*sizes) {
 			states, words, _ := strings.Cut(size, ":")
 			title := fmt.Sprintf("Accuracy, %s states and %s strings", states, words)
-			if err := b.table(ctx, title, random(ctx, states, words), func(s problem.Scores) float64 { return s.Accuracy }); err != nil {
+			if err := b.table(ctx, title, random(ctx, size), func(s problem.Scores) float64 { return s.Accuracy }); err != nil {
 				return err
 			}
 		}
@@ -83,10 +71,10 @@ func run(ctx context.Context, scratch string) (err error) {
 	return b.table(ctx, "Score, StaMinA", software(files), problem.Scores.Harmonic)
 }
 
-func random(ctx context.Context, states, words string) (sources []source) {
+func random(ctx context.Context, size string) (sources []source) {
 	for seed := *firstSeed; seed < *firstSeed+*count; seed++ {
 		sources = append(sources, source{fmt.Sprint("seed ", seed), func(prefix string, flip float64) error {
-			_, err := harness.Run(ctx, append(harness.Line(*generator), states, words, fmt.Sprint(seed), prefix, fmt.Sprint(flip)))
+			_, err := problem.Generate(ctx, size, seed, prefix, flip)
 			return err
 		}})
 	}
@@ -131,7 +119,8 @@ func (b bench) table(ctx context.Context, title string, sources []source, measur
 				return err
 			}
 			c, score := &columns[i], measure(scores)
-			c.sum, c.walls = c.sum+score, append(c.walls, wall)
+			c.sum += score
+			c.walls = append(c.walls, wall)
 			if score >= solvedScore {
 				c.solved++
 			}

@@ -16,22 +16,14 @@ import (
 )
 
 var (
-	binary    = flag.String("conjecture", "", "the program to measure (default: build it)")
 	directory = flag.String("pautomac", "", "a directory with N.pautomac.train, N.pautomac.test and N.pautomac_solution.txt")
 	problems  = flag.String("problems", "1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 23 24 38", "their numbers")
 	algorithm = flag.String("algorithm", "auto", "the value of --algorithm")
 )
 
-func main() {
-	flag.Parse()
-	harness.Main(run)
-}
+func main() { harness.Main(run) }
 
-func run(ctx context.Context, scratch string) error {
-	conjecture, err := harness.Conjecture(ctx, *binary, scratch)
-	if err != nil {
-		return err
-	}
+func run(ctx context.Context, conjecture, scratch string) error {
 	harness.Header("Problem", "Least perplexity", "Above it", "Processor time")
 	var sum, worst float64
 	numbers := strings.Fields(*problems)

@@ -21,7 +21,6 @@ import (
 )
 
 var (
-	binary  = flag.String("conjecture", "", "the program to measure (default: build it)")
 	stamina = flag.String("stamina", "", "a directory with StaMinA's training sets, as N.train")
 	seed    = flag.Int("seed", 1, "the seed of the split")
 	rounds  = flag.Int("rounds", 3, "runs of each learner, of which the median counts")
@@ -40,16 +39,11 @@ func main() {
 		peers = append(peers, learner{parts[0], parts[1], parts[2]})
 		return nil
 	})
-	flag.Parse()
 	harness.Main(run)
 }
 
-func run(ctx context.Context, scratch string) error {
+func run(ctx context.Context, conjecture, scratch string) error {
 	files, err := problem.Files(*stamina)
-	if err != nil {
-		return err
-	}
-	conjecture, err := harness.Conjecture(ctx, *binary, scratch)
 	if err != nil {
 		return err
 	}

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"flag"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -15,10 +16,17 @@ import (
 	"github.com/conjecture-lab/conjecture/bench/harness"
 )
 
-// Generator is the command that writes a random problem, given STATES STRINGS
-// SEED PREFIX and perhaps NOISE. It is a process of its own because a benchmark's
-// memory would count in that of the commands that it measures.
-const Generator = "go run github.com/conjecture-lab/conjecture/bench/abbadingo"
+var generator = flag.String("generator", "go run github.com/conjecture-lab/conjecture/bench/abbadingo",
+	"the command that writes a random problem, given STATES STRINGS SEED PREFIX NOISE")
+
+// Generate writes a random problem of a size STATES:STRINGS to PREFIX.train and PREFIX.test,
+// and returns the target's size in words. The generator is a process of its own because a
+// benchmark's memory would count in that of the commands that it measures.
+func Generate(ctx context.Context, size string, seed int, prefix string, noise float64) (string, error) {
+	states, words, _ := strings.Cut(size, ":")
+	result, err := harness.Run(ctx, append(harness.Line(*generator), states, words, fmt.Sprint(seed), prefix, fmt.Sprint(noise)))
+	return strings.TrimSpace(result.Stdout), err
+}
 
 // heldOutParts is the number of parts of a sample, of which one is the test set.
 const heldOutParts = 5

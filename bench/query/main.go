@@ -10,6 +10,7 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"log"
 	"math"
 	"math/rand/v2"
 	"path/filepath"
@@ -43,10 +44,12 @@ var errRight = errors.New("the conjecture is right")
 
 func main() {
 	flag.Parse()
-	harness.Main(run)
+	if err := run(context.Background()); err != nil {
+		log.Fatal(err)
+	}
 }
 
-func run(ctx context.Context, _ string) error {
+func run(ctx context.Context) error {
 	if flag.NArg() == 0 || *seeds == 0 {
 		return errors.New("usage: query [FLAGS] (MODEL.dot | STATES,INPUTS,OUTPUTS)...")
 	}

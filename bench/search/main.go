@@ -1,7 +1,4 @@
 // Search measures how little data `conjecture dfa learn` needs, whole process.
-//
-// The generator is called with STATES STRINGS SEED PREFIX. It writes PREFIX.train
-// and PREFIX.test in Abbadingo's format, and prints the target's size.
 package main
 
 import (
@@ -11,7 +8,6 @@ import (
 	"flag"
 	"fmt"
 	"path/filepath"
-	"strconv"
 	"strings"
 
 	"github.com/conjecture-lab/conjecture/bench/harness"
@@ -19,8 +15,6 @@ import (
 )
 
 var (
-	binary    = flag.String("conjecture", "", "the program to measure (default: build it)")
-	generator = flag.String("generator", problem.Generator, "the command that writes a random problem")
 	sizes     = flag.String("random", "", "random problems, as STATES:STRINGS, such as \"64:1521 128:4382\"")
 	firstSeed = flag.Int("seed", 1, "the seed of the first random problem, and of StaMinA's split")
 	count     = flag.Int("count", 20, "random problems of each size")
@@ -45,20 +39,13 @@ type trial struct {
 	problem.Scores // on the test set
 }
 
-func main() {
-	flag.Parse()
-	harness.Main(run)
-}
+func main() { harness.Main(run) }
 
-func run(ctx context.Context, scratch string) (err error) {
+func run(ctx context.Context, conjecture, scratch string) (err error) {
 	if *sizes == "" && *stamina == "" && *abbadingo == "" {
 		return errors.New("give -random, -stamina or -abbadingo")
 	}
-	b := &bench{scratch: scratch}
-	b.conjecture, err = harness.Conjecture(ctx, *binary, scratch)
-	if err != nil {
-		return err
-	}
+	b := &bench{conjecture: conjecture, scratch: scratch}
 	for _, part := range []struct {
 		source string
 		run    func(context.Context) error
@@ -157,7 +144,7 @@ func (b *bench) random(ctx context.Context) error {
 		states, words, _ := strings.Cut(size, ":")
 		results := newTable(fmt.Sprintf("Accuracy, %s states and %s strings", states, words), func(t trial) float64 { return t.Accuracy })
 		for seed := *firstSeed; seed < *firstSeed+*count; seed++ {
-			target, err := harness.Run(ctx, append(harness.Line(*generator), states, words, strconv.Itoa(seed), prefix))
+			target, err := problem.Generate(ctx, size, seed, prefix, 0)
 			if err != nil {
 				return err
 			}
@@ -165,7 +152,7 @@ func (b *bench) random(ctx context.Context) error {
 			if err != nil {
 				return err
 			}
-			results.add(fmt.Sprintf("seed %d, %s", seed, strings.TrimSpace(target.Stdout)), trials)
+			results.add(fmt.Sprintf("seed %d, %s", seed, target), trials)
 		}
 		results.finish()
 	}

@@ -21,7 +21,6 @@ import (
 )
 
 var (
-	binary    = flag.String("conjecture", "", "the program to measure (default: build it)")
 	location  = flag.String("store", "", "the store, such as the URL of a scratch database (default: SQLite in the temporary folder)")
 	parts     = flag.String("run", "unread,concurrent,fair,durable", "the parts to run; durable goes last, or its memory counts as the later servers'")
 	examples  = flag.Int("examples", 1_000_000, "examples of a durable study")
@@ -44,12 +43,7 @@ type bench struct {
 }
 
 func main() {
-	flag.Parse()
-	harness.Main(func(ctx context.Context, scratch string) error {
-		conjecture, err := harness.Conjecture(ctx, *binary, scratch)
-		if err != nil {
-			return err
-		}
+	harness.Main(func(ctx context.Context, conjecture, scratch string) error {
 		if *location == "" {
 			*location = filepath.Join(scratch, "studies.db")
 		}

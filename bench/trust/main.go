@@ -22,8 +22,6 @@ import (
 )
 
 var (
-	binary    = flag.String("conjecture", "", "the program to measure (default: build it)")
-	generator = flag.String("generator", problem.Generator, "the command that writes a random problem")
 	stamina   = flag.String("stamina", "", "a directory with StaMinA's training sets, as N.train")
 	languages = flag.String("languages", "", "a directory with acceptors, as NAME.att")
 	protocols = flag.String("protocols", "", "a directory with Mealy machines, as NAME.dot")
@@ -39,13 +37,10 @@ type trial struct {
 	Accuracy   float64 // on the test set, with an acceptor's labels weighing the same
 }
 
-func main() {
-	flag.Parse()
-	harness.Main(run)
-}
+func main() { harness.Main(run) }
 
-func run(ctx context.Context, scratch string) error {
-	trials, err := loadOrRun(ctx, scratch)
+func run(ctx context.Context, conjecture, scratch string) error {
+	trials, err := loadOrRun(ctx, conjecture, scratch)
 	if err != nil {
 		return err
 	}
@@ -57,7 +52,7 @@ func run(ctx context.Context, scratch string) error {
 	return nil
 }
 
-func loadOrRun(ctx context.Context, scratch string) (trials []trial, err error) {
+func loadOrRun(ctx context.Context, conjecture, scratch string) (trials []trial, err error) {
 	text, err := os.ReadFile(*saved)
 	if err == nil {
 		return trials, json.Unmarshal(text, &trials)
@@ -65,11 +60,7 @@ func loadOrRun(ctx context.Context, scratch string) (trials []trial, err error) 
 	if !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	b := &bench{scratch: scratch}
-	b.conjecture, err = harness.Conjecture(ctx, *binary, scratch)
-	if err != nil {
-		return nil, err
-	}
+	b := &bench{conjecture: conjecture, scratch: scratch}
 	if err := b.all(ctx); err != nil || *saved == "" {
 		return b.trials, err
 	}

@@ -10,9 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 
-	"github.com/conjecture-lab/conjecture/bench/harness"
 	"github.com/conjecture-lab/conjecture/bench/languages/target"
 	"github.com/conjecture-lab/conjecture/bench/machine"
 	"github.com/conjecture-lab/conjecture/bench/problem"
@@ -65,8 +63,7 @@ func (b *bench) random(ctx context.Context, rng *rand.Rand) error {
 		if i%3 == 0 { // as few as a person would type
 			words = pick(rng, 6, 10, 16, 24, 40)
 		}
-		command := append(harness.Line(*generator), strconv.Itoa(states), strconv.Itoa(words), strconv.Itoa(rng.IntN(1e6)), prefix)
-		if _, err := harness.Run(ctx, command); err != nil {
+		if _, err := problem.Generate(ctx, fmt.Sprintf("%d:%d", states, words), rng.IntN(1e6), prefix, 0); err != nil {
 			return err
 		}
 		if err := b.try(ctx, "random", fmt.Sprintf("%d states from %d", states, words), prefix+".train", prefix+".test", "acceptor"); err != nil {

@@ -20,7 +20,6 @@ import (
 )
 
 var (
-	binary    = flag.String("conjecture", "", "the program to measure (default: build it)")
 	templates = flag.Int("templates", 100, "the number of templates, and K")
 	lines     = flag.Int("lines", 5000, "the number of lines")
 	seed      = flag.Uint64("seed", 1, "the first seed")
@@ -133,16 +132,9 @@ func (k kind) problem(seed uint64) (all []string, log []byte) {
 	return all, log
 }
 
-func main() {
-	flag.Parse()
-	harness.Main(run)
-}
+func main() { harness.Main(run) }
 
-func run(ctx context.Context, scratch string) error {
-	conjecture, err := harness.Conjecture(ctx, *binary, scratch)
-	if err != nil {
-		return err
-	}
+func run(ctx context.Context, conjecture, scratch string) error {
 	path := filepath.Join(scratch, "lines.log")
 	harness.Header("Templates", "Variables", fmt.Sprintf("Recovered of %d", *templates), "Median time", "Longest", "Median CPU")
 	for _, k := range kinds {

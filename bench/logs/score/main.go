@@ -24,23 +24,15 @@ import (
 )
 
 var (
-	binary = flag.String("conjecture", "", "the program to measure (default: build it)")
-	raw    = flag.Bool("raw", false, "learn from the lines of NAME.log, with their headers")
+	raw = flag.Bool("raw", false, "learn from the lines of NAME.log, with their headers")
 )
 
-func main() {
-	flag.Parse()
-	harness.Main(run)
-}
+func main() { harness.Main(run) }
 
-func run(ctx context.Context, scratch string) error {
+func run(ctx context.Context, conjecture, scratch string) error {
 	systems, err := logscore.Open(flag.Args(), *raw)
 	if err != nil || len(systems) == 0 {
 		return errors.Join(errors.New("give labelled logs"), err)
-	}
-	conjecture, err := harness.Conjecture(ctx, *binary, scratch)
-	if err != nil {
-		return err
 	}
 	var all []logscore.Scores
 	for _, system := range systems {
