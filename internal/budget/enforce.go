@@ -11,7 +11,6 @@ import (
 	"runtime/metrics"
 	"time"
 
-	"github.com/conjecture-lab/conjecture/internal/fault"
 	"github.com/conjecture-lab/conjecture/internal/limits"
 )
 
@@ -93,7 +92,7 @@ func (m *Memory) shed(most int64) {
 		if a == nil {
 			return
 		}
-		a.stop(fault.New(fault.Exhausted, Busy, "the process has run out of the %s of memory that it may take (--max-memory)", size(m.limit)))
+		a.stop(m.noRoom(a))
 		select {
 		case <-a.ended:
 		case <-time.After(stopTime):

@@ -154,9 +154,19 @@ func Reserve(ctx context.Context, use Use, bytes int64) error {
 		case <-ctx.Done():
 			return ctx.Err()
 		case <-giveUp:
-			return fault.New(fault.Exhausted, Busy, "other calls hold the %s of memory that the process may take (--max-memory): try again later", size(m.limit))
+			return m.noRoom(a)
 		}
 	}
+}
+
+// noRoom is the error of a call for which memory has run out. Alone, it need not try again.
+func (m *Memory) noRoom(a *account) error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.reserved == a.total() {
+		return fault.Limitf("the call needs more than the %s of memory that the process may take (--max-memory)", size(m.limit))
+	}
+	return fault.New(fault.Exhausted, Busy, "other calls hold too much of the %s of memory that the process may take (--max-memory): try again later", size(m.limit))
 }
 
 // Hold adds to what a call holds.

@@ -12,6 +12,7 @@ import (
 	"errors"
 	"io"
 	"slices"
+	"strings"
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
@@ -27,6 +28,9 @@ import (
 
 // pieceBytes is the most of a message that is read at a time.
 const pieceBytes = 4 << 20
+
+// healthBytes is the most for a health check, which needs no token and so may hold no memory to speak of.
+const healthBytes = 4 << 10
 
 // receiver is a grpc.ServiceRegistrar whose services read their requests within a budget.
 type receiver struct {
@@ -165,6 +169,9 @@ func readBytes(wire framedStream, length int) (mem.Buffer, error) {
 
 // reserveMessage makes room for a message and for the least that it takes once decoded.
 func reserveMessage(ctx context.Context, length int64) error {
+	if method, _ := grpc.Method(ctx); length > healthBytes && strings.HasPrefix(method, "/grpc.health.") {
+		return fault.Limitf("a health check may have %d bytes", healthBytes)
+	}
 	if length > limits.MessageBytes {
 		return fault.Limitf("a request may have %d MiB: send the examples on a stream, in smaller batches", limits.MessageBytes>>20)
 	}

@@ -9,6 +9,7 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/encoding/gzip"
+	"google.golang.org/grpc/health/grpc_health_v1"
 	"google.golang.org/grpc/mem"
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/proto"
@@ -101,4 +102,11 @@ func TestAStreamThatOutgrowsTheMemoryEndsAndFreesIt(t *testing.T) {
 		t.Errorf("100 MiB of examples: %v", err)
 	}
 	check(t, learn(1))
+}
+
+// A health check needs no token, so anybody could hold the memory by announcing long ones.
+func TestALongHealthCheckIsRefused(t *testing.T) {
+	health := grpc_health_v1.NewHealthClient(start(t).bare(t, nil))
+	_, err := health.Check(t.Context(), &grpc_health_v1.HealthCheckRequest{Service: strings.Repeat("a", 1<<20)})
+	wantCode(t, "a long name", err, codes.ResourceExhausted)
 }

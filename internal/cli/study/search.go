@@ -115,7 +115,7 @@ func failureOf(search *commonv1.Search) error {
 			code = codes.ResourceExhausted
 		}
 	}
-	return status.Errorf(code, "the search is %s", describeSearch(search))
+	return status.Errorf(code, "the search has no result: %s", describeSearch(search))
 }
 
 // await shows a study's search until it has ended.
