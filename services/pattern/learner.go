@@ -143,7 +143,7 @@ func (l *learner) screen(line string) *commonv1.Refusal {
 			Message: fmt.Sprintf("the line has %d bytes, past the limit of %d (--max-word-length)", len(line), l.lineLength),
 		}
 	}
-	if i, _ := l.pins.Match(line, nil); i >= 0 {
+	if i := l.pins.Winner(line); i >= 0 {
 		return &commonv1.Refusal{
 			Reason:  reasonInseparable,
 			Message: fmt.Sprintf("the pinned pattern %.200q matches this negative example", l.pinned.patterns[i]),
@@ -153,7 +153,9 @@ func (l *learner) screen(line string) *commonv1.Refusal {
 }
 
 func (l *learner) Revise(flush bool) stream.Job[*result] {
-	learn, refuter, pinned := l.engine.revise(flush), l.counterexample, l.pinned
+	learn := l.engine.revise(flush)
+	refuter := l.counterexample
+	pinned := l.pinned
 	l.running = true
 	l.recent = nil
 	l.recentBytes = 0
@@ -228,7 +230,6 @@ func (l *learner) Adopt(result *result) (changed bool) {
 }
 
 func (l *learner) recentCounterexample() *counterexample {
-	var values []pattern.Span
 	for _, batch := range l.recent {
 		for i, line := range linesOf(batch.examples) {
 			position := batch.first + uint64(i)
@@ -236,9 +237,7 @@ func (l *learner) recentCounterexample() *counterexample {
 				batch.refusals = batch.refusals[1:]
 				continue
 			}
-			var winner int
-			winner, values = l.current.index().Match(line, values[:0])
-			if (winner >= 0) == batch.examples.IsNegative(i) {
+			if (l.current.index().Winner(line) >= 0) == batch.examples.IsNegative(i) {
 				return &counterexample{position, append([]byte{}, line...)}
 			}
 		}

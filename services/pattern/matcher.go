@@ -170,10 +170,14 @@ func (m *matcher) matchPart(p *part, packed *patternv1.PackedMatches) {
 	fieldOffsets := p.fieldOffsets[:0]
 	var found []pattern.Span
 	for i, line := range linesOf(&patternv1.Examples{Packed: p.lines}) {
+		if m.patternsOnly {
+			packed.Patterns[p.first+i] = uint32(m.index.Winner(line) + 1)
+			continue
+		}
 		var winner int
 		winner, found = m.index.Match(line, found[:0])
 		packed.Patterns[p.first+i] = uint32(winner + 1)
-		if winner < 0 || m.patternsOnly {
+		if winner < 0 {
 			continue
 		}
 		values, fields := m.spans(winner, found)

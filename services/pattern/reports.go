@@ -8,7 +8,6 @@ import (
 	"github.com/conjecture-lab/conjecture/internal/stream"
 	commonv1 "github.com/conjecture-lab/conjecture/proto/conjecture/common/v1"
 	patternv1 "github.com/conjecture-lab/conjecture/proto/conjecture/pattern/v1"
-	"github.com/conjecture-lab/conjecture/services/pattern/internal/pattern"
 )
 
 const (
@@ -102,12 +101,11 @@ func (r *lineReporter) take(response stream.Response[*result], sent *outcome, co
 			r.waiting[i].left = true
 		}
 	}
-	var values []pattern.Span
 	won := map[string]uint64{} // of the lines that the counts include
 	for i, line := range r.waiting {
 		id, winner := "", -1
 		if !line.left && sent.index != nil {
-			winner, values = sent.index().Match(line.text, values[:0])
+			winner = sent.index().Winner(line.text)
 		}
 		if winner >= 0 {
 			id = sent.messages[winner].Id

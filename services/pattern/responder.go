@@ -37,7 +37,9 @@ func (r *responder) respond(response stream.Response[*result]) proto.Message {
 
 func (r *responder) addConjecture(message *patternv1.LearnResponse, revised *stream.Revised[*result]) {
 	result := revised.Result
-	whole, counts, now := result.conjecture, result.counts, result.outcome
+	whole := result.conjecture
+	counts := result.counts
+	now := result.outcome
 	message.Conjecture = &patternv1.Conjecture{
 		Revision:       revised.Revision,
 		Changes:        r.changes(whole.Model, now, counts.Lines),
@@ -122,7 +124,7 @@ func (o *outcome) probes(i int) []string {
 
 func (o *outcome) winners(lines []string) (winners []int) {
 	for _, line := range lines {
-		if i, _ := o.index().Match(line, nil); i >= 0 {
+		if i := o.index().Winner(line); i >= 0 {
 			winners = append(winners, i)
 		}
 	}

@@ -92,7 +92,8 @@ func newGramTable(s shape, ranked []pattern.Pattern, ranks []int32) (t gramTable
 	for i := len(t.postings) - 1; i >= 0; i-- { // so that each bucket starts with its best
 		hash := t.of(t.postings[i].gram)
 		t.present[hash/32] |= 1 << (hash % 32)
-		t.postings[i].next, t.buckets[hash/32] = t.buckets[hash/32], int32(i+1)
+		t.postings[i].next = t.buckets[hash/32]
+		t.buckets[hash/32] = int32(i + 1)
 	}
 	return t, unfiled
 }

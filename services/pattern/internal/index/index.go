@@ -54,6 +54,7 @@ func New(patterns []pattern.Pattern) *Index {
 // no pattern matches, the place is -1.
 func (x *Index) Match(line string, values []pattern.Span) (int, []pattern.Span) {
 	s := x.newSearch(line)
+	s.cutting = true
 	s.values = values
 	s.kept = len(values)
 	x.run(&s)
@@ -61,6 +62,16 @@ func (x *Index) Match(line string, values []pattern.Span) (int, []pattern.Span) 
 		return -1, values
 	}
 	return x.given[s.bound], s.values
+}
+
+// Winner is Match without the values, which is quicker.
+func (x *Index) Winner(line string) int {
+	s := x.newSearch(line)
+	x.run(&s)
+	if int(s.bound) == len(x.ranked) {
+		return -1
+	}
+	return x.given[s.bound]
 }
 
 // All yields the place of every pattern that matches a line, in no particular order.
@@ -87,8 +98,9 @@ type search struct {
 	text   string // the line as constants spell it
 	bound  int32  // only patterns of a lower rank are of interest
 
-	values []pattern.Span // the caller's, and after them those of the best match
-	kept   int            // how many are the caller's
+	cutting bool           // values are wanted
+	values  []pattern.Span // the caller's, and after them those of the best match
+	kept    int            // how many are the caller's
 
 	collecting bool // all matches are wanted, so the bound stays
 	collected  []int32
@@ -110,9 +122,13 @@ func (x *Index) run(s *search) {
 }
 
 func (s *search) try(rank int32) {
-	if s.collecting {
-		if s.ranked[rank].Matches(s.line) {
+	if !s.cutting {
+		switch {
+		case !s.ranked[rank].Matches(s.line):
+		case s.collecting:
 			s.collected = append(s.collected, rank)
+		default:
+			s.bound = rank
 		}
 		return
 	}

@@ -24,7 +24,7 @@ func TestMostSpecificPatternWins(t *testing.T) {
 	for line, want := range map[string]int{
 		"fan ok": 0, "disk 12 ok": 1, "disk 123 ok": 2, "disk 7 ok": 3, "": 4, "disk 7 ok ": 5, "ok": -1,
 	} {
-		if got, _ := x.Match(line, nil); got != want {
+		if got, _ := x.Match(line, nil); got != want || x.Winner(line) != want {
 			t.Errorf("Match(%q) = %d, want %d", line, got, want)
 		}
 	}
@@ -47,7 +47,7 @@ func checkAgainstScan(t *testing.T, x *index.Index, patterns []pattern.Pattern, 
 			}
 		}
 	}
-	if got, values := x.Match(line, slices.Clone(earlier)); got != want || !slices.Equal(values, wantValues) {
+	if got, values := x.Match(line, slices.Clone(earlier)); got != want || x.Winner(line) != want || !slices.Equal(values, wantValues) {
 		t.Fatalf("%q in %q: got %d %v, want %d %v", line, patterns, got, values, want, wantValues)
 	}
 	if got := slices.Sorted(x.All(line)); !slices.Equal(got, wantAll) {

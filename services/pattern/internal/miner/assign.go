@@ -43,7 +43,6 @@ func (l *learner) contest() contest {
 	patterns := l.distinctPatterns()
 	c := contest{append(patterns, l.options.Pinned...), index.New(patterns), make([]int, len(l.exemplars))}
 	var (
-		values    []pattern.Span
 		texts     *index.Index
 		tooStrict = map[int]bool{}
 	)
@@ -51,7 +50,7 @@ func (l *learner) contest() contest {
 		if !l.meter.Spend(len(s.witness)) {
 			return c
 		}
-		c.winners[i], values = c.learned.Match(s.witness, values[:0])
+		c.winners[i] = c.learned.Winner(s.witness)
 		switch pin := len(patterns) + s.pin; {
 		case s.pin != notPinned:
 			if c.winners[i] < 0 || pattern.Compare(c.patterns[pin], c.patterns[c.winners[i]]) <= 0 {
@@ -61,8 +60,7 @@ func (l *learner) contest() contest {
 			if texts == nil {
 				texts = index.New(pattern.Texts(patterns))
 			}
-			closest, _ := texts.Match(s.witness, nil)
-			tooStrict[closest] = true
+			tooStrict[texts.Winner(s.witness)] = true
 		}
 	}
 	for i := range tooStrict {

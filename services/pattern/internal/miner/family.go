@@ -18,6 +18,8 @@ import (
 const (
 	// mostRounds is far more than real logs need.
 	mostRounds = 12
+	// fewMessages cannot show what tells a log's events apart.
+	fewMessages = 3
 	// longestJoined is the most tokens of a message in which one hole is tried anywhere.
 	longestJoined = 512
 )
@@ -62,7 +64,7 @@ func (l *learner) join() {
 
 // adopt joins the best candidates that have no member in common.
 func (l *learner) adopt(find func() []candidate) {
-	l.countConstants()
+	l.isSoleEvent = len(l.messages) <= fewMessages
 	candidates := find()
 	// A group that repeats can be cut at several places. The last leaves the first copy whole.
 	slices.SortStableFunc(candidates, func(a, b candidate) int {
@@ -114,20 +116,6 @@ func (l *learner) noteValues(members []member) {
 	}
 }
 
-// countConstants notes how many messages have each word as a constant.
-func (l *learner) countConstants() {
-	const fewMessages = 3
-	for i := range l.entries {
-		l.entries[i].messages = 0
-	}
-	for _, m := range l.messages {
-		for _, t := range m.tokens {
-			l.entries[t.id].messages++
-		}
-	}
-	l.isSoleEvent = len(l.messages) <= fewMessages
-}
-
 func allFillAlike(members []member, hole int) bool {
 	return !slices.ContainsFunc(members[1:], func(m member) bool { return !sameIDs(m.filling(hole), members[0].filling(hole)) })
 }
@@ -161,7 +149,7 @@ func (l *learner) generalise(members []member) (joined message) {
 			}
 			if isVariable(f.tokens) && (f.tokens[0].typ == pattern.Address || f.tokens[0].typ == pattern.Path) {
 				// The others are names of the same things. They lack the type, but can share its name.
-				v.stem = l.constant(typeNames[f.tokens[0].typ], wordKind).id
+				v.name = l.constant(typeNames[f.tokens[0].typ], wordKind).id
 			}
 		}
 		v.fillings = uint8(min(fillings, math.MaxUint8))
@@ -246,7 +234,9 @@ func (l *learner) divide(candidates []candidate, members []member) []candidate {
 		}
 	}
 	frame := l.frame(members[0].message, spans)
-	worst, worstHole, total := candidate{saving: math.Inf(1)}, -1, 0.0
+	worst := candidate{saving: math.Inf(1)}
+	worstHole := -1
+	total := 0.0
 	for _, hole := range varying {
 		kept, saving := l.judge(members, hole, frame)
 		if saving <= 0 || isCapitalised(l.at(kept[0].filling(hole), 0).text) && shareAnEnd(kept, hole) {
@@ -289,6 +279,7 @@ func (l *learner) bySingleHoles() (candidates []candidate) {
 			found.add([2]int32{heads[i][hole.start], tails[i][len(m.tokens)-hole.end]}, member{m, []span{hole}})
 		}
 	}
+	l.countChoices(found.list)
 	for _, members := range found.list {
 		if len(members) < 2 || shareAnEnd(members, 0) || !l.meter.Spend(len(members)*longestFilling) {
 			continue
@@ -299,6 +290,27 @@ func (l *learner) bySingleHoles() (candidates []candidate) {
 		}
 	}
 	return candidates
+}
+
+// countChoices notes in how many families each word is one of several that fill the hole.
+// A set of names, such as a database's tables, comes again in many.
+func (l *learner) countChoices(families [][]member) {
+	const several = 4
+	for i := range l.entries {
+		l.entries[i].choices = 0
+	}
+	var words []*entry
+	for _, members := range families {
+		words = words[:0]
+		for _, m := range members {
+			if e := l.at(m.filling(0), 0); len(m.filling(0)) == 1 && e.kind == wordKind {
+				words = append(words, e)
+			}
+		}
+		for i := 0; i < len(words) && len(words) >= several; i++ {
+			words[i].choices++
+		}
+	}
 }
 
 // affixes numbers the prefixes, or the suffixes, that each message shares with

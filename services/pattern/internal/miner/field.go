@@ -9,44 +9,24 @@ import (
 	"github.com/conjecture-lab/conjecture/services/pattern/internal/pattern"
 )
 
-// role is what a header's variable tells.
-type role uint8
-
+// The roles that rules give to fields. They are the names of their variables.
 const (
-	noRole role = iota
-	otherRole
-	timeRole
-	levelRole
-	hostRole
-	processRole
-	pidRole
-	threadRole
-	loggerRole
-	// Those of an access log.
-	clientRole
-	identRole
-	userRole
-	requestRole
-	methodRole
-	pathRole
-	protocolRole
-	statusRole
-	sizeRole
-	referrerRole
-	agentRole
+	otherRole   = "field"
+	timeRole    = "time"
+	levelRole   = "level"
+	hostRole    = "host"
+	processRole = "process"
+	pidRole     = "pid"
+	threadRole  = "thread"
+	loggerRole  = "logger"
 )
-
-var roleNames = [...]string{
-	"", "field", "time", "level", "host", "process", "pid", "thread", "logger",
-	"client", "ident", "user", "request", "method", "path", "protocol", "status", "size", "referrer", "agent",
-}
 
 // field is a word, a time or a bracketed text among the first of a line.
 type field struct {
 	span
 	// typ is Time, CompactTime, Level, Number, Word, or Text for what brackets hold.
 	typ       pattern.Type
-	role      role
+	role      string
 	bracketed bool
 	isTime    bool // also of a number of seconds
 	next      int  // where the separator after it ends
@@ -58,10 +38,11 @@ const mostFields = 16
 // head is the beginning of an exemplar, as far as it has been cut into fields.
 type head struct {
 	*exemplar
-	fields []field
-	ended  bool // no further field can be cut
-	read   int  // how many fields are known to be header
-	closed bool // the last of those ends as a header does, with a colon or a dash
+	fields  []field
+	ended   bool // no further field can be cut
+	isWhole bool // a form has said that the message follows
+	read    int  // how many fields are known to be header
+	closed  bool // the last of those ends as a header does, with a colon or a dash
 }
 
 // field returns the i-th field, or one without a type if there is none.
@@ -86,20 +67,15 @@ func (h *head) separator(i int) string {
 	return h.line[f.end:f.next]
 }
 
-func (h *head) has(r role) bool {
-	for i := range h.read {
-		if h.fields[i].role == r {
-			return true
-		}
-	}
-	return false
-}
+func (h *head) has(role string) bool { return h.holder(role) >= 0 }
 
 func (h *head) is(i int, r english.Role) bool { return english.RoleOf(h.text(i))&r != 0 }
 
 // cut appends the next field.
 func (h *head) cut() {
-	line, at, anchored := h.line[:min(len(h.line), longestValue)], pattern.PaddingEnd(h.line, 0), false
+	line := h.line[:min(len(h.line), longestValue)]
+	at := pattern.PaddingEnd(h.line, 0)
+	anchored := false
 	for _, f := range h.fields {
 		at = f.next
 		anchored = anchored || f.isTime || f.typ == pattern.Level
@@ -109,7 +85,7 @@ func (h *head) cut() {
 		return
 	}
 	f := fieldAt(line, at)
-	if line[at] == '[' {
+	if line[at] == '[' || line[at] == '(' && anchored {
 		f = bracketedAt(line, at)
 	} else if len(h.fields) == 0 && strings.IndexByte("IWEF", line[at]) >= 0 && timeEnd(line, at+1) > 0 {
 		f = field{span: span{at, at + 1}, typ: pattern.Level} // as in E0301 10:00:01
@@ -118,7 +94,11 @@ func (h *head) cut() {
 		h.ended = true
 		return
 	}
-	f.next = separatorEnd(line, f.end, anchored || f.isTime)
+	f.next = f.end
+	if closing := pattern.PaddingEnd(line, f.end); f.bracketed && closing < len(line) && strings.IndexByte("])", line[closing]) >= 0 {
+		f.next = closing + 1
+	}
+	f.next = separatorEnd(line, f.next, anchored || f.isTime)
 	h.fields = append(h.fields, f)
 }
 
@@ -158,15 +138,15 @@ func isEpoch(text string) bool {
 	return text[0] == '1' && (whole == 10 || whole == 13)
 }
 
-// bracketedAt cuts what a square bracket holds, or only the time with which that begins.
+// bracketedAt cuts what a bracket holds, or only the time with which that begins.
 func bracketedAt(line string, opening int) field {
 	start := pattern.PaddingEnd(line, opening+1)
-	end := start
+	end, closer := start, closers[line[opening:opening+1]][0]
 	for depth := 1; end < len(line); end++ {
 		switch line[end] {
-		case '[':
+		case line[opening]:
 			depth++
-		case ']':
+		case closer:
 			depth--
 		}
 		if depth == 0 {

@@ -10,36 +10,44 @@ import (
 
 // header returns the tokens of a line's header, and where its message starts.
 func (x *lexicon) header(h *head, tokens []token) ([]token, int) {
-	at, longestTime := 0, 0
-	for _, f := range h.fields[:h.read] {
-		if f.role == timeRole {
-			longestTime = max(longestTime, f.end-f.start)
-		}
-	}
+	at := 0
 	for i, f := range h.fields[:h.read] {
-		t := token{role: f.role, typ: f.typ, flags: strict}
+		t := token{typ: f.typ, flags: strict}
 		switch {
 		case f.start == f.end:
 			t.flags = optional
-		case f.typ == pattern.Text, f.role == sizeRole:
+		case f.typ == pattern.Text, f.role == "size":
 			t.flags = 0
-		case f.role == timeRole && f.end-f.start < longestTime:
-			t.role = otherRole
 		case f.typ == pattern.Level && f.role != levelRole, f.typ == pattern.Number && f.role == otherRole && !h.field(i-1).isTime:
 			t.typ = pattern.Word
 		}
+		if h.holder(f.role) != i {
+			f.role = otherRole
+		}
+		t.name = x.constant(f.role, wordKind).id
 		tokens = append(x.appendSeparator(tokens, h.line[at:f.start]), t)
 		at = f.end
 	}
 	if h.read == 0 {
 		return tokens, 0
 	}
-	// Further spaces after the header's last mark are the message's own, unless they align a level.
+	// Further spaces after the header's last mark are the message's own padding, unless they align a level.
 	end := h.fields[h.read-1].next
 	if marks := len(strings.TrimRight(h.line[at:end], " ")); marks > 0 && h.line[at+marks-1] != 'm' && h.fields[h.read-1].role != levelRole {
 		end = min(end, at+marks+1)
 	}
 	return x.appendSeparator(tokens, h.line[at:end]), end
+}
+
+// holder returns the field that is named after a role: the longest time or level, or else the first.
+func (h *head) holder(role string) int {
+	best := -1
+	for i, f := range h.fields[:h.read] {
+		if f.role == role && (best < 0 || (role == timeRole || role == levelRole) && len(h.text(i)) > len(h.text(best))) {
+			best = i
+		}
+	}
+	return best
 }
 
 // appendSeparator appends a constant for each mark of a text, and one space for each run of
@@ -51,6 +59,9 @@ func (x *lexicon) appendSeparator(tokens []token, text string) []token {
 		kept := at + strings.LastIndexAny(text[at:end], " \t")
 		var t token
 		switch {
+		case text[at] == '\n':
+			end++
+			t = x.constant("\n", spaceKind)
 		case end == at:
 			end++
 			t = x.constant(text[at:end], markKind)

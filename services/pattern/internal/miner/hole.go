@@ -19,7 +19,8 @@ func (x *lexicon) closing(tokens []token, opening int) int {
 		return -1
 	}
 	isQuote := closer == tokens[opening].id
-	if isQuote && (x.at(tokens, opening-1).kind < spaceKind || x.at(tokens, opening+1).kind == spaceKind || isOneOf(x.at(tokens, opening+1), ",", ":")) {
+	before, after := x.at(tokens, opening-1), x.at(tokens, opening+1)
+	if isQuote && before.text != "=" && (before.kind < spaceKind || after.kind == spaceKind || isOneOf(after, ",", ":")) {
 		return -1 // it closes
 	}
 	depth := 1
@@ -75,14 +76,14 @@ func (x *lexicon) quantityEnd(tokens []token, start int) (end int) {
 
 // repeatsEnd returns the end of the copies, from a place on, of the group of tokens with a variable that ends there.
 func (x *lexicon) repeatsEnd(tokens []token, start int) (end int) {
-	const longestGroup = 40
+	const longestGroup = 64
 	end = start
 	if !isOneOf(x.at(tokens, start), " ", ",") {
 		return end
 	}
 	for size := 2; size <= min(start, longestGroup) && end == start; size++ {
-		group := tokens[start-size : start]
-		for end+size <= len(tokens) && sameIDs(group, tokens[end:end+size]) && x.has(group, variableKind) {
+		group := tokens[start-size+1 : start] // without the mark before it, which the first of a list lacks
+		for end+size <= len(tokens) && tokens[end].id == tokens[start].id && sameIDs(group, tokens[end+1:end+size]) && x.has(group, variableKind) {
 			end += size
 		}
 	}
@@ -130,11 +131,11 @@ func (l *learner) likelyHoles(m *message) (holes []span) {
 		switch e := l.at(m.tokens, i); {
 		case isSetting && l.closing(m.tokens, i-1) > i && m.tokens[i-1].id == l.at(m.tokens, i-1).closer:
 			end = l.closing(m.tokens, i-1)
-		case end > i:
 		case isSetting && isOneOf(e, `"`, "'"):
 		case isSetting && l.at(m.tokens, i-1).closer == 0:
-			end = l.settingEnd(m.tokens, i)
-		case e.kind == wordKind && (l.weights[e.class] > 0 || e.wasValue) && !isOneOf(l.at(m.tokens, i+1), "=", "("):
+			end = max(end, l.settingEnd(m.tokens, i))
+		case end > i:
+		case e.kind == wordKind && (e.class >= identifierWord || e.wasValue) && l.at(m.tokens, i+1).text != "=" && (e.wasValue || l.at(m.tokens, i+1).text != "("):
 			end = i + 1
 		}
 		if n := len(holes); end > i && n > 0 && holes[n-1].end == i-1 && l.areWordsOfOneName(m.tokens, i) {
@@ -154,11 +155,15 @@ func (x *lexicon) areWordsOfOneName(tokens []token, second int) bool {
 // settingEnd returns the end of the value that starts after an equals sign, such as idle, [1, 2] or Point{3 4}.
 func (x *lexicon) settingEnd(tokens []token, start int) (end int) {
 	end = start
+	if x.at(tokens, start-4).text == ";" && x.at(tokens, start-5).text == " " {
+		// Where " ; " parts the settings, as in sudo's log, a value may have spaces.
+		for end < len(tokens) && x.at(tokens, end+1).text != ";" {
+			end++
+		}
+		return end
+	}
 	if x.at(tokens, end).kind == wordKind {
 		end++
-	}
-	if end > start && isOneOf(x.at(tokens, end), "-", ":") && x.at(tokens, end+1).kind == variableKind {
-		end += 2
 	}
 	if x.at(tokens, end).text == "=" {
 		return start // it is the next key
@@ -182,32 +187,19 @@ func (l *learner) singleHoles(m *message, first, last int) iter.Seq[span] {
 		earliestEnd := len(tokens) - last
 		for start := range first + 1 {
 			// These may be of any length.
-			long := [...]int{
-				l.closing(tokens, start-1), l.closing(tokens, start) + 2, l.closing(tokens, start+1) + 1, l.repeatsEnd(tokens, start),
-			}
-			for end := max(start, earliestEnd); end <= len(tokens); end++ {
-				isLong := end == long[0] || end == long[1] || end == long[2] || end == long[3]
-				if end > start+longestFilling && !isLong {
-					end = max(end, min(nextAbove(long[:], end), len(tokens)+1)-1)
-					continue
-				}
+			ends := []int{l.closing(tokens, start-1), l.closing(tokens, start) + 2, l.closing(tokens, start+1) + 1, l.repeatsEnd(tokens, start)}
+			for end := max(start, earliestEnd); end <= min(start+longestFilling, len(tokens)); end++ {
 				isWords := l.at(tokens, start).kind < spaceKind && l.at(tokens, end-1).kind < spaceKind
-				isWanted := end == start || isWords || isLong || l.at(tokens, start).text == "-" && end == start+1 || l.isAside(tokens, span{start, end})
-				if isWanted && !yield(span{start, end}) {
+				if end == start || isWords || isOneOf(l.at(tokens, start), "-", "/") && end == start+1 || l.isAside(tokens, span{start, end}) {
+					ends = append(ends, end)
+				}
+			}
+			slices.Sort(ends)
+			for _, end := range slices.Compact(ends) {
+				if max(start, earliestEnd) <= end && end <= len(tokens) && !yield(span{start, end}) {
 					return
 				}
 			}
 		}
 	}
-}
-
-// nextAbove returns the least of some numbers that is above another, or a huge one.
-func nextAbove(numbers []int, floor int) int {
-	next := int(^uint(0) >> 1)
-	for _, n := range numbers {
-		if n > floor {
-			next = min(next, n)
-		}
-	}
-	return next
 }

@@ -19,33 +19,60 @@ import (
 	"strings"
 
 	"github.com/conjecture-lab/conjecture/services/pattern/internal/miner/english"
+	"github.com/conjecture-lab/conjecture/services/pattern/internal/pattern"
 )
 
 // weight names a term of the rule.
 type weight uint8
 
-// The first ones are the prior for a word, by its class. Their order is that of Weights.
+// Their order is that of Weights.
 const (
-	verbWord       weight = iota // stopped, with
-	englishWord                  // open
-	identifierWord               // onReceive, IDLE
-	nameWord                     // alice, Lima
-	codeWord                     // eth0, notes.txt, and any value that the lexer has found
-	wasValue                     // the log has the word as a value elsewhere
-	isConstant                   // times log2 of the number of other messages that have it as a constant
-	furtherWord                  // for each word of a filling after the first
-	foreign                      // for each word of a filling, if the frame is not English, so that unknown words need not be names
-	setting                      // the hole follows an equals sign, or is in quotes
-	labelled                     // it follows a colon or a word such as "user", or is in brackets
-	grammatical                  // it is a key, a function, a noun after its article, or a verb
-	frameWord                    // times log2 of the number of words in the frame
+	wordForm    weight = iota // times the class of a word
+	isChoice                  // times log2 of the number of families in which the word is one of several choices
+	furtherWord               // for each word of a filling after the first
+	neighbours                // times the class of the hole's place
+	frameWord                 // times log2 of the number of words in the frame
 	pool
-	variable
 	weights
+)
+
+// variableBits is the cost of a variable. It sets the scale of the weights.
+const variableBits = 8
+
+// class says how much a word, or a place, looks like that of a value.
+type class int8
+
+const (
+	verbWord       class = iota - 2 // stopped, with
+	englishWord                     // open, onReceive
+	identifierWord                  // WindowList, IDLE
+	nameWord                        // alice, Lima
+	codeWord                        // eth0, notes.txt, and any value that the lexer has found
+)
+
+const (
+	messagePlace     class = iota - 2 // the text of msg=, or a key of JSON
+	grammaticalPlace                  // a key, a function or a verb
+	plainPlace
+	labelledPlace // after a colon or a word such as "user", or in brackets
+	settingPlace  // after an equals sign, or in quotes
 )
 
 // Weights are the terms of the rule for joining, in bits.
 type Weights [weights]float64
+
+func (w *Weights) of(word class) float64 { return w[wordForm] * float64(word) }
+
+// ofWord adds the log's own evidence to a word's class. Nothing makes a verb look like a value.
+func (w *Weights) ofWord(e *entry) float64 {
+	switch {
+	case e.class == verbWord:
+		return w.of(e.class)
+	case e.wasValue:
+		return w.of(e.class + 1)
+	}
+	return w.of(e.class) + w[isChoice]*math.Log2(float64(max(e.choices, 1)))
+}
 
 // never is the saving of what must not be joined.
 var never = math.Inf(-1)
@@ -72,35 +99,37 @@ func (l *learner) judge(members []member, hole int, frame float64) (kept []membe
 		return nil, never // the pattern would match nearly anything
 	}
 	w, first := l.weights, members[0]
-	context, isSetting := l.context(first.message, first.holes[hole])
+	place := l.placeOf(first.message, first.holes[hole])
 	frameBits := w[frameWord] * math.Log2(min(frame, firmFrame))
 	isForeign := !first.isName && !l.isEnglish(first.tokens, first.holes[hole])
-	if isForeign && context == 0 && first.holes[hole].end == len(first.tokens) {
-		context = w[grammatical] // in many languages, the verb comes last
+	if isForeign && place == plainPlace && first.holes[hole].end == len(first.tokens) {
+		place = grammaticalPlace // in many languages, the verb comes last
 	}
-	fillings, n, paid := fillingsOf(members, hole), 0, false
+	fillings := fillingsOf(members, hole)
+	n := 0
+	paid := false
 	hasVariable := slices.ContainsFunc(fillings, func(f filling) bool { return isVariable(f.tokens) })
 	for i := range fillings {
 		f := &fillings[i]
 		f.bits = l.value(f, fillings, hole, isForeign)
-		if m := f.members[0]; isSetting && l.isWholeSetting(m.tokens, m.holes[hole]) || first.isName && f.bits > never {
-			f.bits = max(f.bits, w[identifierWord])
+		if m := f.members[0]; place == settingPlace && l.isWholeSetting(m.tokens, m.holes[hole]) || first.isName && f.bits > never {
+			f.bits = max(f.bits, w.of(identifierWord))
 		}
 		if hasVariable && l.isCompound(f.tokens) {
-			f.bits = max(f.bits, w[nameWord])
+			f.bits = max(f.bits, w.of(nameWord))
 		}
 		if isVariable(f.tokens) {
 			n += int(f.tokens[0].fillings)
 		}
 		paid = paid || isVariable(f.tokens) || l.isLoneMark(f.members[0], hole)
-		if f.bits > 0 || len(f.tokens) == 1 {
+		if f.bits >= 0 || len(f.tokens) == 1 {
 			n++
 		}
 	}
 	joined := 0
 	for _, f := range fillings {
-		bits := f.bits + context + frameBits
-		if f.bits > 0 || len(f.tokens) == 1 {
+		bits := f.bits + w[neighbours]*float64(place) + frameBits
+		if f.bits >= 0 || len(f.tokens) == 1 {
 			bits += w[pool] * math.Log2(float64(n))
 		}
 		if bits > 0 || isVariable(f.tokens) {
@@ -112,10 +141,13 @@ func (l *learner) judge(members []member, hole int, frame float64) (kept []membe
 	if joined < 2 {
 		return nil, never
 	}
-	if !paid {
-		saving -= frameBits + w[variable]
+	switch {
+	case paid:
+		return kept, saving
+	case first.isName:
+		return kept, saving - frameBits - variableBits/2 // names are made to differ
 	}
-	return kept, saving
+	return kept, saving - frameBits - variableBits
 }
 
 // isCompound reports whether a filling is several parts tied into one word, as git:amd64 and libc-17 are.
@@ -150,27 +182,30 @@ func (l *learner) value(f *filling, all []filling, hole int, isForeign bool) flo
 	enclosed := l.closing(m.tokens, place.start-1) == place.end
 	switch {
 	case len(f.tokens) == 0:
-		return w[identifierWord]
+		return w.of(identifierWord)
 	case l.quantityEnd(m.tokens, place.start) >= place.end, l.isPlural(f, all, m.tokens[:place.start]):
-		return w[codeWord]
+		return w.of(codeWord)
 	case l.isAside(m.tokens, place) || l.repeatsEnd(m.tokens, place.start) >= place.end:
-		return w[variable] // it pays for a variable, if some member lacks it
+		return variableBits // it pays for a variable, if some member lacks it
 	case l.isLoneMark(m, hole):
-		return w[nameWord]
+		return w.of(nameWord)
 	case !enclosed && (first.kind >= spaceKind || last.kind >= spaceKind):
 		return never
 	}
 	words, letters, sum := 0.0, 0, 0.0
 	for i := range f.tokens {
-		bits := w[nameWord]
+		bits := w.of(nameWord)
 		switch e := l.at(f.tokens, i); {
+		case e.role&english.Preposition != 0 && e.text != "of" && !enclosed:
+			return never // it parts two values
+		case e.role&english.Reporting != 0 && l.at(f.tokens, i+2).text == ":" && l.at(f.tokens, i+1).text == `"`:
+			return never // the object holds the record's message
 		case e.kind == wordKind:
-			bits = w[e.class] - w[isConstant]*math.Log2(float64(max(e.messages-len(f.members), 0)+1))
-			if e.wasValue && e.class != verbWord {
-				bits = w[e.class] + w[wasValue]
-			}
+			bits = w.ofWord(e)
 		case e.kind == variableKind && !enclosed && l.has(f.tokens, spaceKind):
 			return never
+		case f.tokens[i].typ == pattern.Path:
+			bits = w.of(codeWord) // it may be a command, with arguments
 		case e.kind == markKind && !enclosed && !strings.Contains("-._/@#+$:", e.text):
 			return never
 		case e.kind == letterKind:
@@ -184,14 +219,14 @@ func (l *learner) value(f *filling, all []filling, hole int, isForeign bool) flo
 		words++
 		sum += bits
 	}
-	if words > 1 && isCapitalised(first.text) && isCapitalised(last.text) && !strings.HasSuffix(last.text, "ed") {
-		return max(w[first.class], w[last.class]) // a proper name: New Delhi, Frankfurt am Main
+	if words > 1 && isCapitalised(first.text) && isCapitalised(last.text) && first.class != verbWord && !strings.HasSuffix(last.text, "ed") {
+		return w.of(max(first.class, last.class)) // a proper name: New Delhi, Frankfurt am Main
 	}
 	if words == 0 {
-		return w[codeWord]
+		return w.of(codeWord)
 	}
 	if isForeign {
-		sum += w[foreign] * words * words
+		sum -= w[furtherWord] * words * words // an unknown word need not be a name
 	}
 	return sum/words - w[furtherWord]*(words-1)
 }
@@ -223,35 +258,34 @@ func (l *learner) isPlural(f *filling, all []filling, before []token) bool {
 	return a+"s" == b || b+"s" == a
 }
 
-// context is how many bits the neighbours of a hole make a value cheaper there.
-// In a setting, they alone tell.
-func (l *learner) context(m *message, hole span) (bits float64, isSetting bool) {
-	w, at := l.weights, hole.start-1
+// placeOf classifies a hole by its neighbours.
+func (l *learner) placeOf(m *message, hole span) class {
+	at := hole.start - 1
 	enclosed := l.closing(m.tokens, at) == hole.end
 	quoted := enclosed && m.tokens[at].id == m.tokens[hole.end].id
 	if l.at(m.tokens, at).kind == spaceKind {
 		at--
 	}
-	before, after, next := l.at(m.tokens, at), l.at(m.tokens, hole.end), l.at(m.tokens, hole.end+1)
+	before := l.at(m.tokens, at)
+	after := l.at(m.tokens, hole.end)
+	next := l.at(m.tokens, hole.end+1)
 	key, link := l.keyOf(m.tokens, hole.start)
 	switch {
 	case m.isName:
-		return 0, false
+		return plainPlace
 	case key.role&english.Reporting != 0 && link != ":", quoted && next.text == ":" && after.text == `"`:
-		return 2 * w[grammatical], false
-	case !enclosed && hole.start < hole.end && (after.text == "=" || after.text == "(" || after.text == ":" && link == ""):
-		return w[grammatical], false
-	case link == "=" || link == `":`, quoted && before.text != `"`:
-		return w[setting], true
-	case link == ":" && at == hole.start-1:
-		return w[setting], at > 1
+		return messagePlace
+	case !enclosed && hole.start < hole.end && (after.text == "=" || link == "" && isOneOf(after, "(", ":")):
+		return grammaticalPlace
+	case link == "=" || link == `":`, quoted && before.text != `"`, link == ":" && at == hole.start-1:
+		return settingPlace
 	case link == ":" || enclosed || after.text == "-" && next.kind == variableKind || before.role&english.Naming != 0:
-		return w[labelled], false
-	case before.role&english.Article != 0,
+		return labelledPlace
+	case isOneOf(before, "not", "cannot"),
 		before.text == "to" && next.kind == wordKind && next.role&english.Preposition == 0 && !isCapitalised(l.at(m.tokens, hole.start).text):
-		return w[grammatical], false
+		return grammaticalPlace
 	}
-	return 0, false
+	return plainPlace
 }
 
 // keyOf returns the word that an equals sign or a colon links to a place, and that link: =, : or ": as in JSON.
@@ -291,7 +325,7 @@ func (x *lexicon) keyOf(tokens []token, start int) (key *entry, link string) {
 // without spaces is half a word, and so is a mark in a name or in a row of values.
 func (x *lexicon) frame(m *message, holes []span) float64 {
 	var words, marks float64
-	for i := 0; i < len(m.tokens) && words < firmFrame; i++ {
+	for i := x.tagsEnd(m.tokens); i < len(m.tokens) && words < firmFrame; i++ {
 		for len(holes) > 0 && holes[0].end <= i {
 			holes = holes[1:]
 		}
@@ -311,24 +345,42 @@ func (x *lexicon) frame(m *message, holes []span) float64 {
 	return words
 }
 
-// classOf returns the weight that says how much a word looks like a value, before any evidence.
-func classOf(word string, role english.Role) weight {
+// tagsEnd returns the end of the tags, such as [client 7], that lead a message. Like a header, they are no evidence.
+func (x *lexicon) tagsEnd(tokens []token) (end int) {
+	for x.at(tokens, end).text == "[" && x.closing(tokens, end) > 0 {
+		next := x.closing(tokens, end) + 1
+		if x.at(tokens, next).kind != spaceKind || next+1 >= len(tokens) {
+			break
+		}
+		end = next + 1
+	}
+	return end
+}
+
+// classOf says how much a word looks like a value, before any evidence.
+func classOf(word string, role english.Role) class {
 	qualifier := strings.LastIndexByte(word, '.') + 1
 	upper, lower, humps := letterCases(word[qualifier:])
 	switch {
 	case hasDigit(word), qualifier > 0 && (humps == 0 || upper > humps):
 		return codeWord
+	case len(word) == 1:
+		return identifierWord
 	case role&(english.Function|english.Verb) != 0:
 		return verbWord
-	case role != 0 && (upper < 2 || lower > 0):
+	case role != 0 && (upper < 2 || lower > 0), humps > 0 && !isCapitalised(word):
 		return englishWord
-	case role != 0 || humps > 0 || len(word) == 1 || strings.Contains(word, "_"):
+	case role != 0 || humps > 0 || strings.Contains(word, "_"):
 		return identifierWord
 	}
 	for part := range strings.SplitSeq(word, "-") {
-		if len(part) > 1 && english.RoleOf(strings.TrimSuffix(part, "n't")) == 0 {
+		role = english.RoleOf(strings.TrimSuffix(part, "n't"))
+		if len(part) > 1 && role == 0 {
 			return nameWord
 		}
+	}
+	if role&english.Verb != 0 {
+		return verbWord // half-installed
 	}
 	return identifierWord
 }

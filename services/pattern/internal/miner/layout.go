@@ -7,7 +7,6 @@ package miner
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"strings"
 
@@ -40,7 +39,7 @@ type reading struct {
 	fields     int
 	confidence confidence
 	// role is that of the last field, and of all that merge with it. The others get theirs by their form.
-	role   role
+	role   string
 	merges int
 	closes bool
 }
@@ -48,8 +47,8 @@ type reading struct {
 // findHeaders decides how many fields of each line are its header.
 func findHeaders(heads []head, meter *work.Meter) {
 	type start struct {
-		fields int
-		shape  byte
+		fields  int
+		isTimed bool
 	}
 	var total uint64
 	groups := map[start][]*head{}
@@ -59,38 +58,42 @@ func findHeaders(heads []head, meter *work.Meter) {
 		if !meter.Spend(len(h.line)) {
 			return
 		}
-		if !h.ended && h.readJoined() {
-			continue
-		}
+		h.readForms(openingForms)
+		h.readForms(laterForms)
 		if r := firstAnchor(h); r.confidence != impossible {
-			key := start{r.fields, shapeOfTime(h.text(r.fields - 1))}
+			key := start{r.fields, r.role == timeRole}
 			groups[key] = append(groups[key], h)
 		}
 	}
-	for group := range maps.Values(groups) {
+	for key, group := range groups {
 		// A level alone must lead half of the lines, since a message may begin with such a word.
-		lines, isTimed := linesOf(group), group[0].field(firstAnchor(group[0]).fields-1).isTime
-		taken, _ := apply(firstAnchor, group, isTimed && strayOneIn*lines >= total || 2*lines >= total)
-		extend(slices.DeleteFunc(taken, func(h *head) bool { return h.readRequest() || h.readJoined() }))
+		lines := linesOf(group)
+		taken, _ := apply(firstAnchor, group, key.isTimed && strayOneIn*lines >= total || 2*lines >= total)
+		extend(taken)
 	}
 }
 
 // extend reads on in a group of lines whose headers agree so far.
 func extend(group []*head) {
+	group = slices.DeleteFunc(group, func(h *head) bool { return h.isWhole })
 	for _, rule := range rules {
-		var with uint64
+		var with, without uint64
 		for _, h := range group {
 			if rule(h).confidence != impossible {
 				with += h.count
+			} else {
+				without += h.count
 			}
 		}
 		if with == 0 {
 			continue
 		}
-		without := linesOf(group) - with
 		var taken []*head
 		taken, group = apply(rule, group, without <= max(1, with/strayOneIn))
-		extend(taken)
+		// Lines whose header has ended say nothing of the columns of the others.
+		closed := slices.DeleteFunc(slices.Clone(taken), func(h *head) bool { return !h.closed })
+		extend(slices.DeleteFunc(taken, func(h *head) bool { return h.closed }))
+		extend(closed)
 	}
 }
 
@@ -140,18 +143,6 @@ func linesOf(group []*head) (lines uint64) {
 	return lines
 }
 
-// shapeOfTime tells formats of time apart, and from a level, by their first mark.
-func shapeOfTime(text string) byte {
-	first := strings.IndexAny(text, "-/:")
-	switch {
-	case !hasDigit(text):
-		return 'L'
-	case first < 0:
-		return '0'
-	}
-	return text[first]
-}
-
 func (h *head) accept(r reading) {
 	last := h.read + r.fields - 1
 	if r.merges > 0 {
@@ -173,9 +164,10 @@ func (h *head) accept(r reading) {
 	}
 	h.read = last + 1
 	h.closed = h.closed || r.closes
+	h.readForms(laterForms)
 }
 
-func (h *head) roleByForm(i int) role {
+func (h *head) roleByForm(i int) string {
 	f := h.field(i)
 	switch {
 	case f.typ == pattern.Level && (i == 0 || h.isSureLevel(i)):

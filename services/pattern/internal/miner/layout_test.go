@@ -65,6 +65,14 @@ func TestHeadersBecomeFieldsAndNoEvidence(t *testing.T) {
 		{withHeader("%s/%-8s(%5s): ", "D|W", "Pager|WindowList", "17|10417"), "level=D; logger=Pager; pid=17"},
 		{withHeader("03-01 10:00:##.123 %s/%s(%5s): ", "D|W", "Pager|Wifi", "17|10417"), "time=03-01 10:00:10.123; level=D; logger=Pager; pid=17"},
 		{withHeader("[Sun Mar 01 10:00:##.123456 2026] [%s:%s] ", "core|ssl", "error|warn"), "time=Sun Mar 01 10:00:10.123456 2026; logger=core; level=error"},
+		{withHeader("2026-03-01 10:00:##.123 MSK [7##] %s:  ", "LOG|ERROR"), "time=2026-03-01 10:00:10.123 MSK; pid=710; level=LOG"},
+		{withHeader("[2026-03-01T10:00:##,001][%-5s][o.e.%-6s] ", "INFO|ERROR", "Pool|Server"), "time=2026-03-01T10:00:10,001; level=INFO; thread=o.e.Pool"},
+		{withHeader("10:00:##,001 %-5s (%s) ", "INFO|ERROR", "task-1|worker 2"), "time=10:00:10,001; level=INFO; thread=task-1"},
+		{withHeader("<34>1 2026-03-01T10:00:##Z %s su %s - - ", "falcon|heron", "-|17"),
+			"priority=34; version=1; time=2026-03-01T10:00:10Z; host=falcon; process=su; pid=-; message_id=-; data=-"},
+		{withHeader("7:M 01 Mar 2026 10:00:##.123 %s ", "*|#"), "pid=7; role=M; time=01 Mar 2026 10:00:10.123; level=*"},
+		{withHeader("2026-03-01T10:00:##Z %s F ", "stdout|stderr"), "time=2026-03-01T10:00:10Z; stream=stdout; flag=F"},
+		{withHeader("[ 03-01 10:00:##.123 17: 2## %s/%s ]\n", "D|W", "Pager|Wifi"), "time=03-01 10:00:10.123; pid=17; thread=210; level=D; logger=Pager"},
 		{withHeader("%s: ", "INFO|WARNING"), "level=INFO"},
 		{withHeader("\x1b[2m10:00:##\x1b[0m %s\x1b[0m ", "\x1b[32mINFO|\x1b[1;31mERROR"), "time=10:00:10; level=INFO"},
 		{withHeader("%s 17700000## 2026.03.01 n## Mar 1 10:00:## %s %s[4]: ", "-|ALARM", "n1/n1|src@adm", "/opt/bin/mon|cron(pam)"),
@@ -105,6 +113,36 @@ func TestABareTimeIsNoCatchAll(t *testing.T) {
 	}
 }
 
+func TestAMessageOfOneValueMatchesNoWord(t *testing.T) {
+	const header = "2026-03-01 10:00:01 INFO "
+	r := job{lines: fill(header+"%", "#|/a/b|0x1f|true|xKqPmZrTwA")}.expect(t, "<+> <+> <+>")
+	if winner(r, header+"meltdown") >= 0 || winner(r, header+"10.0.0.1") < 0 {
+		t.Errorf("the variables are %v", r.Patterns[0].Variables())
+	}
+}
+
+func TestAValueAsARecordsMessageMatchesNoSentence(t *testing.T) {
+	r := job{lines: []string{`level=info msg="/a/b"`}}.expect(t, `level=<+> msg="<+>"`)
+	if winner(r, `level=info msg="the roof is on fire"`) >= 0 {
+		t.Errorf("the variables are %v", r.Patterns[0].Variables())
+	}
+}
+
+func TestTagsBeforeAMessageAreNoEvidence(t *testing.T) {
+	words := "amara|bjorn|chen|dolores|emeka"
+	if r, err := (job{lines: fill("[pid #] [client #] %", words)}).learn(t); err != nil || winner(r, "[pid 1] [client 2] meltdown") >= 0 {
+		t.Errorf("got %v, %v", r, err)
+	}
+}
+
+func TestAMessageMayBePadded(t *testing.T) {
+	job{lines: fill("Mar  1 10:00:# falcon sudo: % : TTY=tty1", "   amara|    chen|dolores7")}.expect(t, "<+> <+> <+>: <+> : TTY=tty1")
+}
+
+func TestAWordAfterATimeIsNoZone(t *testing.T) {
+	job{lines: fill("10:00:# %", "GET it|ESTABLISHED")}.expect(t, "<+> GET it", "<+> ESTABLISHED")
+}
+
 func TestAnAccessLogIsOneEvent(t *testing.T) {
 	lines := []string{
 		`192.0.2.1 - - [01/Mar/2026:10:00:01 +0000] "GET /find/red,k7?q=2 HTTP/1.1" 200 512 "-" "curl/8.1.0"`,
@@ -129,6 +167,7 @@ func TestValuesAreNamed(t *testing.T) {
 	for line, want := range map[string]string{
 		"sent 12 bytes to 10.0.0.1 on port 80":         "bytes=12; address=10.0.0.1; port=80",
 		`ts=2026-03-01T10:00:00Z lvl=info retryIn=5`:   "time=2026-03-01T10:00:00Z; level=info; retry_in=5",
+		"pool.go:12 waited 35ms for 3 locks":           "line=12; duration=35ms; locks=3",
 		"moved blk_17 from /a/b to /c/d":               "blk=blk_17; path=/a/b; path_2=/c/d",
 		`msg="cannot open \"/var/spool/q7\": denied"`:  "path=/var/spool/q7",
 		"suite 6 \x1b[31mFAILED\x1b[0m in \x1b[1m5 ms": "suite=6; ms=5",

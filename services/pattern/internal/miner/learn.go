@@ -42,6 +42,7 @@ func (s *Snapshot) Learn(ctx context.Context) (*Result, error) {
 	l.join()
 	l.reuseVariables()
 	l.reuseVariables() // for the words that have only now become values
+	l.join()
 	for _, m := range l.messages {
 		for _, layout := range m.layouts {
 			l.templates = append(l.templates, l.template(layout, m))
@@ -79,7 +80,7 @@ func (r *Result) refuse(negatives []negative) {
 	}
 	patterns := index.New(r.Patterns)
 	for _, n := range negatives {
-		if winner, _ := patterns.Match(n.line, nil); winner >= 0 {
+		if winner := patterns.Winner(n.line); winner >= 0 {
 			r.Refused = append(r.Refused, Refusal{n.position, r.reason(winner)})
 		}
 	}
@@ -100,7 +101,7 @@ func (l *learner) sortOut(negatives []negative) {
 	if len(negatives) == 0 {
 		return
 	}
-	lexer := lexer{lexicon: l.lexicon}
+	lexer := lexer{lexicon: l.lexicon, literal: l.options.NonErasing}
 	tightest := slices.Clone(l.options.Pinned)
 	for i := range l.exemplars {
 		if s := &l.exemplars[i]; s.pin == notPinned && l.meter.Spend(len(s.line)) {
@@ -110,7 +111,7 @@ func (l *learner) sortOut(negatives []negative) {
 	}
 	unavoidable := index.New(tightest)
 	for _, n := range negatives {
-		if winner, _ := unavoidable.Match(n.line, nil); winner < 0 {
+		if unavoidable.Winner(n.line) < 0 {
 			l.negatives = append(l.negatives, n.line)
 		}
 	}
@@ -128,16 +129,26 @@ func (l *learner) allows(t template) bool {
 	return len(l.negatives) == 0 || !slices.ContainsFunc(l.negatives, l.render(t, l.options).Matches)
 }
 
+// isWidened reports whether the wanted unit or class makes patterns wider than their templates.
+func (l *learner) isWidened() bool { return l.options.Unit == pattern.Token || l.options.NonErasing }
+
+// allowsMessage reports whether a message matches no negative example, and whether the wanted unit and class can keep it apart.
 func (l *learner) allowsMessage(m *message) bool {
-	return len(l.negatives) == 0 || !slices.ContainsFunc(m.layouts, func(layout int32) bool { return !l.allows(l.template(layout, m)) })
+	if l.options.NonErasing && slices.ContainsFunc(m.tokens, func(t token) bool { return t.is(optional) }) {
+		return false
+	}
+	return len(l.negatives) == 0 && !l.isWidened() || !slices.ContainsFunc(m.layouts, func(layout int32) bool {
+		t := l.template(layout, m)
+		return !l.allows(t) || l.options.Unit == pattern.Token && l.constantBytes(l.fit(t, l.options)) == 0
+	})
 }
 
-// lexExemplars finds the layouts and the first messages. Where these would match a negative example, it keeps to the lines.
+// lexExemplars finds the layouts and the first messages. Where these are not allowed, it keeps to the lines.
 func (l *learner) lexExemplars() {
 	var heads []head
 	for i := range l.exemplars {
 		if s := &l.exemplars[i]; s.pin == notPinned {
-			heads = append(heads, head{exemplar: s, ended: s.grain == everything})
+			heads = append(heads, head{exemplar: s, ended: s.grain == everything, isWhole: s.grain == everything})
 		}
 	}
 	findHeaders(heads, l.meter)
@@ -145,7 +156,7 @@ func (l *learner) lexExemplars() {
 		set    messageSet
 		header []token
 	)
-	lexer, places := lexer{lexicon: l.lexicon}, make([]int, len(heads))
+	lexer, places := lexer{lexicon: l.lexicon, literal: l.options.NonErasing}, make([]int, len(heads))
 	for i := range heads {
 		if !l.meter.Spend(len(heads[i].line)) {
 			return
@@ -157,7 +168,7 @@ func (l *learner) lexExemplars() {
 		places[i] = set.add(m)
 	}
 	l.messages = set.list
-	if len(l.negatives) == 0 {
+	if len(l.negatives) == 0 && !l.isWidened() {
 		return
 	}
 	var allowed messageSet
@@ -183,7 +194,7 @@ func (l *lexer) message(s *exemplar, start int) message {
 	if tokens := l.firstLine(s, start); tokens != nil {
 		return message{tokens: tokens}
 	}
-	isName := start == 0 && !strings.ContainsAny(s.line, " \t=,;:|")
+	isName := start == 0 && !strings.ContainsAny(s.line, " \t=,;:|，。：")
 	if !isName {
 		tokens := l.lex(s, start, l.word)
 		if start > 0 || l.has(tokens, wordKind) || l.has(tokens, letterKind) || l.has(tokens, spaceKind) {

@@ -11,6 +11,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/conjecture-lab/conjecture/services/pattern/internal/miner/english"
 	"github.com/conjecture-lab/conjecture/services/pattern/internal/pattern"
 )
 
@@ -24,29 +25,38 @@ type lexer struct {
 	varying []slot // those not passed yet
 	foreign int    // the next character outside ASCII that no value holds
 	tokens  []token
-	colour  bool // a colour code has come since the last token
+	padded  bool // a colour code, or a message's indentation, has come since the last token
+	literal bool // padding is a constant like any other, as the class has no variable for it
 }
 
 // lex returns the tokens of an exemplar from an offset on, which are valid until the
 // next call. At each character that is no space, it calls read, which returns where to go on.
 func (l *lexer) lex(s *exemplar, from int, read func(at int) int) []token {
-	*l = lexer{lexicon: l.lexicon, line: s.line, varying: s.varying, foreign: -1, tokens: l.tokens[:0]}
+	*l = lexer{lexicon: l.lexicon, literal: l.literal, line: s.line, varying: s.varying, foreign: -1, tokens: l.tokens[:0]}
 	for at := from; at < len(l.line); {
 		end, _ := skip(l.line, at, space)
-		if colour := pattern.ColourEnd(l.line, at); colour >= 0 && !l.varies(span{at, colour}) {
-			l.colour = true
+		colour := pattern.ColourEnd(l.line, at)
+		isColour := colour >= 0 && !l.varies(span{at, colour})
+		switch {
+		case isColour && l.literal:
 			end = colour
-		} else if end > at {
-			l.add(span{at, end}, spaceKind)
-		} else {
+			l.add(span{at, end}, markKind)
+		case isColour:
+			end = colour
+			l.padded = true
+		case end == at:
 			end = read(at)
+		case at == from && from > 0 && end < len(l.line) && end == pattern.PaddingEnd(l.line, at) && !l.literal:
+			l.padded = true
+		default:
+			l.add(span{at, end}, spaceKind)
 		}
 		at = end
 	}
 	if !only(l.line[from:], space) && !slices.ContainsFunc(l.tokens, func(t token) bool { return l.entries[t.id].kind != spaceKind }) {
 		return append(l.tokens[:0], blank) // there is nothing but colour
 	}
-	if l.colour {
+	if l.padded {
 		l.tokens[len(l.tokens)-1].flags |= paddedAfter
 	}
 	return l.tokens
@@ -73,17 +83,23 @@ func (l *lexer) add(s span, k kind) {
 	if k == spaceKind && l.at(l.tokens, len(l.tokens)-1).kind == variableKind {
 		t = l.constant(l.line[s.end-1:s.end], k) // padding belongs to the value that it aligns
 	}
-	if l.colour {
+	if l.padded {
 		t.flags |= paddedBefore
-		l.colour = false
+		l.padded = false
 	}
 	l.tokens = append(l.tokens, t)
 }
 
 // addVariable appends a variable. It has the given type, or else a number's or an id's, if matching would cut it there.
 func (l *lexer) addVariable(s span, typ pattern.Type) {
-	if before := l.at(l.tokens, len(l.tokens)-1); before.kind == spaceKind && len(before.text) > 1 {
-		l.tokens[len(l.tokens)-1].id = l.constant(before.text[:1], spaceKind).id
+	// Padding belongs to the value that it aligns.
+	last := len(l.tokens) - 1
+	switch before := l.at(l.tokens, last); {
+	case before.kind != spaceKind:
+	case isOneOf(l.at(l.tokens, last-1), "[", "(") && strings.Trim(before.text, " ") == "" && classAt(l.line, s.end) != space:
+		l.tokens = l.tokens[:last]
+	case len(before.text) > 1:
+		l.tokens[last].id = l.constant(before.text[:1], spaceKind).id
 	}
 	t := anyText
 	for _, each := range [...]pattern.Type{typ, pattern.Number, pattern.ID} {
@@ -94,11 +110,27 @@ func (l *lexer) addVariable(s span, typ pattern.Type) {
 	if t.typ == pattern.Number && l.varies(s) && l.varying[0].isCode {
 		t.typ = pattern.ID
 	}
-	if letters, _ := skip(l.line, s.start, letter); t.typ == pattern.ID && letters > s.start+1 && l.line[letters] == '_' {
-		t.stem = l.constant(l.line[s.start:letters], wordKind).id
+	if name := nameInID(l.line[s.start:s.end]); name != "" && t.typ != pattern.Path {
+		t.name = l.constant(name, wordKind).id
 	}
 	l.tokens = push(l.tokens, t)
-	l.colour = false
+	l.padded = false
+}
+
+// nameInID returns what an id tells of itself: the blk of blk_17, or that 35ms is a duration.
+func nameInID(id string) string {
+	stem, _ := skip(id, 0, letter)
+	unit := strings.TrimLeft(id, "0123456789.")
+	switch {
+	case stem > 1 && stem < len(id) && id[stem] == '_':
+		return id[:stem]
+	case unit == id || english.RoleOf(unit)&english.Unit == 0:
+	case len(unit) <= len("µs") && strings.HasSuffix(unit, "s"):
+		return "duration"
+	case strings.HasSuffix(unit, "B"):
+		return "size"
+	}
+	return ""
 }
 
 // kindAt classifies the character at an offset.
@@ -126,7 +158,9 @@ func kindAt(line string, at int) (k kind, size int) {
 func wordEnd(line string, start int) int {
 	for at := start; ; {
 		k, size := kindAt(line, at)
-		if k != wordKind {
+		if at > start && strings.HasPrefix(line[at:], "++") {
+			size = len("++")
+		} else if k != wordKind {
 			if at == start || size != 1 || strings.IndexByte("-./@$+'", line[at]) < 0 {
 				return at
 			}
@@ -141,12 +175,12 @@ func wordEnd(line string, start int) int {
 // word reads a value, a word or a mark of a sentence.
 func (l *lexer) word(start int) (end int) {
 	end = wordEnd(l.line, start)
-	mayStart := end > start || classAt(l.line, start-1)&alnum == 0 && strings.IndexByte(`-+/\.~:`, l.line[start]) >= 0
+	mayStart := end > start || classAt(l.line, start-1)&alnum == 0 && strings.IndexByte(`-+/\.~:[`, l.line[start]) >= 0
 	value, typ := span{}, pattern.Text
 	if mayStart {
 		value, typ = l.value(start)
 	}
-	if value.end < end && l.varies(span{start, end}) {
+	if value.end < end && (l.varies(span{start, end}) || classAt(l.line, start) == digit) {
 		value = span{start, end}
 		typ = pattern.ID
 	}
@@ -226,15 +260,10 @@ func (l *lexer) part(start int) (end int) {
 		for k, size := kindAt(l.line, end); k == wordKind && l.line[end] != '_' && classes[l.line[end]] != digit; k, size = kindAt(l.line, end) {
 			end += size
 		}
-		word := span{start, end}
-		switch {
-		case end == start:
+		if end == start {
 			return l.mark(start)
-		case isMonth(l.line[start:end]) && hasDigit(l.line[max(start-2, 0):min(end+2, len(l.line))]), end-start >= 8 && looksRandom(l.line, word):
-			l.addVariable(word, pattern.Text)
-		default:
-			l.add(word, wordKind)
 		}
+		l.add(span{start, end}, wordKind)
 		return end
 	}
 	first, _ := skip(l.line, start, letter)

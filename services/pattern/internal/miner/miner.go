@@ -52,7 +52,6 @@ type Miner struct {
 	bytes      int64        // of the negatives
 	conjecture *index.Index // its learned patterns; nil before the first Adopt
 	stale      bool
-	values     []pattern.Span // scratch
 }
 
 // negative is a line that no pattern may match.
@@ -78,7 +77,7 @@ func (m *Miner) Add(line string) (refutes bool) { return m.AddCounted(line, 1) }
 func (m *Miner) AddCounted(line string, count uint64) (refutes bool) {
 	pin := notPinned
 	if len(m.options.Pinned) > 0 {
-		pin = m.winner(m.pinned, line)
+		pin = m.pinned.Winner(line)
 	}
 	// A line that leaves its summary as it was is covered if the summary was.
 	coarsenings := m.summaries.coarsenings
@@ -103,17 +102,12 @@ func (m *Miner) AddNegative(position uint64, line string) (refutes bool) {
 
 // covers reports whether the conjecture matches all lines of a summary.
 func (m *Miner) covers(s *summary) bool {
-	return m.conjecture != nil && (s.pin != notPinned || m.winner(m.conjecture, s.exemplar(&m.summaries.scratch).witness) >= 0)
+	return m.conjecture != nil && (s.pin != notPinned || m.conjecture.Winner(s.exemplar(&m.summaries.scratch).witness) >= 0)
 }
 
 // accepts reports whether the conjecture matches a line.
 func (m *Miner) accepts(line string) bool {
-	return m.winner(m.pinned, line) >= 0 || m.winner(m.conjecture, line) >= 0
-}
-
-func (m *Miner) winner(patterns *index.Index, line string) (place int) {
-	place, m.values = patterns.Match(line, m.values[:0])
-	return place
+	return m.pinned.Winner(line) >= 0 || m.conjecture.Winner(line) >= 0
 }
 
 // Stale reports whether there are examples that the conjecture may not agree with.

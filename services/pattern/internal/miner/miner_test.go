@@ -46,30 +46,34 @@ func (j job) expect(t *testing.T, want ...string) *Result {
 
 func TestWhatLooksLikeAValueIsOneEvenIfSeenOnce(t *testing.T) {
 	for line, want := range map[string]string{
-		"took 35ms, read 4.5 MB":                             "took <+>, read <+> MB",
-		"peer 10.1.2.3:8080 left":                            "peer <+> left",
-		"link fe80::1c2:ff:fe00:ab up":                       "link <+> up",
-		"job 6f1e2a3b-baff-4c1d-9e35-a3055c898234 done":      "job <+> done",
-		"cannot open /etc/app/main.conf: denied":             "cannot open <+>: denied",
-		`loaded C:\Program Files\Tool\a.dll twice`:           "loaded <+> twice",
-		"see https://example.org/a?b=c&d=e for more":         "see <+> for more",
-		"mail to ops@example.org via relay.example.net":      "mail to <+> via <+>",
-		"at Tue Mar  3 09:15:02 UTC 2020 the lease ended":    "at <+> the lease ended",
-		"2021-03-04 05:06:07,890 WARN low disk":              "<+> <+> low disk",
-		"visible=true owner=null mode=fast":                  "visible=<+> owner=<+> mode=fast",
-		"rack-12 lost core.5531 on CPU#3":                    "rack-<+> lost core.<+> on CPU#<+>",
-		"fan enabled........1":                               "fan enabled........<+>",
-		"log4j wrote utf8 to eth0":                           "log4j wrote utf8 to eth0",
-		"java.io.IOException in package com.example.viewer":  "java.io.IOException in package <+>",
-		"the cursor is null, so owner = null":                "the cursor is null, so owner = <+>",
-		"using org.tern.io.Spill as writer":                  "using <+> as writer",
-		"gave up: java.io.IOException: no route":             "gave up: java.io.IOException: no route",
-		"rx 0a be c4 ff from abcdef1":                        "rx <+> from <+>",
-		"used 5 MB / 9 MB, read / write":                     "used <+> MB / <+> MB, read / write",
-		"be dead face feed":                                  "be dead face feed",
-		"moved 0->1 with a=1&b=2":                            "moved <+>-><+> with a=<+>&b=<+>",
-		"com.acme.notes/.Main read ../b and ~/c":             "<+> read <+> and <+>",
-		"token xKqPmZrTwA issued to user marta, can't renew": "token <+> issued to user marta, can't renew",
+		"took 35ms, read 4.5 MB":                                      "took <+>, read <+> MB",
+		"peer 10.1.2.3:8080 left":                                     "peer <+> left",
+		"link fe80::1c2:ff:fe00:ab up":                                "link <+> up",
+		"job 6f1e2a3b-baff-4c1d-9e35-a3055c898234 done":               "job <+> done",
+		"cannot open /etc/app/main.conf: denied":                      "cannot open <+>: denied",
+		`loaded C:\Program Files\Tool\a.dll twice`:                    "loaded <+> twice",
+		"see https://example.org/a?b=c&d=e for more":                  "see <+> for more",
+		"mail to ops@example.org via relay.example.net":               "mail to <+> via <+>",
+		"at Tue Mar  3 09:15:02 UTC 2020 the lease ended":             "at <+> the lease ended",
+		"2021-03-04 05:06:07,890 WARN low disk":                       "<+> <+> low disk",
+		"visible=true owner=null mode=fast":                           "visible=<+> owner=<+> mode=fast",
+		"rack-12 lost core.5531 on CPU#3":                             "rack-<+> lost core.<+> on CPU#<+>",
+		"fan enabled........1":                                        "fan enabled........<+>",
+		"log4j wrote utf8 to eth0":                                    "log4j wrote utf8 to eth0",
+		"java.io.IOException in package com.example.viewer":           "java.io.IOException in package <+>",
+		"the cursor is null, so owner = null":                         "the cursor is null, so owner = <+>",
+		"using org.tern.io.Spill as writer":                           "using <+> as writer",
+		"gave up: java.io.IOException: no route":                      "gave up: java.io.IOException: no route",
+		"rx 0a be c4 ff from abcdef1":                                 "rx <+> from <+>",
+		"used 5 MB / 9 MB, read / write":                              "used <+> MB / <+> MB, read / write",
+		"took 505.3µs at 25°C":                                        "took <+> at <+>",
+		"unpacked 3.6.1+~3.5-1 for g++":                               "unpacked <+> for g++",
+		"\tat a.b.Pool.run(Pool.java:12)":                             "\tat <+>",
+		"agent Mozilla/5.0 (X11; Linux) Gecko/2010 Firefox/90.0 left": "agent <+> left",
+		"be dead face feed":                                           "be dead face feed",
+		"moved 0->1 with a=1&b=2":                                     "moved <+>-><+> with a=<+>&b=<+>",
+		"com.acme.notes/.Main read ../b and ~/c":                      "<+> read <+> and <+>",
+		"token xKqPmZrTwA issued to user marta, can't renew":          "token <+> issued to user marta, can't renew",
 	} {
 		job{lines: []string{line}}.expect(t, want)
 	}
@@ -117,6 +121,13 @@ func TestLinesOfOneEventGiveOnePattern(t *testing.T) {
 		{"lock owner=%, depth #", "null|Task{#}|[#]", "lock owner=<+>, depth <+>"},
 		{"table '%' is missing", "orders|line items", "table '<+>' is missing"},
 		{"port # speaks %", "tls1|tls2", "port <+> speaks <+>"},
+		{"[%#.5] link is up", "|   ", "[<+>] link is up"},
+		{"amara : TTY=tty1 ; COMMAND=%", "/bin/id|/bin/ls -l|/bin/apt update", "amara : TTY=tty1 ; COMMAND=<+>"},
+		{"run_%_ch#.png", "A1|A2|B1|H12", "run_<+>_ch<+>.png"},
+		{`{%"msg":"saved","user":#}`, `|"coupon":"x1",`, `{<*>"msg":"saved","user":<+>}`},
+		{`{"msg":"saved","user":#%}`, `|,"zone":"x1"`, `{"msg":"saved","user":<+>}`},
+		{"peer % left", "10.0.0.1:#|[fe80::1]:#", "peer <+> left"},
+		{"GET % took #", "/|/a/b", "GET <+> took <+>"},
 		{"DSC#.JPG", "||", "DSC<+>.JPG"},
 		{"scan_#.tiff", "||", "scan_<+>.tiff"},
 		{"holiday photo #.png", "||", "holiday photo <+>.png"},
@@ -140,6 +151,7 @@ func TestEventsStayApart(t *testing.T) {
 		{"[rack #] VM %", "Frozen|Woken|Shrunk"},
 		{"pump # has now been %", "STARTED|STOPPED|PAUSED|RESUMED"},
 		{"failed to % reply #", "marshal|encode|compress"},
+		{"could not % the file|could not % the pipe|could not % the socket", "open|close|read|write|lock|flush|sync"},
 		{"cannot read the % of segment #", "preamble|footer|trailer"},
 		{"% is null", "cursor|intent|adapter"},
 		{"door # is now %", "open|closed|locked"},
@@ -154,8 +166,10 @@ func TestEventsStayApart(t *testing.T) {
 	} {
 		lines, want := []string{"another event"}, []string{"another event"}
 		for event := range strings.SplitSeq(c.events, "|") {
-			lines = append(lines, fill(strings.Replace(c.format, "%", event, 1), "||")...)
-			want = append(want, strings.ReplaceAll(strings.Replace(c.format, "%", event, 1), "#", "<+>"))
+			for format := range strings.SplitSeq(strings.ReplaceAll(c.format, "%", event), "|") {
+				lines = append(lines, fill(format, "||")...)
+				want = append(want, strings.ReplaceAll(format, "#", "<+>"))
+			}
 		}
 		job{lines: lines}.expect(t, want...)
 	}
@@ -165,6 +179,16 @@ func TestANameThatWasAValueElsewhereWeighsMore(t *testing.T) {
 	few := fill("% won the round", "amara|bjorn")
 	job{lines: few}.expect(t, few...)
 	job{lines: append(fill("% signed out", "amara|bjorn|chen"), few...)}.expect(t, "<+> signed out", "<+> won the round")
+}
+
+func TestWordsThatAreChoicesInSeveralMessagesAreValues(t *testing.T) {
+	const tables = "orders|users|sessions|events|accounts|messages"
+	once := fill("wrote # rows to %", tables)
+	if r, err := (job{lines: once}).learn(t); err != nil || len(r.Patterns) != len(once) {
+		t.Errorf("one message alone gives %v, %v", r, err)
+	}
+	lines := slices.Concat(once, fill("slow query on % took # ms", tables), fill("table % has # files", tables), fill("lock on % is held", tables))
+	job{lines: lines}.expect(t, "wrote <+> rows to <+>", "slow query on <+> took <+> ms", "table <+> has <+> files", "lock on <+> is held")
 }
 
 func TestAConstantThatWouldSplitASummaryBecomesAGap(t *testing.T) {
@@ -177,7 +201,10 @@ func TestAConstantThatWouldSplitASummaryBecomesAGap(t *testing.T) {
 func TestClassesAndUnits(t *testing.T) {
 	lines := fill("page #ms served% in time", "| (cached)")
 	job{lines: lines, options: Options{Erasing: true}}.expect(t, "page <*> served<*> in time")
-	job{lines: lines, options: Options{NonErasing: true}}.expect(t, "page <+> <+> in time")
+	job{lines: lines, options: Options{NonErasing: true}}.expect(t, "page <+> served in time", "page <+> served (cached) in time")
+	job{lines: []string{"link \x1b[32mup", "link \x1b[31mdown"}, options: Options{NonErasing: true}}.expect(t, "link \x1b[32mup", "link \x1b[31mdown")
+	job{lines: fill("mode=fast n=#", "|"), options: Options{Unit: pattern.Token}}.expect(t, "mode=fast <+>")
+	job{lines: fill("disk=% n=#", "1|1|2 full"), options: Options{Unit: pattern.Token}}.expect(t, "disk=1 <+>", "<+> full <+>")
 	job{lines: fill("disk=# is  full", "|"), options: Options{Unit: pattern.Token}}.expect(t, "<+> is full")
 }
 

@@ -3,6 +3,8 @@
 package miner
 
 import (
+	"path"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -17,30 +19,40 @@ var typeNames = map[pattern.Type]string{
 	pattern.Number: "number", pattern.Time: "date", pattern.Address: "address", pattern.Path: "path", pattern.ID: "id",
 }
 
-// nameOf names a variable by its role, its key, its stem, the noun or the unit beside it, or else its type.
+var sourceExtensions = []string{".c", ".cc", ".cpp", ".go", ".java", ".js", ".php", ".py", ".rb", ".rs", ".scala"}
+
+func isPluralNoun(word string) bool {
+	return len(word) > 3 && strings.HasSuffix(word, "s") && !strings.HasSuffix(word, "ss")
+}
+
+// nameOf names a variable by its key, its role or stem, the noun or the unit beside it, or else its type.
 func (x *lexicon) nameOf(t template, i int) string {
-	if t[i].typ == pattern.Blank || t[i].role != noRole {
-		return roleNames[t[i].role]
+	if t[i].typ == pattern.Blank {
+		return ""
 	}
 	beside := func(step int) *entry {
 		at := i + step
-		for n := 0; n < 2 && x.at(t, at).kind >= spaceKind && !strings.ContainsAny(x.at(t, at).text, ",;:)]"); n++ {
+		for n := 0; n < 2 && x.at(t, at).kind >= spaceKind && !strings.ContainsAny(x.at(t, at).text, `,;:)]}>`); n++ {
 			at += step
 		}
 		return x.at(t, at)
 	}
 	isNoun := func(e *entry) bool { return e.kind == wordKind && e.role&(english.Function|english.Verb) == 0 }
-	key, _ := x.keyOf(t, i)
+	key, link := x.keyOf(t, i)
 	before, after := beside(-1), beside(+1)
 	word := typeNames[t[i].typ]
 	switch {
-	case key.kind == wordKind:
+	case link == ":" && t[i].typ == pattern.Number && slices.Contains(sourceExtensions, path.Ext(key.text)):
+		word = "line"
+	case key.kind == wordKind && (link != ":" || key.role&english.Function == 0):
 		word = key.text
-	case t[i].stem != 0:
-		word = x.entries[t[i].stem].text
+	case t[i].name != 0:
+		word = x.entries[t[i].name].text
 	case x.at(t, i-1).text == "\n" && i == len(t)-1:
 		word = "details"
-	case t[i].typ == pattern.Number && isNoun(after) && (after.role&english.Unit != 0 || !isNoun(before)):
+	case t[i].typ == pattern.Time && !slices.ContainsFunc(t[:i], func(v token) bool { return v.typ == pattern.Time || v.typ == pattern.CompactTime }):
+		word = timeRole
+	case t[i].typ == pattern.Number && (after.role&english.Unit != 0 || isNoun(after) && isPluralNoun(after.text)):
 		word = after.text
 	case isNoun(before) && (t[i].typ == pattern.Number || t[i].typ == pattern.ID || word == ""):
 		word = before.text

@@ -4,7 +4,6 @@
 package miner
 
 import (
-	"slices"
 	"strings"
 	"sync"
 	"unicode"
@@ -25,13 +24,15 @@ type recogniser struct {
 var recognisers = []recogniser{
 	{pattern.Time, timeEnd, nil},
 	{pattern.Number, pattern.Number.End, nil},
-	{pattern.Address, pattern.Address.End, hasAddressForm},
+	{pattern.Address, pattern.Address.End, nil},
 	{pattern.Path, pattern.Path.End, isNoClosingTag},
 	{pattern.ID, pattern.ID.End, isNoName},
-	{pattern.Boolean, pattern.Boolean.End, isNoKey},
+	{pattern.Boolean, pattern.Boolean.End, nil},
 	{pattern.Level, pattern.Level.End, followsLevelKey},
 	{pattern.Text, matcher(`null|nil|NULL`), followsMark},
-	{pattern.Text, matcher(`(?:com|org|net|edu|io)(?:\.[\w$]+){2,}`), isNoKey}, // a package, or a class with its package
+	{pattern.Text, matcher(`(?:com|org|net|edu|io)(?:\.[\w$]+){2,}`), isNoKey},                                     // a package, or a class with its package
+	{pattern.Text, matcher(`[a-z][\w$./<>]+\((?:\w+\.(?:java|kt|scala):\d+|Native Method|Unknown Source)\)`), nil}, // a stack's frame
+	{pattern.Text, matcher(`Mozilla/[\d.]+(?: \([^()"]*\)| [\w-]+/[\w.]+| like Gecko| Mobile)+`), nil},             // a browser
 	{pattern.Text, matcher(`[A-Za-z]{8,}`), looksRandom},
 	{pattern.Text, matcher(`[\da-f]{2}(?: [\da-f]{2}){3,}`), matchHasDigit}, // a hexadecimal dump
 }
@@ -41,13 +42,8 @@ func matcher(expression string) func(string, int) int {
 	return func(text string, at int) int { return compiled().End(text, at) }
 }
 
-// isRealTime tells a time from the other numbers that its type allows: it has a
-// clock or a year, and begins with no number that cannot be a date.
+// isRealTime tells a time from the other numbers that its type allows: it has a clock or a year.
 func isRealTime(text string) bool {
-	first, _ := skip(text, 0, digit)
-	if first > 0 && classAt(text, first) == space && classAt(text, first+1) == digit && !slices.Contains([]int{4, 6, 8}, first) {
-		return false
-	}
 	for at := 0; at < len(text); at++ {
 		end, _ := skip(text, at, digit)
 		minutes, _ := skip(text, end+1, digit)
@@ -81,12 +77,6 @@ func isNoClosingTag(line string, match span) bool {
 // isNoKey is false of a function's name, a key, and the part of a program that reports.
 func isNoKey(line string, match span) bool {
 	return match.end == len(line) || strings.IndexByte("(=:", line[match.end]) < 0
-}
-
-// hasAddressForm is false of Cab::add and of logger.info(.
-func hasAddressForm(line string, match span) bool {
-	text := line[match.start:match.end]
-	return hasDigit(text) || !strings.Contains(text, "::") && !strings.HasPrefix(line[match.end:], "(")
 }
 
 // followsLevelKey is true in level=info and "severity": "WARN".

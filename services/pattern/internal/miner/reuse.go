@@ -45,9 +45,9 @@ func (l *learner) followsKey(m *message, i int) bool {
 		return false
 	}
 	e, next := l.at(m.tokens, i), l.at(m.tokens, i+2)
-	context, isSetting := l.context(m, span{i, i + 1})
+	place := l.placeOf(m, span{i, i + 1})
 	endsPhrase := l.at(m.tokens, i+1).text != " " || next.kind != wordKind || next.role&english.Function != 0
-	return isSetting || endsPhrase && context >= 0 && (e.wasValue && e.role&english.Naming == 0 || context > 0 && e.class == nameWord)
+	return place == settingPlace || endsPhrase && place >= plainPlace && (e.wasValue && e.role&english.Naming == 0 || place > plainPlace && e.class == nameWord)
 }
 
 // wordBefore returns the id of the word that only spaces and a mark or two part from a place, or 0.

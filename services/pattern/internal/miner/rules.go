@@ -18,23 +18,23 @@ var rules = []func(*head) reading{
 // firstAnchor reads up to a line's first time, or the level with which it begins.
 func firstAnchor(h *head) reading {
 	sure := certain
-	for i := 0; i <= furthestTime && h.field(i).typ != 0; i++ {
+	for i := h.read; i <= furthestTime && h.field(i).typ != 0; i++ {
 		f, text := h.field(i), h.text(i)
 		switch {
-		case f.isTime && i > 0 && f.next == len(h.line) && !h.isSureLevel(i-1):
+		case f.isTime && i > h.read && f.next == len(h.line) && !h.isSureLevel(i-1):
 			return reading{} // with no message to follow, the time belongs to one
-		case f.isTime && (i == 0 || f.typ != pattern.Number && sure == certain || strings.HasPrefix(h.line[f.end:], `] "`)):
-			return reading{fields: i + 1, confidence: certain, role: timeRole}
+		case f.isTime && (i == h.read || f.typ != pattern.Number && sure == certain):
+			return reading{fields: i + 1 - h.read, confidence: certain, role: timeRole}
 		case f.isTime:
-			return reading{fields: i + 1, confidence: possible, role: timeRole}
+			return reading{fields: i + 1 - h.read, confidence: possible, role: timeRole}
 		case f.typ == pattern.Level:
 		case strings.ContainsAny(text, `"={`) || h.is(i, english.Function) || i == 0 && h.is(i, english.Verb):
 			i = furthestTime
-		case only(text, letter|high):
+		case only(text, letter|high) && !f.bracketed:
 			sure = possible
 		}
 	}
-	if h.isSureLevel(0) && h.field(1).typ != 0 {
+	if h.isSureLevel(h.read) && h.field(h.read+1).typ != 0 {
 		return reading{fields: 1, confidence: likely, role: levelRole}
 	}
 	return reading{}
@@ -89,7 +89,7 @@ func (h *head) closes(i int) bool { return h.endsTag(i) && !strings.ContainsAny(
 
 func (h *head) hasPID(i int) bool {
 	pid := h.field(i + 1)
-	return pid.typ == pattern.Number && pid.bracketed && h.separator(i) == "" && (h.endsTag(i+1) || strings.HasPrefix(h.text(i+2), "("))
+	return pid.typ == pattern.Number && pid.bracketed && h.separator(i) == "" && (h.endsTag(i+1) || h.field(i+2).bracketed)
 }
 
 func (h *head) isDotted(i int) bool {
@@ -111,12 +111,13 @@ func hostAndProcess(h *head) reading {
 		case h.field(last).bracketed:
 			return reading{}
 		case h.hasPID(last) && (isSyslog || r.merges == 0):
+			r.closes = h.endsTag(last + 1)
 			return r
 		case !strings.HasPrefix(h.separator(last), ":"):
 			continue
 		case !isSyslog && r.merges > 0:
 			return reading{}
-		case !isSyslog || isCapitalised(h.text(host)) && h.is(host, english.Known):
+		case !isSyslog:
 			r.confidence = possible
 		}
 		return r
@@ -134,9 +135,6 @@ func processID(h *head) reading {
 	if f.bracketed || next.typ == pattern.Level || next.bracketed || h.isDotted(h.read+1) || next.typ == pattern.Number && h.field(h.read+2).typ == pattern.Level {
 		r.confidence = likely
 	}
-	if r.confidence == possible && h.field(h.read-1).role == levelRole && !h.endsTag(h.read) {
-		return reading{} // a message may begin with a count
-	}
 	if before := h.field(h.read - 1); before.role == pidRole {
 		r.role = threadRole
 	} else if before.typ == pattern.Number || before.role == loggerRole && h.has(pidRole) {
@@ -146,10 +144,10 @@ func processID(h *head) reading {
 	return r
 }
 
-// bracketedThread reads a text in square brackets. One such as [DONE] or [job: 7] may well belong to the message.
+// bracketedThread reads a text in brackets. One such as [DONE] or [job: 7] may well belong to the message.
 func bracketedThread(h *head) reading {
 	text := h.text(h.read)
-	if h.closed || h.field(h.read).typ != pattern.Text || h.has(threadRole) && strings.Contains(text, ": ") {
+	if h.closed || h.field(h.read).typ != pattern.Text {
 		return reading{}
 	}
 	r := reading{fields: 1, confidence: likely, role: threadRole, closes: h.closes(h.read)}
@@ -167,10 +165,10 @@ func tag(h *head) reading {
 	name := h.read
 	r := reading{fields: 1, confidence: possible, role: loggerRole, closes: h.closes(name)}
 	switch {
-	case h.closed || h.field(name).typ != pattern.Word:
+	case h.closed || h.field(name).typ != pattern.Word && (h.field(name).typ != pattern.Level || !h.has(levelRole)):
 		return reading{}
 	case h.hasPID(name):
-		return reading{fields: 1, confidence: certain, role: processRole, closes: true}
+		return reading{fields: 1, confidence: certain, role: processRole, closes: h.endsTag(name + 1)}
 	case h.endsTag(name) && h.isDotted(name):
 		r.confidence = likely
 	case h.isDotted(name) && h.field(name+1).typ == pattern.Word && strings.Contains(h.separator(name+1), "-"):

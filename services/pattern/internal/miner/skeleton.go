@@ -98,7 +98,9 @@ func slotAt(line string, from, at int) slot {
 // groups of digits alone than a date or a time has, and Dec and Feb are no groups.
 func (k *skeleton) readGroups(line string, first span) bool {
 	const leastLettered, leastOfDigits = 3, 5
-	link, all, groups := line[first.end], first, 1
+	link := line[first.end]
+	all := first
+	groups := 1
 	_, seen := skip(line, first.start, alnum)
 	for all.end < len(line) && line[all.end] == link {
 		end, inGroup := skip(line, all.end+1, alnum)

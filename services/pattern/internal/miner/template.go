@@ -21,14 +21,15 @@ func (l *learner) template(layout int32, m *message) (t template) {
 	for i, each := range slices.Concat(header, m.tokens) {
 		padding := each.flags
 		each.flags &^= paddedBefore | paddedAfter
-		if i >= len(header) && isBare && each.isVariable() && each.fillings == 0 && !each.is(optional) {
+		at := i - len(header)
+		if at >= 0 && each.isVariable() && each.fillings == 0 && !each.is(optional) && (isBare || l.isWholeMessage(m, at)) {
 			each.flags |= strict
 			// These types could take some codes of a slot, and not others. So could Values, in a coarse summary.
-			switch {
-			case each.typ == pattern.Text && l.isFine:
-				each.typ = pattern.Values
-			case each.typ == pattern.Text, each.typ == pattern.ID, each.typ == pattern.Address:
+			if each.typ == pattern.Text || each.typ == pattern.ID || each.typ == pattern.Address {
 				each.typ = pattern.Word
+				if l.isFine {
+					each.typ = pattern.Values
+				}
 			}
 		}
 		if padding&paddedBefore != 0 {
@@ -40,6 +41,11 @@ func (l *learner) template(layout int32, m *message) (t template) {
 		}
 	}
 	return t
+}
+
+// isWholeMessage reports whether a token is all that msg="…" holds.
+func (l *learner) isWholeMessage(m *message, at int) bool {
+	return l.closing(m.tokens, at-1) == at+1 && l.placeOf(m, span{at, at + 1}) == messagePlace
 }
 
 // loosened returns the template without strict variables, whose language is that of its text.

@@ -23,8 +23,7 @@ const (
 // token is a constant or a variable of a template.
 type token struct {
 	id    int32 // of a constant in the lexicon, or 0 for a variable
-	stem  int32 // a word to name a variable by, such as the blk of blk_17, or 0
-	role  role  // of a header's variable
+	name  int32 // a word to name a variable by, such as its role in a header or the blk of blk_17, or 0
 	typ   pattern.Type
 	flags flags
 	// fillings is about how many distinct texts the variable was made for.
@@ -53,11 +52,8 @@ func unify(a, b token) token {
 	bothStrict := a.flags & b.flags & strict
 	a.flags = (a.flags|b.flags)&^strict | bothStrict
 	a.fillings = max(a.fillings, b.fillings)
-	if a.role != b.role {
-		a.role = noRole
-	}
-	if a.stem != b.stem {
-		a.stem = 0
+	if a.name != b.name {
+		a.name = 0
 	}
 	both := func(types ...pattern.Type) bool {
 		return slices.Contains(types, a.typ) && slices.Contains(types, b.typ)
@@ -66,10 +62,8 @@ func unify(a, b token) token {
 	case a.typ == b.typ:
 	case both(pattern.Number, pattern.ID):
 		a.typ = pattern.ID
-	case a.is(strict) && both(pattern.Number, pattern.Level, pattern.Word):
-		a.typ = pattern.Word
 	case a.is(strict) && both(pattern.Number, pattern.Level, pattern.Word, pattern.Values):
-		a.typ = pattern.Values
+		a.typ = pattern.Word
 	default:
 		a.typ = pattern.Text
 		a.flags &^= strict
@@ -116,11 +110,11 @@ type entry struct {
 	text   string
 	kind   kind
 	role   english.Role
-	class  weight // of a word: the weight that says how much it looks like a value
-	closer int32  // of a bracket or quote
+	class  class // of a word
+	closer int32 // of a bracket or quote
 
 	// The log's own evidence.
-	messages int  // that have the word as a constant
+	choices  int  // families in which it is one of several words that fill the hole
 	wasValue bool // a variable has been made for it
 }
 

@@ -26,45 +26,44 @@ func (p *Pattern) cut(text string, values, fields []Span) bool {
 }
 
 func (p *Pattern) cutByFirstChoices(text string, values, fields []Span) bool {
-	last := len(p.gaps) - 1
-	limit := len(text) - len(p.constants[last+1].text)
+	limit := len(text) - len(p.constants[len(p.gaps)].text)
 	at := len(p.constants[0].text)
 	for i := range p.annotation.gaps {
 		g, next := &p.annotation.gaps[i], &p.constants[i+1]
-		start := at
+		start, end := at, -1
 		if g.padsBefore {
 			at = PaddingEnd(text, at)
 		}
 		for n := range g.parts {
-			each, end := &g.parts[n], -1
-			if each.recogniser != nil {
-				end = each.recogniser.End(text, at)
+			each, isLast := &g.parts[n], n == len(g.parts)-1
+			valueEnd := -1
+			// If only the answer is wanted, any way to cut the line will do.
+			if each.recogniser != nil && (each.Strict || values != nil) {
+				valueEnd = each.recogniser.End(text, at)
 			}
-			if end < 0 && !each.Strict && n == len(g.parts)-1 && at <= limit {
-				end = p.textEnd(text[:limit], at, i)
+			if isLast {
+				end = p.gapEnd(text, valueEnd, i)
 			}
-			if end < 0 {
+			if isLast && end < 0 && !each.Strict && at <= limit {
+				// Text is the next choice if every value of the type is too short to reach the constant.
+				isTyped := valueEnd >= 0
+				valueEnd = p.textEnd(text[:limit], at, i)
+				if isTyped && longestRecognisers[each.Type]().End(text, at) >= valueEnd {
+					return false
+				}
+				end = p.gapEnd(text, valueEnd, i)
+			}
+			if valueEnd < 0 {
 				return false
 			}
 			if each.Name != "" && len(fields) > 0 {
-				fields[0] = Span{at, end}
+				fields[0] = Span{at, valueEnd}
 				fields = fields[1:]
 			}
-			at = end
+			at = valueEnd
 		}
-		end := at
-		if g.padsAfter {
-			end = PaddingEnd(text, at)
-		}
-		// Padding gives back as few spaces as the next constant needs.
-		for !strings.HasPrefix(text[end:], next.text) || i == last && end != limit {
-			if end == at || text[end-1] > ' ' {
-				return false
-			}
-			end--
-		}
-		if next.search != nil {
-			return false // its bytes may be part of a character
+		if end < 0 || next.search != nil { // or the constant's bytes may be part of a character
+			return false
 		}
 		if values != nil {
 			values[i] = Span{start, end}
@@ -72,6 +71,25 @@ func (p *Pattern) cutByFirstChoices(text string, values, fields []Span) bool {
 		at = end + len(next.text)
 	}
 	return true
+}
+
+// gapEnd returns where the constant after a gap starts if the gap's last value ends at an offset, or -1.
+func (p *Pattern) gapEnd(text string, valueEnd, gap int) int {
+	if valueEnd < 0 {
+		return -1
+	}
+	end, next := valueEnd, p.constants[gap+1].text
+	if p.annotation.gaps[gap].padsAfter {
+		end = PaddingEnd(text, end)
+	}
+	// Padding gives back as few spaces as the constant needs.
+	for !strings.HasPrefix(text[end:], next) || gap+1 == len(p.gaps) && end+len(next) != len(text) {
+		if end == valueEnd || text[end-1] > ' ' {
+			return -1
+		}
+		end--
+	}
+	return end
 }
 
 // textEnd returns the end of the shortest text that can be a gap's last part,

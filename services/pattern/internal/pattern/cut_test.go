@@ -24,8 +24,10 @@ func randomText(rng *rand.Rand, most int) string {
 
 func TestTypesEndWhereTheirExpressionsDo(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 1))
-	for typ := Word; typ <= Blank; typ++ {
+	for typ := Word; typ <= Values; typ++ {
 		expression := regexp.MustCompile("^(?:" + typ.RE2() + ")")
+		longest := regexp.MustCompile(expression.String())
+		longest.Longest()
 		for range 5000 {
 			text, want := randomText(rng, 8), -1
 			if found := expression.FindStringIndex(text); found != nil {
@@ -33,6 +35,9 @@ func TestTypesEndWhereTheirExpressionsDo(t *testing.T) {
 			}
 			if got := typ.End(text, 0); got != want {
 				t.Fatalf("type %d ends at %d in %q, want %d", typ, got, text, want)
+			}
+			if got := longestRecognisers[typ]().End(text, 0); want >= 0 && got != len(longest.FindString(text)) {
+				t.Fatalf("the longest value of type %d ends at %d in %q", typ, got, text)
 			}
 		}
 	}
@@ -52,7 +57,7 @@ func TestMatchCutsAsTheRegularExpressionDoes(t *testing.T) {
 		var variables []Variable
 		for gap := range bare.Gaps() {
 			for range rng.IntN(3) {
-				variables = append(variables, Variable{gap, fmt.Sprint("v", len(variables)), Type(1 + rng.IntN(int(Blank))), rng.IntN(3) == 0})
+				variables = append(variables, Variable{gap, fmt.Sprint("v", len(variables)), Type(1 + rng.IntN(int(Values))), rng.IntN(3) == 0})
 			}
 		}
 		p, err := bare.WithVariables(variables)
@@ -77,6 +82,14 @@ func TestMatchCutsAsTheRegularExpressionDoes(t *testing.T) {
 	}
 	if matched < 5000 {
 		t.Errorf("only %d lines matched", matched)
+	}
+}
+
+func TestAValueThatOnlyBeginsAsItsTypeNeedsNoExpression(t *testing.T) {
+	p, err := MustParse(Char, "used <+> of it").WithVariables([]Variable{{0, "size", Number, false}})
+	values, fields := make([]Span, 1), make([]Span, 1)
+	if err != nil || !p.cutByFirstChoices("used 12 KB of it", values, fields) || fields[0] != (Span{5, 10}) {
+		t.Errorf("got %v, %v", fields, err)
 	}
 }
 

@@ -39,7 +39,8 @@ const (
 	weekday = `(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]*,? `
 	date    = `(?:\d+[-/.]\d+[-/.]\d+|\d+[-/ ]` + month + `[-/ ]\d+|` + month + ` +\d+,? \d+)`
 	day     = `(?:` + date + `|\d+[-/.]\d+|\d+ ` + month + `|` + month + ` +\d+|\d+)`
-	clock   = `\d+:\d+(?::\d+(?:[.,:]\d+)?)?(?: [AP]M)?(?:Z| ?[-+]\d+(?::\d+)?)?(?: (?:UTC|GMT|[A-Z]{1,2}[SDE]T))?`
+	clock   = `\d+:\d+(?::\d+(?:[.,:]\d+)?)?(?: [AP]M)?(?:Z| ?[-+]\d+(?::\d+)?)?(?: (?:` + zone + `))?`
+	zone    = `UTC|GMT|MSK|WIB|[CEW]ES?T|(?:A[CEKW]?|NZ|SA|[BCEHIJKMNP])[SD]T|(?:BR|HK|IC|PK|SG|[CEW]A)T`
 
 	word     = `[^\s\x1b|\[\]]*[^\s\x1b|\[\]:,]`
 	inValues = `(?:[^\s\x1b]*\d[^\s\x1b]*|[a-f][a-f])`
@@ -47,7 +48,11 @@ const (
 	host     = `[\w-]+(?:\.[\w-]+)*\.(?:com|net|org|edu|gov|io|info|local|localdomain|lan|internal|cn|de|uk|fr|jp|ru|br|nl|au)(?:\.[a-z][a-z])?`
 	inPath   = `[^\s\x1b"'<>()\[\]{},;|]*`
 	endsPath = `[^\s\x1b"'<>()\[\]{},;|.:!?\\]`
-	idPart   = `(?:\w+[-./@#+~$])*\w*\d\w*(?:[-./@#+~$]\w+)*`
+	inID     = `(?:[-./@#$]|[+~]+)`
+	idPart   = `(?:\w+` + inID + `)*\w*\d\w*(?:` + inID + `\w+)*`
+	boolean  = `true|false|True|False|TRUE|FALSE`
+	// oneValue is no plain word: it has a digit, a mark within or two humps, or is hexadecimal.
+	oneValue = `[^\s\x1b]*(?:\d|[./\\@:][^\s\x1b]|[a-z][A-Z]+[a-z]+[A-Z])[^\s\x1b]*|` + boolean + `|null|nil|NULL|[a-fA-F]+`
 )
 
 var expressions = [...]string{
@@ -58,23 +63,25 @@ var expressions = [...]string{
 		`|` + date + `(?:[-_ ]\d+\.\d+\.\d+(?:\.\d+)?)?)`,
 	CompactTime: `\d+[ T_-]\d+(?:\.\d+)?Z?`,
 	Level: `(?i:trace|debug|verbose|info(?:rmation)?|notice|note|warn(?:ing)?|err(?:or)?|severe|crit(?:ical)?|fatal|alert|emerg|panic)` +
-		`|FINE(?:R|ST)?|LOG|DETAIL|HINT|STATEMENT|TRC|DBG|INF|WRN|FTL|[VDIWEF]`,
+		`|FINE(?:R|ST)?|SUCCESS|System|LOG|DETAIL|HINT|STATEMENT|TRC|DBG|INF|WRN|FTL|[VDIWEF]`,
 	Address: `[a-z][\w-]*(?:\.[\w-]+){2,}:\d+|(?:[\w.+-]+@[\w-]+(?:\.[\w-]+)+|` + host + `|\d+\.\d+\.\d+\.\d+)(?::\d+)?` +
-		`|(?:` + hexDigit + `*:){2,}` + hexDigit + `+(?:\.\d+)*`,
+		`|(?:` + hexDigit + `*:){2,}` + hexDigit + `+(?:\.\d+)*|\[` + hexDigit + `*:[\w:.%]+\]:\d+`,
 	Path: `[a-z][\w+.]*://[^\s\x1b"'<>]*[^\s\x1b"'<>.,;:!?)\]}\\]` +
 		`|(?:[A-Za-z]:\\|\\\\|[~.]*/|[\w.-]+[/\\][\w.-]+[/\\]|[\w-]+\.[\w.-]+/)(?:` + inPath + ` [A-Z][a-z]\w*[/\\])*` + inPath + endsPath,
 	ID:      `-?` + idPart + `(?::` + idPart + `)*`,
-	Boolean: `true|false|True|False|TRUE|FALSE`,
+	Boolean: boolean,
 	Blank:   ``,
-	Values:  inValues + `(?: +` + inValues + `)+|` + word,
+	Values:  inValues + `(?: +` + inValues + `)+|` + oneValue,
 }
 
-var recognisers = func() (table [len(expressions)]func() *prefix.Recogniser) {
+var recognisers, longestRecognisers = compileOnce(prefix.MustCompile), compileOnce(prefix.MustCompileLongest)
+
+func compileOnce(compile func(string) *prefix.Recogniser) (table [len(expressions)]func() *prefix.Recogniser) {
 	for t, expression := range expressions {
-		table[t] = sync.OnceValue(func() *prefix.Recogniser { return prefix.MustCompile(expression) })
+		table[t] = sync.OnceValue(func() *prefix.Recogniser { return compile(expression) })
 	}
 	return table
-}()
+}
 
 // RE2 is the type's regular expression. It has no group that captures, and needs
 // parentheses. Text has none, since it takes whatever the rest leaves.

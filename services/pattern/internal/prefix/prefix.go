@@ -24,7 +24,12 @@ type Recogniser struct {
 }
 
 // MustCompile builds the recogniser of an expression that is known to be right.
-func MustCompile(expression string) *Recogniser {
+func MustCompile(expression string) *Recogniser { return compile(expression, false) }
+
+// MustCompileLongest builds one that finds the longest match, whichever the expression prefers.
+func MustCompileLongest(expression string) *Recogniser { return compile(expression, true) }
+
+func compile(expression string, longest bool) *Recogniser {
 	tree, err := syntax.Parse(expression, syntax.Perl)
 	if err != nil {
 		panic(err)
@@ -33,7 +38,7 @@ func MustCompile(expression string) *Recogniser {
 	if err != nil {
 		panic(err)
 	}
-	b := builder{program: program, states: map[string]int32{}, visited: make([]bool, len(program.Inst))}
+	b := builder{program: program, longest: longest, states: map[string]int32{}, visited: make([]bool, len(program.Inst))}
 	return b.build()
 }
 
@@ -63,6 +68,7 @@ func (r *Recogniser) End(text string, at int) int {
 // builder does the subset construction.
 type builder struct {
 	program *syntax.Prog
+	longest bool             // threads have no priority
 	states  map[string]int32 // by their threads
 	threads [][]uint32       // of each state
 	width   int32            // of a row
@@ -80,7 +86,7 @@ func (b *builder) build() *Recogniser {
 	for i := 0; i < len(b.threads); i++ {
 		threads := b.threads[i]
 		accepting := int32(0)
-		if len(threads) > 0 && b.program.Inst[threads[len(threads)-1]].Op == syntax.InstMatch {
+		if slices.ContainsFunc(threads, b.isMatch) {
 			accepting = 1
 		}
 		r.next = append(r.next, accepting)
@@ -120,10 +126,12 @@ func (b *builder) classify(classes *[256]uint8) (accepts []string) {
 	return accepts
 }
 
+func (b *builder) isMatch(pc uint32) bool { return b.program.Inst[pc].Op == syntax.InstMatch }
+
 // follow appends the threads that an instruction leads to without reading.
 func (b *builder) follow(threads []uint32, pc uint32) []uint32 {
-	matched := len(threads) > 0 && b.program.Inst[threads[len(threads)-1]].Op == syntax.InstMatch
-	if matched || b.visited[pc] {
+	matched := len(threads) > 0 && b.isMatch(threads[len(threads)-1])
+	if matched && !b.longest || b.visited[pc] {
 		return threads
 	}
 	b.visited[pc] = true
@@ -140,6 +148,9 @@ func (b *builder) follow(threads []uint32, pc uint32) []uint32 {
 func (b *builder) state(threads []uint32) int32 {
 	if len(threads) == 0 && len(b.threads) > 0 {
 		return 0
+	}
+	if b.longest {
+		slices.Sort(threads)
 	}
 	clear(b.visited)
 	b.key = b.key[:0]

@@ -15,7 +15,6 @@ type Role uint8
 const (
 	Known       Role = 1 << iota
 	Function         // holds a sentence together, and is never a value
-	Article          // comes before a common noun
 	Preposition      // starts a phrase that says how, when or where
 	Verb             // says what happened, by its ending
 	Unit             // may follow a number
@@ -31,7 +30,6 @@ var counted string
 var roles = sync.OnceValue(func() map[string]Role {
 	roles := make(map[string]Role, strings.Count(counted, "\n"))
 	for role, words := range map[Role]string{
-		Article:     `a an the`,
 		Preposition: `after as at by during for from in into of on through to using via with without`,
 		Function: `a an the after as at by during for from in into of on through to using via with without
 			and or but not no is are was were be been has have had can cannot could will would should
@@ -39,7 +37,7 @@ var roles = sync.OnceValue(func() map[string]Role {
 		Unit: `b kb mb gb tb pb kib mib gib tib k m g byte bytes bit bits bps kbps mbps gbps hz khz mhz ghz
 			ns us µs ms s sec secs second seconds min mins minute minutes h hr hrs hour hours day days millis milliseconds`,
 		Naming:    `user username host hostname`,
-		Reporting: `event message msg`,
+		Reporting: `body event log message msg short_message`,
 		// What programs report, and their comments seldom say.
 		Known: `ok up down off alert battery boot charge dead login logoff logon logout offline online inactive healthy
 			unhealthy halt reboot resume shutdown standby startup unmount upload warn severe`,

@@ -2,131 +2,100 @@
 
 // Fit finds the weights of the miner's rule for joining, from labelled logs.
 //
-//	go run services/pattern/internal/miner/fit/main.go [-leave-out] [-from-zero] [-without] SYSTEM...
+//	go run services/pattern/internal/miner/fit/main.go SYSTEM...
 //
 // A system is a labelled log, NAME.csv, or a gettext catalogue, NAME.mo or
-// NAME.mo:en. The search moves one weight at a time, by ever smaller steps, for as
-// long as the mean of GA, PA and FTA gains more than a move costs. It prints the
-// weights in the order of weights.go.
+// NAME.mo:en. The score is flat between the weights at which some join changes, so
+// a search would stop at the edge of a good region. This program draws weights at
+// random, and takes the mean of the best draws, which lies in the region's middle.
+// It prints each system's scores under the weights that the others give, and then
+// the weights that all give, in the order of weights.go.
 package main
 
 import (
+	"cmp"
 	"context"
-	"flag"
 	"fmt"
 	"log"
+	"math"
+	"math/rand/v2"
+	"os"
+	"slices"
 
 	"github.com/conjecture-lab/conjecture/internal/logscore"
 	"github.com/conjecture-lab/conjecture/services/pattern/internal/index"
 	"github.com/conjecture-lab/conjecture/services/pattern/internal/miner"
 )
 
-// moveCost keeps a weight from moving for the sake of a few lines. The present
-// weights are a prior, so a move from them costs this much for each half bit.
-const moveCost = 0.001
-
-var (
-	leaveOut = flag.Bool("leave-out", false, "score each system under the weights that the others give")
-	fromZero = flag.Bool("from-zero", false, "start from zero for all but the cost of a variable, not from the present weights")
-	without  = flag.Bool("without", false, "fit nothing, but print what is lost with each of the present weights set to zero")
+const (
+	draws, bestDraws = 1000, 20
+	// Each weight is drawn between these, evenly in its logarithm.
+	leastBits, mostBits = 0.125, 4.0
 )
 
-// scorer remembers the scores of each system under the weights that were tried.
-type scorer struct {
-	systems []*logscore.System
-	known   map[miner.Weights][]logscore.Scores
-	// Most moves leave most systems' patterns as they were, and so their scores.
-	byPatterns map[string]logscore.Scores
+// draw is some weights, with the mean of GA, PA and FTA that they give each system.
+type draw struct {
+	weights miner.Weights
+	merits  []float64
 }
 
 func main() {
-	flag.Parse()
-	systems, err := logscore.Open(flag.Args(), true)
+	systems, err := logscore.Open(os.Args[1:], true)
 	if err != nil || len(systems) < 2 {
 		log.Fatal("give two or more systems: ", err)
 	}
-	s := scorer{systems, map[miner.Weights][]logscore.Scores{}, map[string]logscore.Scores{}}
-	if *without {
-		for i, weight := range miner.Fitted {
-			tried := miner.Fitted
-			tried[i] = 0
-			fmt.Printf("weight %2d (%5.2f): %+.4f\n", i, weight, s.merit(tried, -1)-s.merit(miner.Fitted, -1))
+	rng, all := rand.New(rand.NewPCG(1, 1)), make([]draw, draws)
+	for i := range all {
+		for w := range all[i].weights {
+			all[i].weights[w] = leastBits * math.Pow(mostBits/leastBits, rng.Float64())
 		}
-		return
 	}
-	all := s.fit(-1)
-	fmt.Println("weights", all)
-	var raw, others []logscore.Scores
+	for _, system := range systems {
+		try(all, system)
+	}
+	byKind := map[bool][]logscore.Scores{}
 	for i, system := range systems {
-		weights := all
-		if *leaveOut {
-			weights = s.fit(i)
-		}
-		scores := score(system, &weights)
+		scores := score(system, fit(all, i))
 		fmt.Printf("%-16s %v\n", system.Name, scores)
-		if system.Raw {
-			raw = append(raw, scores)
-		} else {
-			others = append(others, scores)
-		}
+		byKind[system.Raw] = append(byKind[system.Raw], scores)
 	}
-	fmt.Printf("%-16s %v\n%-16s %v\n", "mean of logs", logscore.Mean(raw), "of catalogues", logscore.Mean(others))
+	fmt.Printf("%-16s %v\n%-16s %v\n", "mean of logs", logscore.Mean(byKind[true]), "of catalogues", logscore.Mean(byKind[false]))
+	fmt.Printf("weights %.2f\n", *fit(all, -1))
 }
 
-// fit returns the best weights that it finds for all systems but one.
-func (s *scorer) fit(leftOut int) miner.Weights {
-	best := miner.Fitted
-	if last := len(best) - 1; *fromZero {
-		clear(best[:last])
-	}
-	for step := 4.0; step >= 0.5; step /= 2 {
-		for before := (miner.Weights{}); before != best; {
-			before = best
-			best = s.improve(best, step, leftOut)
+// try adds a system's merit to each draw. Many draws give the same patterns, which are scored once.
+func try(all []draw, system *logscore.System) {
+	weights, merits := new(miner.Weights), map[string]float64{}
+	summaries := snapshot(system.Lines, weights)
+	for i := range all {
+		*weights = all[i].weights
+		patterns := fmt.Sprint(learn(summaries).Patterns)
+		if _, known := merits[patterns]; !known {
+			scores := score(system, weights)
+			merits[patterns] = (scores["GA"] + scores["PA"] + scores["FTA"]) / 3
 		}
+		all[i].merits = append(all[i].merits, merits[patterns])
 	}
-	return best
 }
 
-// improve tries a step each way for each weight in turn.
-func (s *scorer) improve(best miner.Weights, step float64, leftOut int) miner.Weights {
-	cost := moveCost * step / 0.5
-	if *fromZero {
-		cost = moveCost
-	}
-	for i := range best {
-		for _, change := range []float64{step, -step} {
-			tried := best
-			tried[i] += change
-			if s.merit(tried, leftOut) > s.merit(best, leftOut)+cost {
-				best = tried
+// fit returns the mean of the draws that are best for all systems but one.
+func fit(all []draw, leftOut int) *miner.Weights {
+	total := func(d draw) (sum float64) {
+		for i, merit := range d.merits {
+			if i != leftOut {
+				sum += merit
 			}
 		}
+		return sum
 	}
-	return best
-}
-
-func (s *scorer) merit(weights miner.Weights, leftOut int) (mean float64) {
-	for i, scores := range s.scores(weights) {
-		if i != leftOut {
-			mean += (scores["GA"] + scores["PA"] + scores["FTA"]) / 3 / float64(len(s.systems))
+	ranked := slices.SortedStableFunc(slices.Values(all), func(a, b draw) int { return cmp.Compare(total(b), total(a)) })
+	mean := new(miner.Weights)
+	for _, d := range ranked[:bestDraws] {
+		for w := range mean {
+			mean[w] += d.weights[w] / bestDraws
 		}
 	}
 	return mean
-}
-
-func (s *scorer) scores(weights miner.Weights) []logscore.Scores {
-	if s.known[weights] != nil {
-		return s.known[weights]
-	}
-	for _, system := range s.systems {
-		key := fmt.Sprint(system.Name, learn(system.Lines, &weights).Patterns)
-		if s.byPatterns[key] == nil {
-			s.byPatterns[key] = score(system, &weights)
-		}
-		s.known[weights] = append(s.known[weights], s.byPatterns[key])
-	}
-	return s.known[weights]
 }
 
 func score(system *logscore.System, weights *miner.Weights) logscore.Scores {
@@ -137,7 +106,7 @@ func score(system *logscore.System, weights *miner.Weights) logscore.Scores {
 	return scores
 }
 
-func learn(lines []string, weights *miner.Weights) *miner.Result {
+func snapshot(lines []string, weights *miner.Weights) *miner.Snapshot {
 	m, err := miner.New(miner.Options{Weights: weights})
 	if err != nil {
 		log.Fatal(err)
@@ -145,7 +114,11 @@ func learn(lines []string, weights *miner.Weights) *miner.Result {
 	for _, line := range lines {
 		m.Add(line)
 	}
-	result, err := m.Snapshot().Learn(context.Background())
+	return m.Snapshot()
+}
+
+func learn(summaries *miner.Snapshot) *miner.Result {
+	result, err := summaries.Learn(context.Background())
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -154,7 +127,7 @@ func learn(lines []string, weights *miner.Weights) *miner.Result {
 
 func learner(weights *miner.Weights) logscore.Learner {
 	return func(learned, matched []string) ([]logscore.Match, error) {
-		result := learn(learned, weights)
+		result := learn(snapshot(learned, weights))
 		patterns := index.New(result.Patterns)
 		matches := make([]logscore.Match, len(matched))
 		for i, line := range matched {
