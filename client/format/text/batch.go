@@ -51,6 +51,10 @@ type Options struct {
 	Index *Index
 	// OnID, if set, gets the id of each FASTA sequence before the sequence is passed on.
 	OnID func(place Place, id string)
+	// Records, if set, is the way to read a plain input for which no other option gives one.
+	Records *patternv1.Records
+	// OnRecords, if set, hears that the strings are those of a log, and not its lines.
+	OnRecords func(*patternv1.Records)
 	// Hint, if set, hears that another way to read the input may suit it better.
 	Hint func(message string)
 }
@@ -73,10 +77,11 @@ func Read(name string, in io.Reader, options Options, emit func(*patternv1.Examp
 	if options.Follow {
 		source.Idle = b.flush
 	}
+	options.settleRecords(source)
 	switch format := cmp.Or(options.Format, FormatOf(options.Ext)); {
 	case options.Multiline && (format != Lines || options.Column != ""):
 		err = source.Errorf(0, "--multiline joins plain lines, so it needs --format lines and no --column")
-	case format == JSON || options.Format == "" && options.Column != "" && isJSON(source.Head()):
+	case format == JSON:
 		err = source.JSON(options.Column, b.add)
 	case format == TSV:
 		err = source.Column('\t', options.Column, b.add)
@@ -104,6 +109,23 @@ func Read(name string, in io.Reader, options Options, emit func(*patternv1.Examp
 		return err
 	}
 	return cmp.Or(b.flush(), err)
+}
+
+// settleRecords decides whether the input is a log of JSON objects, or of records with several lines.
+func (o *Options) settleRecords(s *Source) {
+	if o.Format == "" && FormatOf(o.Ext) == Lines && o.Column == "" && !o.Multiline {
+		o.Multiline = o.Records.GetMultiline()
+		if o.Records.GetJson() {
+			o.Format = JSON
+			o.Column = o.Records.Key
+		}
+	}
+	if o.Format == "" && o.Column != "" && isJSON(s.Head()) {
+		o.Format = JSON
+	}
+	if o.OnRecords != nil && (o.Multiline || o.Format == JSON) {
+		o.OnRecords(&patternv1.Records{Multiline: o.Multiline, Json: o.Format == JSON, Key: o.Column})
+	}
 }
 
 // hint speaks up if an input that is read as lines by default seems to be more than that.

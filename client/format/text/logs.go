@@ -14,7 +14,7 @@ import (
 // and a few fields which are no words come before.
 var header = sync.OnceValue(func() *regexp.Regexp {
 	const (
-		level = `[\[(]?(?:TRACE|DEBUG|INFO|NOTICE|WARN|WARNING|ERROR|SEVERE|CRITICAL|FATAL)\b`
+		level = `[\[(]?(?:TRACE|DEBUG|INFO|NOTICE|WARN|WARNING|ERROR|SEVERE|CRITICAL|FATAL)\b|[VDIWEF]/[^(]+\( *\d+\): `
 		field = `(?:[^\sa-z]+|\S*\d\S*|[A-Z][a-z][a-z],?)[ \t]+`
 		time  = `\S*?(?:\d:\d\d:\d\d|\d{4}[-/]\d\d[-/]\d\d)|\d{6} \d{6}|1\d{9}\b|\[ *\d+\.\d+\]`
 	)
@@ -24,6 +24,12 @@ var header = sync.OnceValue(func() *regexp.Regexp {
 func hasHeader(line []byte) bool {
 	const reach = 160
 	return !isIndented(line) && header().Match(line[:min(len(line), reach)])
+}
+
+// isFrame reports whether a line is part of a Java stack trace, though logcat or syslog has put a header before it.
+func isFrame(line []byte) bool {
+	_, frame, _ := bytes.Cut(line, []byte(": \t"))
+	return bytes.HasPrefix(frame, []byte("at ")) || bytes.HasPrefix(frame, []byte("... "))
 }
 
 func isIndented(line []byte) bool { return len(line) > 0 && (line[0] == ' ' || line[0] == '\t') }
@@ -44,7 +50,9 @@ func (s *Source) Records(each Each) error {
 		return each(first, bytes.TrimRight(record, "\n"))
 	}
 	err := s.Lines(func(line int, text []byte) error {
-		starts := hasHeader(text)
+		// Logcat's long form has a line of its own for the header.
+		lacksMessage := bytes.HasPrefix(record, []byte("[ ")) && bytes.HasSuffix(record, []byte(" ]"))
+		starts := hasHeader(text) && !isFrame(text) && (!lacksMessage || text[0] == '[')
 		if first > 0 && !starts && (headed || isIndented(text)) {
 			record = append(append(record, '\n'), text...)
 			if len(record) > MaxLineBytes {

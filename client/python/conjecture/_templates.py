@@ -157,7 +157,7 @@ class Templates(Remote, Sequence[Template]):
         if not _files.is_file(lines):
             _files.refuse_options(reading)
             return cast("Lines", lines)
-        return read_file(self._connection, lines, reading)
+        return read_file(self._connection, lines, reading, self.message.records)
 
     def includes(self, inner: Templates, *, alphabet: str = "") -> Inclusion:
         """Say whether these templates match every line that the inner ones do."""
@@ -201,10 +201,12 @@ class Templates(Remote, Sequence[Template]):
         )
 
 
-def read_file(connection: Connection, source: object, reading: dict[str, object]) -> Iterator[Line]:
+def read_file(
+    connection: Connection, source: object, reading: dict[str, object], records: model_pb2.Records | None = None
+) -> Iterator[Line]:
     """Have the program read a file: one gap matches every line, and its value is that line."""
     with _files.Scratch() as scratch:
-        anything = scratch.model(model_pb2.Model(patterns=[model_pb2.Pattern(text="<*>")]))
+        anything = scratch.model(model_pb2.Model(patterns=[model_pb2.Pattern(text="<*>")], records=records))
         for path in scratch.paths(source):
             for line in connection.run("pattern match", reading, [anything, path], scratch.names):
                 match = json.loads(line)

@@ -16,7 +16,7 @@ import (
 )
 
 // patternModels loads a command's models, and connects. others are its other inputs.
-func patternModels(a *app.App, ctx context.Context, paths []string, others ...string) (*client.Patterns, []*patternv1.Model, error) {
+func patternModels(ctx context.Context, a *app.App, paths []string, others ...string) (*client.Patterns, []*patternv1.Model, error) {
 	err := app.CheckStandardInput(slices.Concat(paths, others)...)
 	models := make([]*patternv1.Model, len(paths))
 	for i := 0; i < len(paths) && err == nil; i++ {
@@ -43,11 +43,11 @@ func (f *pairFlags) addFlags(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&f.inline, "patterns", false, "each argument is a pattern, not a model's file")
 }
 
-func patternPair(a *app.App, ctx context.Context, f pairFlags, args []string) (*client.Patterns, []*patternv1.Model, error) {
+func patternPair(ctx context.Context, a *app.App, f pairFlags, args []string) (*client.Patterns, []*patternv1.Model, error) {
 	if !f.inline {
-		return patternModels(a, ctx, args)
+		return patternModels(ctx, a, args)
 	}
-	c, _, err := patternModels(a, ctx, nil)
+	c, _, err := patternModels(ctx, a, nil)
 	return c, []*patternv1.Model{client.NewPatternModel(args[0]), client.NewPatternModel(args[1])}, err
 }
 
@@ -62,7 +62,7 @@ other. If they differ, print a line that tells them apart, and exit with 1.`,
   conjecture pattern compare --patterns '<*>ab<*>' '<*>a<*>b<*>' --alphabet ab`,
 		Args: app.Takes("MODEL", "MODEL"),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			c, models, err := patternPair(a, cmd.Context(), flags, args)
+			c, models, err := patternPair(cmd.Context(), a, flags, args)
 			if err != nil {
 				return err
 			}
@@ -91,7 +91,7 @@ INNER matches, and exit with 1.`,
   conjecture pattern includes --patterns '<*>.jpg' 'img_<+3>.jpg'`,
 		Args: app.Takes("OUTER", "INNER"),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			c, models, err := patternPair(a, cmd.Context(), flags, args)
+			c, models, err := patternPair(cmd.Context(), a, flags, args)
 			if err != nil {
 				return err
 			}
@@ -144,7 +144,7 @@ set of all substitutions of those symbols, which is far larger.`,
   conjecture pattern sample model.json --alphabet abcd --substitution one-or-two`,
 		Args: app.Takes("MODEL"),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			c, models, err := patternModels(a, cmd.Context(), args)
+			c, models, err := patternModels(cmd.Context(), a, args)
 			err = cmp.Or(err, app.CheckOutput(output, args...))
 			if err != nil {
 				return err

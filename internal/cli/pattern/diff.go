@@ -54,7 +54,7 @@ lines and no counts, so rates are compared between two logs alone.`,
 type log = iter.Seq2[*patternv1.Examples, error]
 
 func (d *patternDiff) compare(ctx context.Context, paths []string) ([]*patternv1.Difference, error) {
-	c, _, err := patternModels(d.App, ctx, nil, paths...)
+	c, _, err := patternModels(ctx, d.App, nil, paths...)
 	if err != nil {
 		return nil, err
 	}
@@ -68,11 +68,15 @@ func (d *patternDiff) compare(ctx context.Context, paths []string) ([]*patternv1
 				return nil, fmt.Errorf("%w (if it is a log, give --format)", err)
 			}
 			sides[i] = &patternv1.DiffSide{Model: config.Pinned}
-		} else {
+		}
+	}
+	d.text.Records = config.Pinned.GetRecords()
+	for i, path := range paths {
+		if sides[i] == nil {
 			logs[i], err = d.open(ctx, path)
-			if err != nil {
-				return nil, err
-			}
+		}
+		if err != nil {
+			return nil, err
 		}
 	}
 	if sides[0] == nil || sides[1] == nil {

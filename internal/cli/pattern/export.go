@@ -23,7 +23,7 @@ Loki's syntax cannot express is left out, with a message.`,
   conjecture pattern export model.json --syntax grok`,
 		Args: app.Takes("MODEL"),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			c, models, err := patternModels(a, cmd.Context(), args)
+			c, models, err := patternModels(cmd.Context(), a, args)
 			err = cmp.Or(err, app.CheckOutput(output, args...))
 			if err != nil {
 				return err

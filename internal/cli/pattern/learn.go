@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/spf13/cobra"
 
@@ -30,8 +31,9 @@ type patternLearn struct {
 	from      string
 	rounds    uint32
 	config    *patternv1.Config
-	ids       sync.Map         // of FASTA sequences, by their places
-	shown     *patternv1.Model // the last model of a followed stream
+	ids       sync.Map                          // of FASTA sequences, by their places
+	records   atomic.Pointer[patternv1.Records] // how the files are read
+	shown     *patternv1.Model                  // the last model of a followed stream
 }
 
 func learnCommand(a *app.App) *cobra.Command {
@@ -82,6 +84,8 @@ func (l *patternLearn) run(cmd *cobra.Command, paths []string) error {
 			l.Notef("%s", message)
 		}
 	}
+	l.text.Records = l.config.Pinned.GetRecords()
+	l.text.OnRecords = l.records.Store
 	if l.config.Support != 0 {
 		l.text.OnID = func(place text.Place, id string) { l.ids.Store(place.String(), id) }
 	}
@@ -134,8 +138,18 @@ func (l *patternLearn) open(ctx context.Context, options client.PatternOptions) 
 	return stream.Stream, nil
 }
 
+// addRecords notes in a model how its files were read, so that other commands read theirs alike.
+func (l *patternLearn) addRecords(model *patternv1.Model) {
+	const versionWithRecords = 2
+	if records := l.records.Load(); records != nil && model != nil {
+		model.Records = records
+		model.Version = max(model.Version, versionWithRecords)
+	}
+}
+
 // follow prints what a conjecture changes, and keeps the model's files up to date.
 func (l *patternLearn) follow(c client.PatternConjecture) error {
+	l.addRecords(c.Model)
 	for _, path := range l.feed.Outputs {
 		if path != "-" {
 			if err := SavePatterns(l.App, path, c.Model); err != nil {
@@ -154,6 +168,7 @@ func (l *patternLearn) follow(c client.PatternConjecture) error {
 
 // finish keeps as much of the result as it can, even if one file fails.
 func (l *patternLearn) finish(c client.PatternConjecture) (err error) {
+	l.addRecords(c.GetModel())
 	for _, path := range l.feed.Outputs {
 		err = cmp.Or(err, SavePatterns(l.App, path, c.Model))
 	}

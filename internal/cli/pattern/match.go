@@ -66,11 +66,12 @@ func (m *patternMatch) run(cmd *cobra.Command, args []string) error {
 	if ext != "" && ext != ".csv" && ext != ".json" && ext != ".jsonl" && !m.unmatched {
 		return fmt.Errorf("%s: matches are written as .csv or as .jsonl", m.output)
 	}
-	c, models, err := patternModels(m.App, cmd.Context(), args[:1], args[1])
+	c, models, err := patternModels(cmd.Context(), m.App, args[:1], args[1])
 	err = cmp.Or(err, app.CheckOutput(m.output, args...))
 	if err != nil {
 		return err
 	}
+	m.text.Records = models[0].Records
 	m.text.Hint = m.hint
 	m.text.OnID = m.sequence.push
 	all := func(each func(uint64, []client.Match) error) error {

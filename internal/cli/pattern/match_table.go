@@ -34,7 +34,8 @@ type table struct {
 	columns []column
 	places  map[*patternv1.Pattern][]int // of each pattern's fields among the columns
 	cells   []string
-	layout  int // of the last time
+	layout  int    // of the last time
+	padded  string // the first number with a leading zero, and its field
 }
 
 func (m *patternMatch) writeTable(w io.Writer, all matches) error {
@@ -72,6 +73,9 @@ func (m *patternMatch) writeTable(w io.Writer, all matches) error {
 	})
 	if err := cmp.Or(err, rows.Flush()); err != nil {
 		return err
+	}
+	if t.padded != "" {
+		m.Notef("The table keeps leading zeros, as of %s. pandas and spreadsheets drop them unless they read that column as text.", t.padded)
 	}
 	if _, err := file.Seek(0, io.SeekStart); err != nil {
 		return err
@@ -148,6 +152,9 @@ func (t *table) setFields(m *client.Match) {
 		case isNumber && value == "-": // as access logs write a missing size
 		case isNumber && !isNumeral(value):
 			t.set(t.place(column{v.Name, true, false}), textCell(value))
+		case isNumber && t.padded == "" && len(value) > 1 && value[0] == '0' && value[1] != '.':
+			t.padded = value + " in the field " + v.Name
+			t.set(places[field], value)
 		case v.Type == patternv1.Type_TYPE_TIME:
 			t.set(places[field], t.timeCell(value))
 		default:

@@ -104,7 +104,7 @@ const (
 	Type_TYPE_BOOLEAN Type = 10
 	// Nothing, so that a strict gap holds only white space and colour codes.
 	Type_TYPE_BLANK Type = 11
-	// One word, or several that each have a digit or are a hexadecimal byte.
+	// Any of the values above but a plain word, or several that each have a digit or are a hexadecimal byte.
 	Type_TYPE_VALUES Type = 12
 )
 
@@ -325,10 +325,13 @@ func (x *Variable) GetStrict() bool {
 // whatever their order. A model file is this message as protobuf JSON.
 type Model struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The format's version: 2 if a pattern has variables, else 1. A newer one is refused; 0 means 1.
-	Version       uint32     `protobuf:"varint,1,opt,name=version,proto3" json:"version,omitempty"`
-	Unit          Unit       `protobuf:"varint,2,opt,name=unit,proto3,enum=conjecture.pattern.v1.Unit" json:"unit,omitempty"`
-	Patterns      []*Pattern `protobuf:"bytes,3,rep,name=patterns,proto3" json:"patterns,omitempty"`
+	// The format's version: 2 if it has records or a pattern has variables, else 1.
+	// A newer one is refused; 0 means 1.
+	Version  uint32     `protobuf:"varint,1,opt,name=version,proto3" json:"version,omitempty"`
+	Unit     Unit       `protobuf:"varint,2,opt,name=unit,proto3,enum=conjecture.pattern.v1.Unit" json:"unit,omitempty"`
+	Patterns []*Pattern `protobuf:"bytes,3,rep,name=patterns,proto3" json:"patterns,omitempty"`
+	// How a client made the strings of a log, unless each was a line. The service ignores it.
+	Records       *Records `protobuf:"bytes,4,opt,name=records,proto3" json:"records,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -384,6 +387,78 @@ func (x *Model) GetPatterns() []*Pattern {
 	return nil
 }
 
+func (x *Model) GetRecords() *Records {
+	if x != nil {
+		return x.Records
+	}
+	return nil
+}
+
+// A way to cut a log into strings. A client that matches a log should cut it as
+// the one did from which the model was learned.
+type Records struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// A line without a header continues the record before it.
+	Multiline bool `protobuf:"varint,1,opt,name=multiline,proto3" json:"multiline,omitempty"`
+	// Each line is a JSON object, which is written again with its keys in order.
+	Json bool `protobuf:"varint,2,opt,name=json,proto3" json:"json,omitempty"`
+	// With json: the string is the value of this key, in an object that has it.
+	Key           string `protobuf:"bytes,3,opt,name=key,proto3" json:"key,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Records) Reset() {
+	*x = Records{}
+	mi := &file_conjecture_pattern_v1_model_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Records) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Records) ProtoMessage() {}
+
+func (x *Records) ProtoReflect() protoreflect.Message {
+	mi := &file_conjecture_pattern_v1_model_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Records.ProtoReflect.Descriptor instead.
+func (*Records) Descriptor() ([]byte, []int) {
+	return file_conjecture_pattern_v1_model_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *Records) GetMultiline() bool {
+	if x != nil {
+		return x.Multiline
+	}
+	return false
+}
+
+func (x *Records) GetJson() bool {
+	if x != nil {
+		return x.Json
+	}
+	return false
+}
+
+func (x *Records) GetKey() string {
+	if x != nil {
+		return x.Key
+	}
+	return ""
+}
+
 var File_conjecture_pattern_v1_model_proto protoreflect.FileDescriptor
 
 const file_conjecture_pattern_v1_model_proto_rawDesc = "" +
@@ -398,11 +473,16 @@ const file_conjecture_pattern_v1_model_proto_rawDesc = "" +
 	"\x03gap\x18\x01 \x01(\rR\x03gap\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12/\n" +
 	"\x04type\x18\x03 \x01(\x0e2\x1b.conjecture.pattern.v1.TypeR\x04type\x12\x16\n" +
-	"\x06strict\x18\x04 \x01(\bR\x06strict\"\x8e\x01\n" +
+	"\x06strict\x18\x04 \x01(\bR\x06strict\"\xc8\x01\n" +
 	"\x05Model\x12\x18\n" +
 	"\aversion\x18\x01 \x01(\rR\aversion\x12/\n" +
 	"\x04unit\x18\x02 \x01(\x0e2\x1b.conjecture.pattern.v1.UnitR\x04unit\x12:\n" +
-	"\bpatterns\x18\x03 \x03(\v2\x1e.conjecture.pattern.v1.PatternR\bpatterns*;\n" +
+	"\bpatterns\x18\x03 \x03(\v2\x1e.conjecture.pattern.v1.PatternR\bpatterns\x128\n" +
+	"\arecords\x18\x04 \x01(\v2\x1e.conjecture.pattern.v1.RecordsR\arecords\"M\n" +
+	"\aRecords\x12\x1c\n" +
+	"\tmultiline\x18\x01 \x01(\bR\tmultiline\x12\x12\n" +
+	"\x04json\x18\x02 \x01(\bR\x04json\x12\x10\n" +
+	"\x03key\x18\x03 \x01(\tR\x03key*;\n" +
 	"\x04Unit\x12\x14\n" +
 	"\x10UNIT_UNSPECIFIED\x10\x00\x12\r\n" +
 	"\tUNIT_CHAR\x10\x01\x12\x0e\n" +
@@ -439,24 +519,26 @@ func file_conjecture_pattern_v1_model_proto_rawDescGZIP() []byte {
 }
 
 var file_conjecture_pattern_v1_model_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_conjecture_pattern_v1_model_proto_msgTypes = make([]protoimpl.MessageInfo, 3)
+var file_conjecture_pattern_v1_model_proto_msgTypes = make([]protoimpl.MessageInfo, 4)
 var file_conjecture_pattern_v1_model_proto_goTypes = []any{
 	(Unit)(0),        // 0: conjecture.pattern.v1.Unit
 	(Type)(0),        // 1: conjecture.pattern.v1.Type
 	(*Pattern)(nil),  // 2: conjecture.pattern.v1.Pattern
 	(*Variable)(nil), // 3: conjecture.pattern.v1.Variable
 	(*Model)(nil),    // 4: conjecture.pattern.v1.Model
+	(*Records)(nil),  // 5: conjecture.pattern.v1.Records
 }
 var file_conjecture_pattern_v1_model_proto_depIdxs = []int32{
 	3, // 0: conjecture.pattern.v1.Pattern.variables:type_name -> conjecture.pattern.v1.Variable
 	1, // 1: conjecture.pattern.v1.Variable.type:type_name -> conjecture.pattern.v1.Type
 	0, // 2: conjecture.pattern.v1.Model.unit:type_name -> conjecture.pattern.v1.Unit
 	2, // 3: conjecture.pattern.v1.Model.patterns:type_name -> conjecture.pattern.v1.Pattern
-	4, // [4:4] is the sub-list for method output_type
-	4, // [4:4] is the sub-list for method input_type
-	4, // [4:4] is the sub-list for extension type_name
-	4, // [4:4] is the sub-list for extension extendee
-	0, // [0:4] is the sub-list for field type_name
+	5, // 4: conjecture.pattern.v1.Model.records:type_name -> conjecture.pattern.v1.Records
+	5, // [5:5] is the sub-list for method output_type
+	5, // [5:5] is the sub-list for method input_type
+	5, // [5:5] is the sub-list for extension type_name
+	5, // [5:5] is the sub-list for extension extendee
+	0, // [0:5] is the sub-list for field type_name
 }
 
 func init() { file_conjecture_pattern_v1_model_proto_init() }
@@ -470,7 +552,7 @@ func file_conjecture_pattern_v1_model_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_conjecture_pattern_v1_model_proto_rawDesc), len(file_conjecture_pattern_v1_model_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   3,
+			NumMessages:   4,
 			NumExtensions: 0,
 			NumServices:   0,
 		},
