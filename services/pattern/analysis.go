@@ -60,19 +60,12 @@ type pair struct {
 }
 
 func (s *service) newPair(ctx context.Context, first, second *patternv1.Model, alphabet string) (p pair, err error) {
-	p.first, err = s.holdModel(ctx, "the first model", first)
-	if err != nil {
-		return p, err
-	}
-	p.second, err = s.holdModel(ctx, "the second model", second)
+	p.first, p.second, err = s.holdBoth(ctx, [2]string{"the first model", "the second model"}, first, second)
 	if err != nil {
 		return p, err
 	}
 	p.first = p.first.bare()
 	p.second = p.second.bare()
-	if p.first.unit != p.second.unit {
-		return p, fault.Invalidf("a model over characters cannot be compared with one over tokens")
-	}
 	p.alphabet = symbolsOf(p.first.unit, alphabet)
 	if len(p.alphabet) == 0 {
 		return p, nil

@@ -45,7 +45,9 @@ func newEngine(config *patternv1.Config, pinned model) (engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	k, most, flag := int(config.GetMaxPatterns()), int(config.GetCap()), "--cap"
+	k := int(config.GetMaxPatterns())
+	most := int(config.GetCap())
+	flag := "--cap"
 	if k > 0 && (most == 0 || k <= most) {
 		most = k
 		flag = "--max-patterns"
@@ -68,5 +70,5 @@ func newEngine(config *patternv1.Config, pinned model) (engine, error) {
 	if options.Rounds > maxRepairRounds {
 		return nil, fault.Limitf("%d repair rounds are past the limit of %d (--repair-rounds)", options.Rounds, maxRepairRounds)
 	}
-	return &unionEngine{learner: union.NewLearner(options, pinned.patterns), class: class, k: most - len(pinned.patterns)}, nil
+	return &unionEngine{learner: union.NewLearner(options, pinned.patterns), k: most - len(pinned.patterns)}, nil
 }

@@ -1,22 +1,14 @@
 package pattern
 
 import (
-	"github.com/conjecture-lab/conjecture/internal/fault"
 	patternv1 "github.com/conjecture-lab/conjecture/proto/conjecture/pattern/v1"
 	"github.com/conjecture-lab/conjecture/services/pattern/internal/diff"
 )
 
 func (s *service) Diff(request *patternv1.DiffRequest, call patternv1.PatternService_DiffServer) error {
-	before, err := s.holdModel(call.Context(), "the old model", request.GetOld().GetModel())
+	before, after, err := s.holdBoth(call.Context(), [2]string{"the old model", "the new model"}, request.GetOld().GetModel(), request.GetNew().GetModel())
 	if err != nil {
 		return err
-	}
-	after, err := s.holdModel(call.Context(), "the new model", request.GetNew().GetModel())
-	if err != nil {
-		return err
-	}
-	if before.unit != after.unit {
-		return fault.Invalidf("a model over characters cannot be compared with one over tokens")
 	}
 	differences, err := diff.Between(call.Context(), events(before, request.Old), events(after, request.New))
 	if err != nil {

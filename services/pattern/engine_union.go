@@ -7,7 +7,6 @@ import (
 
 	commonv1 "github.com/conjecture-lab/conjecture/proto/conjecture/common/v1"
 	patternv1 "github.com/conjecture-lab/conjecture/proto/conjecture/pattern/v1"
-	"github.com/conjecture-lab/conjecture/services/pattern/internal/minl"
 	"github.com/conjecture-lab/conjecture/services/pattern/internal/union"
 )
 
@@ -17,7 +16,6 @@ const reasonInseparable = "INSEPARABLE"
 // unionEngine learns minimal unions of at most k patterns, beside the pinned ones.
 type unionEngine struct {
 	learner *union.Learner
-	class   minl.Class
 	k       int
 }
 

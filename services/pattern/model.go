@@ -56,6 +56,19 @@ func (s *service) holdModel(ctx context.Context, field string, m *patternv1.Mode
 	return modelFromProto(field, m, s.limits)
 }
 
+// holdBoth holds two models that are to be compared.
+func (s *service) holdBoth(ctx context.Context, fields [2]string, a, b *patternv1.Model) (first, second model, err error) {
+	first, err = s.holdModel(ctx, fields[0], a)
+	if err != nil {
+		return first, second, err
+	}
+	second, err = s.holdModel(ctx, fields[1], b)
+	if err == nil && first.unit != second.unit {
+		err = fault.Invalidf("a model over characters cannot be compared with one over tokens")
+	}
+	return first, second, err
+}
+
 // modelFromProto validates the model in the named field of a request.
 func modelFromProto(field string, m *patternv1.Model, limits limits.Limits) (model, error) {
 	if m == nil {

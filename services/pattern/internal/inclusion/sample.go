@@ -81,7 +81,8 @@ func (s Substitution) checkSize(ctx context.Context, union []pattern.Pattern, al
 	}
 	var lines, bytes float64
 	for _, p := range union {
-		count, length := float64(len(alphabets)), lineOverhead+len(p.String())
+		count := float64(len(alphabets))
+		length := lineOverhead + len(p.String())
 		for gap := range p.Gaps() {
 			least, most := s.lengths(p.Gap(gap))
 			count *= wordsBetween(least, most, float64(len(alphabets[0])))

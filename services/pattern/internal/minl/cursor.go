@@ -87,7 +87,8 @@ func (w *cursor) advance() {
 			w.starts[e] = w.first(word, f.constant, w.windowStart(e)+f.gap, f.ends[e])
 		}
 	}
-	w.done.constants, w.done.gaps = append(w.done.constants, w.left), append(w.done.gaps, f.gap)
+	w.done.constants = append(w.done.constants, w.left)
+	w.done.gaps = append(w.done.gaps, f.gap)
 	w.left, w.frames = f.constant, w.frames[:len(w.frames)-1]
 }
 

@@ -118,7 +118,9 @@ func (l *Learner) insertions(w *cursor, allowance work.Allowance) []*Refinement 
 
 // Pattern spells out a refinement that this learner has listed.
 func (l *Learner) Pattern(r *Refinement) pattern.Pattern {
-	left, right, change := r.of.constants[r.gap], r.of.constants[r.gap+1], r.change
+	left := r.of.constants[r.gap]
+	right := r.of.constants[r.gap+1]
+	change := r.change
 	var middle shape
 	if change.before != closed {
 		middle = shape{[][]symbol{left}, []int{change.before}}

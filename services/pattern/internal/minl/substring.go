@@ -24,7 +24,9 @@ func index(text, word []symbol) int {
 	}
 	var want, have, power uint64 = 0, 0, 1
 	for i, s := range word {
-		want, have, power = want*hashBase+uint64(s), have*hashBase+uint64(text[i]), power*hashBase
+		want = want*hashBase + uint64(s)
+		have = have*hashBase + uint64(text[i])
+		power = power * hashBase
 	}
 	for i, s := range text[len(word):] {
 		have = have*hashBase + uint64(s) - power*uint64(text[i])
@@ -46,7 +48,9 @@ func lastIndex(text, word []symbol) int {
 	}
 	var want, have, power uint64 = 0, 0, 1
 	for i, s := range slices.Backward(word) {
-		want, have, power = want*hashBase+uint64(s), have*hashBase+uint64(text[last+i]), power*hashBase
+		want = want*hashBase + uint64(s)
+		have = have*hashBase + uint64(text[last+i])
+		power = power * hashBase
 	}
 	for i := last - 1; i >= 0; i-- {
 		have = have*hashBase + uint64(text[i]) - power*uint64(text[i+len(word)])

@@ -99,7 +99,8 @@ func All(alphabet, variables string, length int) (patterns []pattern.Pattern) {
 	extend = func(short string, room int) {
 		patterns = append(patterns, P(short))
 		for _, next := range alphabet + variables {
-			afterStar, afterPlus := strings.HasSuffix(short, "*"), strings.HasSuffix(short, "+")
+			afterStar := strings.HasSuffix(short, "*")
+			afterPlus := strings.HasSuffix(short, "+")
 			switch {
 			case next == '*' && !afterStar && !afterPlus:
 				extend(short+"*", room)

@@ -232,7 +232,9 @@ func (s *search) worth(p pattern.Pattern, lines []string, pieces []pattern.Patte
 		return s.minl.Random.Float64()
 	}
 	sample := minl.Spread(lines, worthSample)
-	gained, size, before := 0.0, len(sample), s.profileOf(p)
+	gained := 0.0
+	size := len(sample)
+	before := s.profileOf(p)
 	for _, piece := range pieces {
 		own := slices.DeleteFunc(slices.Clone(sample), func(line string) bool { return !piece.Matches(line) })
 		// A piece's first line hardly counts: alone, it would gain all its values.

@@ -101,7 +101,9 @@ func (l *Learner) Add(position uint64, line string, negative bool) (refutes bool
 	}
 	line = strings.Clone(line)
 	own.places[line] = int32(len(own.lines))
-	own.lines, own.positions, own.counts = append(own.lines, line), append(own.positions, position), append(own.counts, 1)
+	own.lines = append(own.lines, line)
+	own.positions = append(own.positions, position)
+	own.counts = append(own.counts, 1)
 	l.bytes += int64(len(line)) + lineOverhead
 	if !negative {
 		return l.refutedBy(line, false), 0
@@ -251,7 +253,8 @@ func (s *Snapshot) repeats() map[string]uint64 {
 }
 
 func (s *Snapshot) count(ctx context.Context, c *Conjecture) error {
-	c.Counts, c.Examples = make([]uint64, len(c.Patterns)), make([]string, len(c.Patterns))
+	c.Counts = make([]uint64, len(c.Patterns))
+	c.Examples = make([]string, len(c.Patterns))
 	return cmp.Or(
 		winners(ctx, c.index, s.positives.lines, func(i, winner int) {
 			if winner >= 0 {

@@ -39,7 +39,8 @@ func (s *search) repair(best *cover) (_ *cover, rounds int) {
 	for _, line := range s.lines {
 		roundWork += roundPasses * int64(lookUpCost(line))
 	}
-	steps, offences := int64(s.Rounds)*min(roundWork, maxRoundWork), s.offences(best.patterns()...)
+	steps := int64(s.Rounds) * min(roundWork, maxRoundWork)
+	offences := s.offences(best.patterns()...)
 	if offences > 0 {
 		steps += offenceWork
 	} else if roundWork > hopelessRoundWork || len(best.members) > maxRepairedK {
@@ -132,7 +133,9 @@ func (c *cover) aroundNegatives(allowance work.Allowance) *cover {
 // widened adds generalisations of a few lines that stay inside the union, and
 // then drops members, the old ones first.
 func (c *cover) widened(allowance work.Allowance) *cover {
-	random, outer, patterns := c.minl.Random, c.outer(), c.patterns()
+	random := c.minl.Random
+	outer := c.outer()
+	patterns := c.patterns()
 	inside := func(p pattern.Pattern) bool {
 		answer, err := outer.Includes([]pattern.Pattern{p}, allowance)
 		return err == nil && answer.Included
@@ -163,7 +166,8 @@ func (s *search) widen(line string, allowed func(pattern.Pattern) bool, allowanc
 func (s *search) loosen(p pattern.Pattern) pattern.Pattern {
 	b := pattern.Builder{Unit: s.Unit}
 	// Even places lie between the symbols of a shortest word, and odd ones on them.
-	place, floor := s.minl.Random.IntN(2*p.MinLength()+1), s.Class.Floor()
+	place := s.minl.Random.IntN(2*p.MinLength() + 1)
+	floor := s.Class.Floor()
 	pass := func(symbols int) (hit bool) {
 		if place == 0 && floor == 0 {
 			b.Gap(0)

@@ -44,7 +44,8 @@ func (s *search) newPool(ctx context.Context) *pool {
 func isWordy(lines []string) bool {
 	bytes, wordBytes := 0, 0
 	for _, line := range lines {
-		bytes, wordBytes = bytes+len(line), wordBytes+len(strings.Join(words(line), " "))
+		bytes = bytes + len(line)
+		wordBytes = wordBytes + len(strings.Join(words(line), " "))
 	}
 	return 4*wordBytes >= bytes
 }
