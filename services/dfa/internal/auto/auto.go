@@ -11,7 +11,6 @@ package auto
 
 import (
 	"context"
-	"math"
 	"math/rand/v2"
 
 	"github.com/conjecture-lab/conjecture/internal/trust"
@@ -58,8 +57,7 @@ type Options struct {
 type Result struct {
 	Automaton   *automaton.Automaton
 	Learner     Learner
-	Description string  // its language in words, or empty
-	Bits        float64 // as in score.Rating; 0 if RPNI's automaton stands
+	Description string // its language in words, or empty
 	Trust       trust.Assessment
 	// Cut says that the budget ended before RPNI was done or ruled out, which voids its guarantee.
 	Cut bool
@@ -73,6 +71,7 @@ func Learn(ctx context.Context, examples *sample.Snapshot, options Options) (Res
 	if err := examples.Sort(ctx); err != nil {
 		return Result{}, err
 	}
+	examples = examples.Joined()
 	l := &learner{Options: options, ctx: ctx, examples: examples, plan: newPlan(examples, options)}
 	m, cancel := l.plan.start(ctx, options)
 	defer cancel()
@@ -247,7 +246,7 @@ func (l *learner) result() (Result, error) {
 		if err != nil {
 			return Result{}, err
 		}
-		r = Result{Automaton: a, Learner: ByEDSM, Bits: math.Inf(1), Trust: score.Unfinished}
+		r = Result{Automaton: a, Learner: ByEDSM, Trust: score.Unfinished}
 	}
 	r.Cut = !l.refuted
 	r.Hurried = l.Quick && !l.convinced()

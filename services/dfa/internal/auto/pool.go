@@ -47,7 +47,7 @@ func (r rated) beats(other rated) bool {
 }
 
 func (r rated) result(examples *sample.Snapshot) Result {
-	result := Result{Automaton: r.Automaton, Learner: r.learner, Description: r.Description, Bits: r.Rating.Bits, Trust: r.Trust}
+	result := Result{Automaton: r.Automaton, Learner: r.learner, Description: r.Description, Trust: r.Trust}
 	if n := len(r.Exceptions); n > 0 {
 		result.Automaton = score.WithExceptions(r.Automaton, examples, r.Exceptions)
 		if r.Description != "" {

@@ -66,7 +66,7 @@ func TestEachResultAgreesWithTheSample(t *testing.T) {
 		for _, r := range results {
 			consistent(t, store, r.Automaton)
 		}
-		if final := results[len(results)-1]; final.Bits < results[0].Bits {
+		if final := results[len(results)-1]; !final.Automaton.Equal(results[0].Automaton) {
 			improved[final.Automaton.Kind] = true
 		}
 	}

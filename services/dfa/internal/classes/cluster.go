@@ -6,6 +6,7 @@ import (
 
 	"github.com/conjecture-lab/conjecture/internal/work"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/corpus"
+	"github.com/conjecture-lab/conjecture/services/dfa/internal/score"
 )
 
 const (
@@ -52,20 +53,13 @@ func (p prior) evidence(contexts *[2]histogram) (nats float64) {
 		total := 0
 		for i, weight := range weights {
 			if n := contexts[side][i]; n > 0 {
-				nats += logRising(weight, n)
+				nats += math.Ln2 * score.Log2Rising(weight, int64(n))
 				total += n
 			}
 		}
-		nats -= logRising(concentration, total)
+		nats -= math.Ln2 * score.Log2Rising(concentration, int64(total))
 	}
 	return nats
-}
-
-// logRising is the logarithm of x(x+1)…(x+n-1).
-func logRising(x float64, n int) float64 {
-	top, _ := math.Lgamma(x + float64(n))
-	bottom, _ := math.Lgamma(x)
-	return top - bottom
 }
 
 func (p prior) join(a, b *group) group {

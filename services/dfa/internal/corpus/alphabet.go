@@ -9,6 +9,7 @@ import (
 
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/automaton"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/sample"
+	"github.com/conjecture-lab/conjecture/services/dfa/internal/score"
 )
 
 // MaxSymbols is the most symbols that an Alphabet tells apart.
@@ -145,7 +146,7 @@ func (a *Alphabet) PartitionBits(class []uint8, classes int) float64 {
 			broken++
 		}
 	}
-	independent := Information(sizes[:classes])
-	runs := Information([]int{continued, broken}) + float64(starts+broken)*math.Log2(float64(classes))
+	independent := score.Information(sizes[:classes])
+	runs := score.Information([]int{continued, broken}) + float64(starts+broken)*math.Log2(float64(classes))
 	return 2*float64(classes) + min(independent, runs)
 }

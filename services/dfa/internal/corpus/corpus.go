@@ -11,6 +11,7 @@ import (
 
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/automaton"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/sample"
+	"github.com/conjecture-lab/conjecture/services/dfa/internal/score"
 )
 
 const (
@@ -79,7 +80,7 @@ func (c *Corpus) LabelBits() float64 {
 	for _, label := range c.Labels {
 		counts[label]++
 	}
-	return Information(counts)
+	return score.Information(counts)
 }
 
 // ErrorWeight multiplies the bits of the labels that a nearly right model has wrong.
@@ -95,32 +96,6 @@ func (c *Corpus) ExceptionBits() float64 {
 func ByLength(words [][]uint8, indices []int) {
 	slices.SortStableFunc(indices, func(i, j int) int { return cmp.Compare(len(words[i]), len(words[j])) })
 }
-
-// Information returns the bits in a sequence, given how often each value occurs.
-func Information(counts []int) float64 {
-	total := 0
-	bits := 0.0
-	for _, count := range counts {
-		total += count
-		bits -= nLogN(count)
-	}
-	return bits + nLogN(total)
-}
-
-// nLogN is n log2 n. It is the inner loop of every score, hence the table.
-func nLogN(n int) float64 {
-	if n < len(smallNLogN) {
-		return smallNLogN[n]
-	}
-	return float64(n) * math.Log2(float64(n))
-}
-
-var smallNLogN = func() (table [1 << 11]float64) {
-	for n := 1; n < len(table); n++ {
-		table[n] = float64(n) * math.Log2(float64(n))
-	}
-	return table
-}()
 
 // Commonest returns the first label with the highest count.
 func Commonest(counts []int) uint8 { return uint8(slices.Index(counts, slices.Max(counts))) }

@@ -44,7 +44,7 @@ func (j Job) auto(ctx context.Context) (*Outcome, error) {
 // whichever learner wins.
 func (j Job) found(r auto.Result) *Outcome {
 	outcome := &Outcome{
-		Automaton: r.Automaton, Algorithm: winners[r.Learner], Description: r.Description, Bits: r.Bits, Trust: r.Trust,
+		Automaton: r.Automaton, Algorithm: winners[r.Learner], Description: r.Description, Trust: r.Trust,
 		Guarantee: Guarantee{
 			Consistent: true, Identifies: true, PolynomialSample: true,
 			Summary: "identifies every regular language in the limit, from a sample of polynomial size",

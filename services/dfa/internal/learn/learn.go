@@ -34,8 +34,6 @@ type Outcome struct {
 	Guarantee Guarantee
 	// Description is the language in words, or empty.
 	Description string
-	// Bits ranks the results of auto and search on one sample: less is better.
-	Bits float64
 	// Hurried says that Job.Interim may have changed the result.
 	Hurried bool
 	// Improvable says that examples which agree with it may still lead to a better one.

@@ -17,8 +17,7 @@ const cachedRows = 1 << 21
 // bitset has a bit for each word of a matcher.
 type bitset []uint64
 
-func (b bitset) has(i int) bool { return b[i/64]>>(i%64)&1 == 1 }
-func (b bitset) add(i int)      { b[i/64] |= 1 << (i % 64) }
+func (b bitset) add(i int) { b[i/64] |= 1 << (i % 64) }
 
 // common counts the words in both sets.
 func (b bitset) common(c bitset) (n int) {

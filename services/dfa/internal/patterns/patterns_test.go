@@ -148,3 +148,5 @@ func TestDescribesTheClassesOfAMooreMachine(t *testing.T) {
 		t.Errorf("got %s", description)
 	}
 }
+
+func (b bitset) has(i int) bool { return b[i/64]>>(i%64)&1 == 1 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/conjecture-lab/conjecture/internal/work"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/corpus"
+	"github.com/conjecture-lab/conjecture/services/dfa/internal/score"
 )
 
 // patience is the number of steps without gain after which a tree with pure
@@ -70,7 +71,7 @@ func (s *Search) nearlyPure() bool {
 // labelBits is the information that the tree leaves in the labels.
 func (s *Search) labelBits() (bits float64) {
 	for _, leaf := range s.data.mixedLeaves(nil, s.model.root) {
-		bits += corpus.Information(leaf.counts[:s.data.outputs])
+		bits += score.Information(leaf.counts[:s.data.outputs])
 	}
 	return bits
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/corpus"
+	"github.com/conjecture-lab/conjecture/services/dfa/internal/score"
 )
 
 // data is the words that trees are fitted to, sorted by length.
@@ -48,9 +49,9 @@ type counts [corpus.MaxLabels + 1]int
 
 // mixedBits is the information in a leaf's labels. It is zero if the leaf is pure.
 func (d *data) mixedBits(n *counts) float64 {
-	bits := d.weight * corpus.Information(n[:d.outputs])
+	bits := d.weight * score.Information(n[:d.outputs])
 	if decoys := n[d.outputs]; decoys > 0 {
-		bits += corpus.Information([]int{n[d.rare], decoys})
+		bits += score.Information([]int{n[d.rare], decoys})
 	}
 	return bits
 }

@@ -20,6 +20,9 @@ type Snapshot struct {
 
 	sorting sync.Mutex
 	order   *sorted // nil until a Sort has finished
+
+	joining sync.Once
+	joined  *Snapshot
 }
 
 // Example is a distinct example of a snapshot.

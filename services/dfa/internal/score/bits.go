@@ -2,19 +2,31 @@ package score
 
 import "math"
 
-// Information returns the bits in a sequence, given how often each value occurs:
-// its length times its empirical entropy.
+// Information returns the bits in a sequence, given how often each value occurs.
 func Information(counts []int) float64 {
-	var total, bits float64
+	total := 0
+	bits := 0.0
 	for _, count := range counts {
-		if count > 0 {
-			n := float64(count)
-			total += n
-			bits -= n * math.Log2(n)
-		}
+		total += count
+		bits -= nLogN(count)
 	}
-	return bits + total*math.Log2(max(total, 1))
+	return bits + nLogN(total)
 }
+
+// nLogN is n log2 n. It is the inner loop of every score, hence the table.
+func nLogN(n int) float64 {
+	if n < len(smallNLogN) {
+		return smallNLogN[n]
+	}
+	return float64(n) * math.Log2(float64(n))
+}
+
+var smallNLogN = func() (table [1 << 11]float64) {
+	for n := 1; n < len(table); n++ {
+		table[n] = float64(n) * math.Log2(float64(n))
+	}
+	return table
+}()
 
 // adaptive returns the bits in such a sequence if the frequencies are not known
 // beforehand, by Krichevsky and Trofimov's estimator.

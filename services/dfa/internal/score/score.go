@@ -138,6 +138,7 @@ func Assess(examples *sample.Snapshot, a *automaton.Automaton) trust.Assessment 
 	if !a.Deterministic() {
 		return trust.Assessment{Reason: "there is no estimate for a non-deterministic automaton"}
 	}
+	examples = examples.Joined()
 	if a.Kind == automaton.Acceptor {
 		positives := examples.Labelled(automaton.Accept)
 		labels := []int{examples.Len() - positives, positives}
@@ -171,6 +172,6 @@ func Determined(examples *sample.Snapshot, estimate trust.Assessment) trust.Asse
 // AssessLabels is a quicker Assess of a deterministic automaton. It gives no credit
 // for what the automaton says of the words themselves.
 func AssessLabels(examples *sample.Snapshot, a *automaton.Automaton) trust.Assessment {
-	s := &Scorer{examples: examples}
+	s := &Scorer{examples: examples.Joined()}
 	return s.Rate(Candidate{Automaton: a}).Trust
 }

@@ -23,6 +23,8 @@ type usage struct {
 	stretched             bool
 	inNegatives           []bool // by symbol
 	edgeUsers, stateUsers []user
+	// lastUsers has, by edge, the Mealy examples that end with it and show no other output.
+	lastUsers []user
 }
 
 // exception is an example that an automaton gets wrong.
@@ -54,13 +56,15 @@ func measure(examples *sample.Snapshot, a *automaton.Automaton) *usage {
 	counted.StopCounts = make([]uint64, a.States())
 	u := &usage{
 		counted: &counted, labels: make([]int, max(len(examples.Outputs()), 2)),
-		edgeUsers: make([]user, len(a.Edges)), stateUsers: make([]user, a.States()), inNegatives: make([]bool, len(a.Alphabet)),
+		edgeUsers: make([]user, len(a.Edges)), stateUsers: make([]user, a.States()), lastUsers: make([]user, len(a.Edges)),
+		inNegatives: make([]bool, len(a.Alphabet)),
 	}
 	var path []int32
 	for example := range examples.All() {
 		path = follow(a, example.Word, path[:min(len(path), example.Shared)])
-		right := true
+		right, given := true, 0
 		for length, label := range example.Labels() {
+			given++
 			right = right && labelAt(a, path, length) == label
 			if length > example.Shared || length == len(example.Word) {
 				u.labels[label]++
@@ -71,6 +75,9 @@ func measure(examples *sample.Snapshot, a *automaton.Automaton) *usage {
 			u.wrong = append(u.wrong, exception{example.Index, len(example.Word), example.Label})
 		case a.Kind != automaton.Acceptor || example.Label == automaton.Accept:
 			u.count(path, len(example.Outputs) > 0 && examples.Len() <= fewTraces)
+			if given == 1 {
+				u.countLast(path)
+			}
 		default:
 			for _, symbol := range example.Word {
 				u.inNegatives[symbol] = true
@@ -122,10 +129,15 @@ func (u *usage) count(path []int32, inStretches bool) {
 		u.counted.EdgeCounts[edge]++
 		u.edgeUsers[edge].add(user(u.cases))
 	}
-	q := end(u.counted, path)
-	u.counted.StopCounts[q]++
-	if u.counted.Kind == automaton.Acceptor {
-		u.stateUsers[q].add(user(u.cases))
+	u.counted.StopCounts[end(u.counted, path)]++
+}
+
+// countLast notes where the last case ends. It has one label, and so vouches for no other.
+func (u *usage) countLast(path []int32) {
+	if u.counted.Kind != automaton.Mealy {
+		u.stateUsers[end(u.counted, path)].add(user(u.cases))
+	} else if len(path) > 1 {
+		u.lastUsers[path[len(path)-1]].add(user(u.cases))
 	}
 }
 
@@ -135,7 +147,9 @@ func (u *usage) lonely(c classes) (bySymbol, byAny float64) {
 	a := u.counted
 	symbolUsers := make([]user, len(a.Alphabet))
 	cellUsers := make([]user, len(a.Edges))
+	lastUsers := make([]user, len(a.Edges))
 	for i, cell := range c.cells(a) {
+		lastUsers[cell].add(u.lastUsers[i])
 		symbolUsers[a.Edges[i].Symbol].add(u.edgeUsers[i])
 		cellUsers[cell].add(u.edgeUsers[i])
 	}
@@ -145,7 +159,7 @@ func (u *usage) lonely(c classes) (bySymbol, byAny float64) {
 		}
 	}
 	bySymbol = u.share(symbolUsers)
-	byAny = u.share(symbolUsers, cellUsers, u.stateUsers)
+	byAny = u.share(symbolUsers, cellUsers, lastUsers, u.stateUsers)
 	if !u.stretched {
 		return bySymbol, byAny
 	}

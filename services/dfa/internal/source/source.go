@@ -37,7 +37,7 @@ const (
 
 // Work returns the steps that Run should get by default. It often needs far fewer.
 func Work(examples *sample.Snapshot) int64 {
-	if examples.Kind() == automaton.Mealy || mealy.Long(examples) {
+	if examples.Kind() == automaton.Mealy && !onlyLastOutputs(examples) || mealy.Long(examples) {
 		return min(stepsPerStep*int64(examples.Prefixes()), mostSteps)
 	}
 	words := float64(examples.Len())
@@ -53,6 +53,10 @@ func Early(examples *sample.Snapshot) bool { return mealy.Long(examples) }
 func Run(m *work.Meter, job Job) {
 	if c := corpus.New(job.Sample); c != nil {
 		newWordSearch(m, job, c).run()
+		return
+	}
+	if onlyLastOutputs(job.Sample) {
+		Run(m, asMoore(job))
 		return
 	}
 	if !mealy.Long(job.Sample) {

@@ -10,6 +10,7 @@ import (
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/automaton"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/corpus"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/sample"
+	"github.com/conjecture-lab/conjecture/services/dfa/internal/score"
 )
 
 // Table is a complete machine that gives each word a label. State 0 is initial.
@@ -66,7 +67,7 @@ func (t *Table) LabelBits(c *corpus.Corpus) (bits float64) {
 }
 
 // StateBits is the cost of the labels of the words that end in one state.
-func StateBits(counts []int) float64 { return corpus.Information(counts) + 0.7 }
+func StateBits(counts []int) float64 { return score.Information(counts) + 0.7 }
 
 // Set makes t a copy of another table, in the memory that t has.
 func (t *Table) Set(from *Table) *Table {

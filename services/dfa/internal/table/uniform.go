@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/corpus"
+	"github.com/conjecture-lab/conjecture/services/dfa/internal/score"
 )
 
 // leastShare stands in for the share of a label that no word of some length has.
@@ -149,7 +150,7 @@ func (s *Shares) Misfit(t *Table, rng *rand.Rand) float64 {
 	both := t.uses(slices.Concat(actual, drawn))
 	bits := 0.0
 	for q := range both {
-		bits += corpus.Information(both[q]) - corpus.Information(ours[q]) - corpus.Information(theirs[q])
+		bits += score.Information(both[q]) - score.Information(ours[q]) - score.Information(theirs[q])
 		for _, n := range both[q] {
 			bits -= float64(min(n, 1)) // chance gives less than a bit for each transition in use
 		}
