@@ -259,10 +259,11 @@ func judgeOrder(ctx context.Context, a *app.App, flags learnerFlags, symbols uin
 	if err != nil {
 		return nil, err
 	}
-	for _, name := range rpniNames() {
-		if cmp.Or(flags.algorithm, name) != name {
-			continue
-		}
+	names := []string{"rpni", "rpni-quotient"}
+	if flags.algorithm != "" {
+		names = []string{flags.algorithm}
+	}
+	for _, name := range names {
 		verdict, err := c.DFA().JudgeOrder(ctx, &dfav1.JudgeOrderRequest{Order: order, Algorithm: rpniLearners[name], Symbols: symbols})
 		if err != nil {
 			return nil, err
@@ -273,7 +274,8 @@ func judgeOrder(ctx context.Context, a *app.App, flags learnerFlags, symbols uin
 }
 
 func printVerdicts(a *app.App, verdicts []*dfav1.JudgeOrderResponse) {
-	v, answer := verdicts[0], map[bool]string{true: "yes", false: "no"}
+	v := verdicts[0]
+	answer := map[bool]string{true: "yes", false: "no"}
 	class := answer[v.GetInClass()]
 	for _, condition := range v.FailedConditions {
 		class += fmt.Sprintf(", condition %d fails", condition)

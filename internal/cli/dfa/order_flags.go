@@ -81,11 +81,9 @@ var rpniLearners = map[string]dfav1.Algorithm{
 	"rpni-quotient": dfav1.Algorithm_ALGORITHM_RPNI_QUOTIENT,
 }
 
-func rpniNames() []string { return slices.Sorted(maps.Keys(rpniLearners)) }
-
 func (f *learnerFlags) add(cmd *cobra.Command, usage string) {
 	cmd.Flags().SortFlags = false
-	app.ChoiceFlag(cmd, &f.algorithm, "algorithm", usage, rpniNames()...)
+	app.ChoiceFlag(cmd, &f.algorithm, "algorithm", usage, slices.Sorted(maps.Keys(rpniLearners))...)
 	f.order.add(cmd)
 	cmd.Flags().Uint64Var(&f.seed, "seed", 0, "the `NUMBER` that the hash order follows")
 }
