@@ -24,47 +24,30 @@ func (d *DFA) Compare(ctx context.Context, request *dfav1.CompareRequest) (*dfav
 
 // Diff matches the states of two models, and lists every difference.
 func (d *DFA) Diff(ctx context.Context, request *dfav1.DiffRequest) (*dfav1.DiffResponse, error) {
-	response := new(dfav1.DiffResponse)
-	if err := callForWhole(ctx, d.rpc.Diff, request, response); err != nil {
-		return nil, err
-	}
-	return response, nil
+	return callForWhole(ctx, d.rpc.Diff, request)
 }
 
 // Minimize returns the minimal deterministic machine for a model.
 func (d *DFA) Minimize(ctx context.Context, request *dfav1.MinimizeRequest) (*dfav1.Model, error) {
-	response := new(dfav1.MinimizeResponse)
-	if err := callForWhole(ctx, d.rpc.Minimize, request, response); err != nil {
-		return nil, err
-	}
-	return response.Model, nil
+	response, err := callForWhole(ctx, d.rpc.Minimize, request)
+	return response.GetModel(), err
 }
 
 // ExportRegex writes an acceptor's language as an expression for package regexp.
 func (d *DFA) ExportRegex(ctx context.Context, request *dfav1.ExportRegexRequest) (*dfav1.ExportRegexResponse, error) {
-	response := new(dfav1.ExportRegexResponse)
-	if err := callForWhole(ctx, d.rpc.ExportRegex, request, response); err != nil {
-		return nil, err
-	}
-	return response, nil
+	return callForWhole(ctx, d.rpc.ExportRegex, request)
 }
 
 // Draw writes a model as DOT or as an SVG picture.
 func (d *DFA) Draw(ctx context.Context, request *dfav1.DrawRequest) (string, error) {
-	response := new(dfav1.DrawResponse)
-	if err := callForWhole(ctx, d.rpc.Draw, request, response); err != nil {
-		return "", err
-	}
-	return response.Text, nil
+	response, err := callForWhole(ctx, d.rpc.Draw, request)
+	return response.GetText(), err
 }
 
 // ReadDot reads a model from a DOT file's contents.
 func (d *DFA) ReadDot(ctx context.Context, request *dfav1.ReadDotRequest) (*dfav1.Model, error) {
-	response := new(dfav1.ReadDotResponse)
-	if err := callForWhole(ctx, d.rpc.ReadDot, request, response); err != nil {
-		return nil, err
-	}
-	return response.Model, nil
+	response, err := callForWhole(ctx, d.rpc.ReadDot, request)
+	return response.GetModel(), err
 }
 
 // Evaluate measures a model's accuracy on batches of labelled words.
@@ -142,7 +125,9 @@ func (d *DFA) CheckSample(ctx context.Context, target *dfav1.Target, sample iter
 }
 
 // sendSample sends the opening request, a request for each batch, and the half-close.
-func sendSample[Request, Response any](call grpc.BidiStreamingClient[Request, Response], opening *Request, sample iter.Seq2[*dfav1.Examples, error], wrap func(*dfav1.Examples) *Request) error {
+func sendSample[Request, Response any](
+	call grpc.BidiStreamingClient[Request, Response], opening *Request, sample iter.Seq2[*dfav1.Examples, error], wrap func(*dfav1.Examples) *Request,
+) error {
 	if err := call.Send(opening); err != nil {
 		return err
 	}
@@ -161,14 +146,21 @@ func sendSample[Request, Response any](call grpc.BidiStreamingClient[Request, Re
 type streamingCall[Request, Response any] = func(context.Context, Request, ...grpc.CallOption) (grpc.ServerStreamingClient[Response], error)
 
 // callForWhole makes a call whose one response may come in pieces.
-func callForWhole[Request, Response any](ctx context.Context, open streamingCall[Request, Response], request Request, response pieced) error {
+func callForWhole[Request, Response any, Pointer interface {
+	*Response
+	pieced
+}](ctx context.Context, open streamingCall[Request, Response], request Request) (*Response, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	call, err := open(ctx, request)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	return receiveLast(call, response)
+	response := new(Response)
+	if err := receiveLast(call, Pointer(response)); err != nil {
+		return nil, err
+	}
+	return response, nil
 }
 
 // receiveLast receives the response that ends a call.
@@ -183,9 +175,11 @@ func receiveLast(call grpc.ClientStream, response pieced) error {
 	return nil
 }
 
-// callForBatches makes, each time it is ranged over, a call whose responses carry examples.
-func callForBatches[Request, Response any](ctx context.Context, open streamingCall[Request, Response], request Request, batch func(*Response) *dfav1.Examples) iter.Seq2[*dfav1.Examples, error] {
-	return func(yield func(*dfav1.Examples, error) bool) {
+// callForBatches makes a call each time it is ranged over, and yields the batch of each response.
+func callForBatches[Request, Response, Batch any](
+	ctx context.Context, open streamingCall[Request, Response], request Request, batch func(*Response) Batch,
+) iter.Seq2[Batch, error] {
+	return func(yield func(Batch, error) bool) {
 		ctx, cancel := context.WithCancel(ctx)
 		defer cancel()
 		call, err := open(ctx, request)
@@ -197,7 +191,8 @@ func callForBatches[Request, Response any](ctx context.Context, open streamingCa
 			}
 		}
 		if !errors.Is(err, io.EOF) {
-			yield(nil, err)
+			var nothing Batch
+			yield(nothing, err)
 		}
 	}
 }

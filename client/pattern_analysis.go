@@ -2,11 +2,7 @@ package client
 
 import (
 	"context"
-	"errors"
-	"io"
 	"iter"
-
-	"google.golang.org/grpc"
 
 	patternv1 "github.com/conjecture-lab/conjecture/proto/conjecture/pattern/v1"
 )
@@ -77,21 +73,13 @@ func (p *Patterns) Summarise(ctx context.Context, model *patternv1.Model, log it
 
 // gatherAll joins the items of all responses of a call.
 func gatherAll[Request, Response, Item any](
-	ctx context.Context,
-	open func(context.Context, *Request, ...grpc.CallOption) (grpc.ServerStreamingClient[Response], error),
-	request *Request,
-	items func(*Response) []Item,
+	ctx context.Context, open streamingCall[Request, Response], request Request, items func(*Response) []Item,
 ) (all []Item, _ error) {
-	call, err := open(ctx, request)
-	for err == nil {
-		var response *Response
-		response, err = call.Recv()
-		if err == nil {
-			all = append(all, items(response)...)
+	for batch, err := range callForBatches(ctx, open, request, items) {
+		if err != nil {
+			return nil, err
 		}
-	}
-	if !errors.Is(err, io.EOF) {
-		return nil, err
+		all = append(all, batch...)
 	}
 	return all, nil
 }

@@ -26,7 +26,7 @@ import (
 func openLines(ctx context.Context, t *testing.T, options client.PatternOptions) (*client.PatternStream, *store.Store) {
 	t.Helper()
 	studies := store.Lazy(filepath.Join(t.TempDir(), "studies.db"))
-	own, err := server.StartWithStore(studies, limits.Default(), pattern.Register)
+	own, err := server.StartInProcess(studies, limits.Default(), pattern.Register)
 	if err != nil {
 		t.Fatal(err)
 	}

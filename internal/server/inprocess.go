@@ -25,13 +25,9 @@ type InProcess struct {
 	listener *bufconn.Listener
 }
 
-// StartInProcess starts the services and connects a client to them. It keeps no studies.
-func StartInProcess(limits limits.Limits, services ...Service) (*InProcess, error) {
-	return StartWithStore(nil, limits, services...)
-}
-
-// StartWithStore is StartInProcess with studies. The caller closes the store.
-func StartWithStore(store *store.Store, limits limits.Limits, services ...Service) (*InProcess, error) {
+// StartInProcess starts the services and connects a client to them. The caller closes
+// the store, which may be nil.
+func StartInProcess(store *store.Store, limits limits.Limits, services ...Service) (*InProcess, error) {
 	logger := slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelError}))
 	p := &InProcess{
 		server:   newServer(setup{limits: limits, store: store, logger: logger}, services),

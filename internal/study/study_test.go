@@ -46,7 +46,7 @@ func serve(t *testing.T, path string) *client.Client { return serveWithin(t, pat
 
 func serveWithin(t *testing.T, path string, limits limits.Limits) *client.Client {
 	studies := store.Lazy(path)
-	s, err := server.StartWithStore(studies, limits, dfa.Register, pattern.Register)
+	s, err := server.StartInProcess(studies, limits, dfa.Register, pattern.Register)
 	check(t, err)
 	t.Cleanup(func() {
 		s.Close()

@@ -83,8 +83,8 @@ func (e *evaluator) add(ctx context.Context, batch *dfav1.Examples) error {
 	if err := batch.Check(); err != nil {
 		return fault.Invalidf("examples: %w", err)
 	}
-	nextLabels := e.labelsOf(batch)
-	var predictions []automaton.Label
+	reader := labelReader{batch: batch, label: e.classes.label}
+	var labels, predictions []automaton.Label
 	meter := work.NewMeter(ctx)
 	for i, word := range spellerFor(e.model).words(batch) {
 		const bytesPerSymbol, bytesPerCell = 24, 200
@@ -99,44 +99,18 @@ func (e *evaluator) add(ctx context.Context, batch *dfav1.Examples) error {
 		} else {
 			predictions = append(predictions[:0], e.model.Run(word))
 		}
-		labels := nextLabels(i)
+		labels = labels[:0]
+		if e.model.Kind != automaton.Acceptor {
+			labels = reader.outputs(labels, i)
+		} else if accept := reader.accept(i); accept != nil {
+			labels = append(labels, labelOf(*accept))
+		}
 		if len(labels) == 0 && len(predictions) > 0 {
 			return fault.Invalidf("example %d has no label for %s to be judged by", e.examples+1, e.model.Kind.Phrase())
 		}
 		e.count(labels, predictions)
 	}
 	return nil
-}
-
-// labelsOf returns a function that gives the labels of each example in turn.
-func (e *evaluator) labelsOf(batch *dfav1.Examples) func(i int) []automaton.Label {
-	packed := batch.GetPacked()
-	outputs := packed.GetOutputs()
-	classes := make([]automaton.Label, len(packed.GetOutputAlphabet()))
-	for i, name := range packed.GetOutputAlphabet() {
-		classes[i] = e.classes.label(name)
-	}
-	verdicts := map[bool][]automaton.Label{false: {automaton.Reject}, true: {automaton.Accept}}
-	var labels []automaton.Label
-	return func(i int) []automaton.Label {
-		labels = labels[:0]
-		switch acceptor := e.model.Kind == automaton.Acceptor; {
-		case acceptor && len(packed.GetAccept()) > 0:
-			return verdicts[packed.Accept[i]]
-		case acceptor && packed == nil && batch.List[i].Accept != nil:
-			return verdicts[batch.List[i].GetAccept()]
-		case !acceptor && len(packed.GetOutputLengths()) > 0:
-			for _, output := range outputs[:packed.OutputLengths[i]] {
-				labels = append(labels, classes[output])
-			}
-			outputs = outputs[len(labels):]
-		case !acceptor && packed == nil:
-			for _, name := range batch.List[i].Outputs {
-				labels = append(labels, e.classes.label(name))
-			}
-		}
-		return labels
-	}
 }
 
 // count compares the ends of a word's labels and predictions, as far as both go.

@@ -48,7 +48,7 @@ func (in *intake) add(first uint64, batch *dfav1.Examples) (refusals []*commonv1
 		return refusals, in.checkAlphabet()
 	}
 
-	labels := labelReader{batch: batch, store: in.store}
+	labels := labelReader{batch: batch, label: in.store.Output}
 	for i, word := range in.speller.words(batch) {
 		if err := in.checkAlphabet(); err != nil {
 			return nil, err
@@ -138,7 +138,7 @@ func labelOf(accept bool) automaton.Label {
 // labelReader reads the labels of a batch in either form, each example's in turn.
 type labelReader struct {
 	batch *dfav1.Examples
-	store *sample.Store
+	label func(output string) automaton.Label
 	table []automaton.Label // by a packed batch's output number
 	next  int               // in a packed batch's outputs
 }
@@ -154,17 +154,17 @@ func (r *labelReader) accept(i int) *bool {
 	return nil
 }
 
-// outputs appends an example's outputs, as the store numbers them.
+// outputs appends an example's outputs, as labels.
 func (r *labelReader) outputs(outputs []automaton.Label, i int) []automaton.Label {
 	if list := r.batch.GetList(); len(list) > 0 {
 		for _, name := range list[i].GetOutputs() {
-			outputs = append(outputs, r.store.Output(name))
+			outputs = append(outputs, r.label(name))
 		}
 		return outputs
 	}
 	packed := r.batch.Packed
 	for _, name := range packed.OutputAlphabet[len(r.table):] {
-		r.table = append(r.table, r.store.Output(name))
+		r.table = append(r.table, r.label(name))
 	}
 	if len(packed.OutputLengths) > 0 {
 		for end := r.next + int(packed.OutputLengths[i]); r.next < end; r.next++ {

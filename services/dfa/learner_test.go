@@ -26,7 +26,7 @@ import (
 var paces = []commonv1.Pace{commonv1.Pace_PACE_LATEST, commonv1.Pace_PACE_EVERY_MESSAGE, commonv1.Pace_PACE_ON_FLUSH}
 
 func serve(t *testing.T, limits limits.Limits) *client.DFA {
-	own := must(server.StartInProcess(limits, Register))
+	own := must(server.StartInProcess(nil, limits, Register))
 	t.Cleanup(func() { own.Close() })
 	return own.Client.DFA()
 }

@@ -1,6 +1,7 @@
 package dfa
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -144,7 +145,7 @@ func checkModel(m *dfav1.Model, kind automaton.Kind) error {
 	case automaton.Mealy:
 		outputs = transitions
 	}
-	for _, err := range []error{
+	err := cmp.Or(
 		checkLength("symbols", len(m.Symbols), transitions),
 		checkLength("targets", len(m.Targets), transitions),
 		checkLength("accepting", len(m.Accepting), accepting),
@@ -158,10 +159,9 @@ func checkModel(m *dfav1.Model, kind automaton.Kind) error {
 		checkRange("targets", m.Targets, 0, states),
 		checkRange("symbols", m.Symbols, 0, len(m.Alphabet)),
 		checkRange("outputs", m.Outputs, automaton.None, len(m.OutputAlphabet)),
-	} {
-		if err != nil {
-			return err
-		}
+	)
+	if err != nil {
+		return err
 	}
 	if kind != automaton.Acceptor || stopCounts > 0 {
 		return checkDeterministic(m)

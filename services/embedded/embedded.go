@@ -54,7 +54,7 @@ func Start(options Options) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	own, err := server.StartWithStore(studies, limits, dfa.Register, pattern.Register)
+	own, err := server.StartInProcess(studies, limits, dfa.Register, pattern.Register)
 	if err != nil {
 		return nil, err
 	}

@@ -29,7 +29,7 @@ func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 func start(t *testing.T) *client.Patterns {
 	t.Helper()
-	s := must(server.StartInProcess(limits.Default(), pattern.Register))(t)
+	s := must(server.StartInProcess(nil, limits.Default(), pattern.Register))(t)
 	t.Cleanup(func() { _ = s.Close() })
 	return s.Client.Patterns()
 }

@@ -64,7 +64,7 @@ func newReader(source *text.Source, options Options, emit func(*dfav1.Examples) 
 
 func (r *reader) moore() bool    { return r.Machine == dfav1.Machine_MACHINE_MOORE }
 func (r *reader) mealy() bool    { return r.Machine == dfav1.Machine_MACHINE_MEALY }
-func (r *reader) acceptor() bool { return !r.moore() && !r.mealy() }
+func (r *reader) acceptor() bool { return r.Machine.IsAcceptor() }
 
 func (r *reader) notef(format string, args ...any) {
 	if r.Note != nil {

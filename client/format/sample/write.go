@@ -54,10 +54,8 @@ func NewWriter(w io.Writer, format Format, machine dfav1.Machine) (*Writer, erro
 	return out, out.table.Write(header)
 }
 
-func (w *Writer) mealy() bool { return w.machine == dfav1.Machine_MACHINE_MEALY }
-func (w *Writer) acceptor() bool {
-	return !w.mealy() && w.machine != dfav1.Machine_MACHINE_MOORE
-}
+func (w *Writer) mealy() bool    { return w.machine == dfav1.Machine_MACHINE_MEALY }
+func (w *Writer) acceptor() bool { return w.machine.IsAcceptor() }
 
 // Write writes a batch, and holds nothing back if the format streams.
 func (w *Writer) Write(batch *dfav1.Examples) error {

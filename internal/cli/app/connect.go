@@ -55,7 +55,7 @@ func (c *connection) AddFlags(groups ...*cobra.Command) {
 	}
 }
 
-// Connect returns the command's client. It stays open until disconnect.
+// Connect returns the command's client. It stays open until Disconnect.
 func (c *connection) Connect() (*client.Client, error) {
 	if c.Client != nil {
 		return c.Client, nil

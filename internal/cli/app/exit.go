@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
+	"google.golang.org/genproto/googleapis/rpc/errdetails"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
@@ -30,6 +32,14 @@ func (e ExitWith) Error() string { return fmt.Sprintf("exit code %d", int(e)) }
 
 // ErrNo is returned by a command that has printed a negative answer.
 const ErrNo = ExitWith(exitNo)
+
+// HasReason reports whether a service has given an error this reason.
+func HasReason(err error, reason string) bool {
+	return slices.ContainsFunc(status.Convert(err).Details(), func(detail any) bool {
+		info, _ := detail.(*errdetails.ErrorInfo)
+		return info.GetReason() == reason
+	})
+}
 
 // Explain turns a command's error into an exit code and a message, if any.
 func Explain(ctx context.Context, err error) (code int, message string) {

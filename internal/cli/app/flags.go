@@ -25,7 +25,7 @@ type enum interface {
 	protoreflect.Enum
 }
 
-// EnumFlag is choiceFlag for the values of an enumeration, but its unspecified one.
+// EnumFlag is ChoiceFlag for the values of an enumeration, but its unspecified one.
 func EnumFlag[E enum](cmd *cobra.Command, value *E, name, usage string) {
 	values := (*value).Descriptor().Values()
 	c := &choice{choose: func(i int) { *value = E(values.Get(i + 1).Number()) }}

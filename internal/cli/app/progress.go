@@ -57,7 +57,7 @@ func (p *Progress) Watch(poll func() (share float64, what string)) {
 	}
 }
 
-// Show is watch for a fixed state.
+// Show is Watch for a fixed state.
 func (p *Progress) Show(share float64, what string) {
 	p.Watch(func() (float64, string) { return share, what })
 }

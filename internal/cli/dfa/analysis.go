@@ -165,7 +165,7 @@ func finishMinimize(a *app.App, before, model *dfav1.Model, outputs []string) (e
 			a.Printf("\n")
 			printAutomaton(a, model)
 		} else if len(outputs) == 0 {
-			a.Printf("\nThe automaton is too large to print: save it with -o model.json.\n")
+			a.Printf("\n%s\n", tooLargeToPrint)
 		}
 	}
 	return err

@@ -156,7 +156,7 @@ func newVerdictPrinter(m *dfav1.Model, asJSON, likelihood bool) *verdictPrinter 
 		p.score = `,"logLikelihood":`
 		p.end = "}\n"
 	}
-	if !hasOutputs(m.Machine) {
+	if m.Machine.IsAcceptor() {
 		return p
 	}
 	p.names = []string{unknownOutput}

@@ -145,14 +145,10 @@ func (l *dfaLearn) configure(cmd *cobra.Command) (err error) {
 	case worked:
 		l.config.Budget = &dfav1.Budget{Limit: &dfav1.Budget_Work{Work: l.work}}
 	}
-	if len(l.negatives) > 0 && hasOutputs(l.config.Machine) {
+	if len(l.negatives) > 0 && !l.config.Machine.IsAcceptor() {
 		return errors.New("a machine with outputs has no negative examples: leave out --negative")
 	}
 	return cmp.Or(checkModelOutputs(l.feed.Outputs), l.picture.check(l.feed.Outputs))
-}
-
-func hasOutputs(machine dfav1.Machine) bool {
-	return machine == dfav1.Machine_MACHINE_MOORE || machine == dfav1.Machine_MACHINE_MEALY
 }
 
 func (l *dfaLearn) open(ctx context.Context, options client.DFAOptions) (*client.Stream[*dfav1.Examples, *dfav1.Conjecture], error) {
@@ -244,7 +240,7 @@ func (l *dfaLearn) noteLookalikes(names []string) {
 // advise says what to try next.
 func (l *dfaLearn) advise(c *dfav1.Conjecture) {
 	if !isPrintable(c.Model) && len(l.feed.Outputs) == 0 && !l.JSON {
-		l.Notef("The automaton is too large to print: save it with -o model.json.")
+		l.Notef(tooLargeToPrint)
 	}
 	if l.config.Trace && len(c.Trace) == 0 && c.Algorithm != dfav1.Algorithm_ALGORITHM_RPNI && c.Algorithm != dfav1.Algorithm_ALGORITHM_RPNI_QUOTIENT {
 		l.Notef("This result has no trace: choose --algorithm rpni or edsm for one.")

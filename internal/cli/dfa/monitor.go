@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	"google.golang.org/genproto/googleapis/rpc/errdetails"
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/types/known/durationpb"
 
@@ -85,7 +84,7 @@ func monitor(ctx context.Context, a *app.App, model *dfav1.Model, config *dfav1.
 		}
 		return a.Out.Flush()
 	})
-	if isOutOfOrder(err) {
+	if app.HasReason(err, "EVENT_OUT_OF_ORDER") {
 		return fmt.Errorf("%s: %s: sort the rows by time, or take them as they come with --time-column none", in.Name, status.Convert(err).Message())
 	}
 	if err != nil {
@@ -101,13 +100,4 @@ func monitor(ctx context.Context, a *app.App, model *dfav1.Model, config *dfav1.
 		a.Printf("%s, %d unusual\n", app.Counted(printer.traces, "trace"), printer.unusual)
 	}
 	return nil
-}
-
-func isOutOfOrder(err error) bool {
-	for _, detail := range status.Convert(err).Details() {
-		if info, ok := detail.(*errdetails.ErrorInfo); ok && info.Reason == "EVENT_OUT_OF_ORDER" {
-			return true
-		}
-	}
-	return false
 }

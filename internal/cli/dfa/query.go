@@ -66,7 +66,7 @@ thousands of inputs in every order, so use a copy that may come to harm.`,
 	flags.StringVar(&q.protocol.reset, "reset", "RESET", "the `WORD` that resets the system")
 	flags.DurationVar(&q.protocol.timeout, "timeout", time.Minute, "give up if an answer takes longer than this `TIME`")
 	app.EnumFlag(cmd, &s.Machine, "machine", "what to learn (default mealy)")
-	flags.StringArrayVarP(&q.outputs, "output", "o", nil, "write the model to `FILE`.json, .dot or .svg; may be repeated")
+	flags.StringArrayVarP(&q.outputs, "output", "o", nil, "write the model to `FILE`.json, .dot, .gv or .svg; may be repeated")
 	flags.BoolVar(&q.follow, "follow", false, "print each conjecture")
 	flags.StringVar(&q.study, "study", "", "keep the answers in the study with this `NAME`, and use those that it has")
 	flags.Uint64Var(&s.MaxCost, "max-cost", 0, "go on testing until `N` inputs and resets are spent, and no longer")

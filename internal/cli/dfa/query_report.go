@@ -102,7 +102,7 @@ func (q *dfaQuery) finish(state client.QueryState, failure error, interrupted bo
 	err = cmp.Or(err, q.Out.Flush())
 	if failure == nil {
 		if !isPrintable(c.Model) && len(q.outputs) == 0 && !q.JSON {
-			q.Notef("The automaton is too large to print: save it with -o model.json.")
+			q.Notef(tooLargeToPrint)
 		}
 		return err
 	}

@@ -3,6 +3,7 @@ package dfa
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"strings"
 
 	"github.com/conjecture-lab/conjecture/client/format/safe"
@@ -65,12 +66,7 @@ func printTrace(a *app.App, steps []*dfav1.Step) {
 	if len(steps) > 0 {
 		a.Printf("\nTrace (a state is named by a word that reaches it):\n")
 	}
-	state := func(e *dfav1.Example) string {
-		if len(e.Word()) == 0 {
-			return "[]"
-		}
-		return "[" + safe.Word(e.Word()) + "]"
-	}
+	state := func(e *dfav1.Example) string { return bracketed(e, math.MaxInt) }
 	for _, s := range steps {
 		line := fmt.Sprintf("  %-7s %s", app.EnumWord(s.Action), state(s.Blue))
 		if s.Action != dfav1.Action_ACTION_PROMOTE {
@@ -87,6 +83,14 @@ func printTrace(a *app.App, steps []*dfav1.Step) {
 		}
 		a.Printf("%s\n", line)
 	}
+}
+
+// bracketed gives a word, shortened to so many characters, in a form that shows the empty one too.
+func bracketed(e *dfav1.Example, length int) string {
+	if len(e.Word()) == 0 {
+		return "[]"
+	}
+	return "[" + safe.Short(safe.Word(e.Word()), length) + "]"
 }
 
 // ShowExample gives a word, shortened, with its label or outputs.

@@ -11,7 +11,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/conjecture-lab/conjecture/client"
-	"github.com/conjecture-lab/conjecture/client/format/safe"
 	"github.com/conjecture-lab/conjecture/client/format/sample"
 	"github.com/conjecture-lab/conjecture/client/format/text"
 	"github.com/conjecture-lab/conjecture/internal/cli/app"
@@ -44,7 +43,7 @@ func target(a *app.App, f targetFlags, model *dfav1.Model) (*dfav1.Target, error
 	}, nil
 }
 
-// emitAll is a producer for writeSample.
+// emitAll is a producer for WriteSample.
 func emitAll(batches iter.Seq2[*dfav1.Examples, error]) func(emit func(*dfav1.Examples) error) error {
 	return func(emit func(*dfav1.Examples) error) error {
 		for batch, err := range batches {
@@ -240,12 +239,7 @@ func (c *dfaCheck) print(report *dfav1.SampleReport) {
 }
 
 func (c *dfaCheck) describe(gap *dfav1.Gap) string {
-	word := func(e *dfav1.Example) string {
-		if len(e.Word()) == 0 {
-			return "[]"
-		}
-		return "[" + safe.Short(safe.Word(e.Word()), shownWord) + "]"
-	}
+	word := func(e *dfav1.Example) string { return bracketed(e, shownWord) }
 	var add []string
 	for _, example := range gap.Add {
 		add = append(add, word(example)+" ("+verdictOn(example)+")")

@@ -18,6 +18,8 @@ const (
 	printedTransitions = 160
 )
 
+const tooLargeToPrint = "The automaton is too large to print: save it with -o model.json."
+
 // isPrintable reports whether a model is small enough to read in a terminal.
 func isPrintable(m *dfav1.Model) bool {
 	return m.States <= printedStates && len(withClasses(m).Sources) <= printedTransitions

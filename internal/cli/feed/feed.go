@@ -83,7 +83,7 @@ type Feed[E client.Batch[E], C Revised] struct {
 	Finish func(C) error
 	// StoreOnly ends the run when the study has the examples. Finish then gets no conjecture.
 	StoreOnly bool
-	// Size measures a conjecture for the plot, in unit.
+	// Size measures a conjecture for the plot, in Unit.
 	Size func(C) int
 	Unit string
 	// Advice is added to the report of a refusal, by its reason.
@@ -107,7 +107,8 @@ type Feed[E client.Batch[E], C Revised] struct {
 
 // Run learns from all sources. After Ctrl-C the best conjecture so far is the result.
 func (f *Feed[E, C]) Run(ctx context.Context, a *app.App) error {
-	f.app, f.progress.Stderr = a, a.Stderr
+	f.app = a
+	f.progress.Stderr = a.Stderr
 	inputs, err := f.openInputs(ctx)
 	for _, in := range inputs {
 		defer in.Close()

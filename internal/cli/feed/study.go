@@ -7,12 +7,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"sync"
 	"time"
 
 	"github.com/spf13/cobra"
-	"google.golang.org/genproto/googleapis/rpc/errdetails"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/proto"
@@ -179,13 +177,8 @@ func (f *Feed[E, C]) noteReport(in *files.Input, report resume.Report) {
 
 // reportOutage says nothing of a stream that only starts over after a retraction.
 func (f *Feed[E, C]) reportOutage(err error) {
-	outage := status.Convert(err)
-	retracted := slices.ContainsFunc(outage.Details(), func(detail any) bool {
-		info, _ := detail.(*errdetails.ErrorInfo)
-		return info.GetReason() == "STUDY_CHANGED"
-	})
-	if !retracted {
-		f.progress.Aside(func() { f.app.Notef("conjecture: reconnecting: %s", outage.Message()) })
+	if !app.HasReason(err, "STUDY_CHANGED") {
+		f.progress.Aside(func() { f.app.Notef("conjecture: reconnecting: %s", status.Convert(err).Message()) })
 	}
 }
 

@@ -16,14 +16,14 @@ import (
 // maxCompared is the most states of a comparison that are all drawn.
 const maxCompared = 40
 
-// union is two machines as one. Its states are indexes into the result's.
-type union struct {
+// overlay is two machines as one. Its states are indexes into the result's.
+type overlay struct {
 	*diff.Result
 	ofRight     []int // by right state
-	transitions []unionTransition
+	transitions []overlayTransition
 }
 
-type unionTransition struct {
+type overlayTransition struct {
 	from, to int
 	edge     automaton.Edge
 	change
@@ -31,9 +31,9 @@ type unionTransition struct {
 
 // Comparison returns the diagram of two machines of some kind, with their differences marked.
 func Comparison(r *diff.Result, machine dfav1.Machine) Diagram {
-	u := newUnion(r)
-	states := u.states()
-	shown := u.shown(states)
+	o := newOverlay(r)
+	states := o.states()
+	shown := o.shown(states)
 	m := &dfav1.Model{Machine: machine, Alphabet: r.Left.Alphabet, OutputAlphabet: r.Left.Outputs}
 	d := Diagram{Sink: None}
 	numbers := make([]uint32, len(states))
@@ -46,7 +46,7 @@ func Comparison(r *diff.Result, machine dfav1.Machine) Diagram {
 		}
 	}
 	changes := []change{}
-	for _, t := range u.transitions {
+	for _, t := range o.transitions {
 		if shown[t.from] && shown[t.to] {
 			m.Sources = append(m.Sources, numbers[t.from])
 			m.Symbols = append(m.Symbols, uint32(t.edge.Symbol))
@@ -70,11 +70,11 @@ func Comparison(r *diff.Result, machine dfav1.Machine) Diagram {
 	return d
 }
 
-func newUnion(r *diff.Result) *union {
-	u := &union{Result: r, ofRight: make([]int, r.Right.States())}
+func newOverlay(r *diff.Result) *overlay {
+	o := &overlay{Result: r, ofRight: make([]int, r.Right.States())}
 	for i, pair := range r.States {
 		if pair.Right != None {
-			u.ofRight[pair.Right] = i
+			o.ofRight[pair.Right] = i
 		}
 	}
 	type place struct {
@@ -89,18 +89,18 @@ func newUnion(r *diff.Result) *union {
 		for left, right := range r.Transitions(pair) {
 			text, differs := notes[place{pair, max(left.Symbol, right.Symbol)}]
 			if !differs {
-				u.transitions = append(u.transitions, unionTransition{from: i, to: int(left.To), edge: left})
+				o.transitions = append(o.transitions, overlayTransition{from: i, to: int(left.To), edge: left})
 				continue
 			}
 			if left.To != None {
-				u.transitions = append(u.transitions, unionTransition{i, int(left.To), left, change{Removed, text}})
+				o.transitions = append(o.transitions, overlayTransition{i, int(left.To), left, change{Removed, text}})
 			}
 			if right.To != None {
-				u.transitions = append(u.transitions, unionTransition{i, u.ofRight[right.To], right, change{Added, text}})
+				o.transitions = append(o.transitions, overlayTransition{i, o.ofRight[right.To], right, change{Added, text}})
 			}
 		}
 	}
-	return u
+	return o
 }
 
 func note(c diff.Change) string {
@@ -110,29 +110,29 @@ func note(c diff.Change) string {
 	return ""
 }
 
-func (u *union) states() []State {
-	states := make([]State, len(u.States))
-	for i, pair := range u.States {
+func (o *overlay) states() []State {
+	states := make([]State, len(o.States))
+	for i, pair := range o.States {
 		switch {
 		case pair.Left == None:
-			states[i] = unionState(u.Right, pair.Right, fmt.Sprint("new ", pair.Right), Added)
+			states[i] = overlayState(o.Right, pair.Right, fmt.Sprint("new ", pair.Right), Added)
 		case pair.Right == None:
-			states[i] = unionState(u.Left, pair.Left, strconv.Itoa(i), Removed)
-		case u.Left.Labels[pair.Left] != u.Right.Labels[pair.Right]:
-			states[i] = unionState(u.Right, pair.Right, strconv.Itoa(i), Changed)
-			states[i].Title += " (was " + labelName(u.Left, pair.Left) + ")"
+			states[i] = overlayState(o.Left, pair.Left, strconv.Itoa(i), Removed)
+		case o.Left.Labels[pair.Left] != o.Right.Labels[pair.Right]:
+			states[i] = overlayState(o.Right, pair.Right, strconv.Itoa(i), Changed)
+			states[i].Title += " (was " + labelName(o.Left, pair.Left) + ")"
 		default:
-			states[i] = unionState(u.Left, pair.Left, strconv.Itoa(i), Same)
+			states[i] = overlayState(o.Left, pair.Left, strconv.Itoa(i), Same)
 		}
 	}
-	if start := &states[u.ofRight[0]]; u.ofRight[0] != 0 {
+	if start := &states[o.ofRight[0]]; o.ofRight[0] != 0 {
 		start.Title += " (new start)"
 		start.Mark = max(start.Mark, Added)
 	}
 	return states
 }
 
-func unionState(a *automaton.Automaton, q automaton.State, name string, mark Mark) State {
+func overlayState(a *automaton.Automaton, q automaton.State, name string, mark Mark) State {
 	s := State{Name: name, Title: mark.Sign() + name, Mark: mark, Accepting: a.Kind == automaton.Acceptor && a.Labels[q] == automaton.Accept}
 	if a.Kind == automaton.Moore && a.Labels[q] != None {
 		s.Title += " / " + labelName(a, q)
@@ -153,16 +153,16 @@ func labelName(a *automaton.Automaton, q automaton.State) string {
 
 // shown says which states are drawn: of large machines, only those at a
 // difference and those on a shortest way to one.
-func (u *union) shown(states []State) []bool {
+func (o *overlay) shown(states []State) []bool {
 	if len(states) <= maxCompared {
 		return slices.Repeat([]bool{true}, len(states))
 	}
 	successors := make([][]int, len(states))
-	for _, t := range u.transitions {
+	for _, t := range o.transitions {
 		successors[t.from] = append(successors[t.from], t.to)
 	}
 	parents := slices.Repeat([]int{None}, len(states))
-	queue := []int{0, u.ofRight[0]}
+	queue := []int{0, o.ofRight[0]}
 	for _, start := range queue {
 		parents[start] = start
 	}
@@ -185,7 +185,7 @@ func (u *union) shown(states []State) []bool {
 			show(i)
 		}
 	}
-	for _, t := range u.transitions {
+	for _, t := range o.transitions {
 		if t.Mark != Same {
 			show(t.from)
 			show(t.to)

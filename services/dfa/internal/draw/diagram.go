@@ -4,7 +4,6 @@
 package draw
 
 import (
-	"cmp"
 	"math"
 	"slices"
 	"strconv"
@@ -142,7 +141,7 @@ func (l *labeller) join(shown func(t int) bool) (edges []Edge) {
 // findSink returns a state of a complete deterministic acceptor that rejects
 // every word and is not initial. Missing transitions can then stand for it.
 func findSink(m *dfav1.Model) int {
-	if !IsAcceptor(m.Machine) || len(m.TransitionCounts) > 0 || len(m.Sources) != int(m.States)*len(m.Alphabet) {
+	if !m.Machine.IsAcceptor() || len(m.TransitionCounts) > 0 || len(m.Sources) != int(m.States)*len(m.Alphabet) {
 		return None
 	}
 	live := make([]bool, m.States)
@@ -160,9 +159,4 @@ func findSink(m *dfav1.Model) int {
 		live[from] = live[from] || m.Targets[t] != from
 	}
 	return slices.Index(live, false)
-}
-
-// IsAcceptor reports whether a kind of machine has no outputs.
-func IsAcceptor(machine dfav1.Machine) bool {
-	return cmp.Or(machine, dfav1.Machine_MACHINE_ACCEPTOR) == dfav1.Machine_MACHINE_ACCEPTOR
 }

@@ -65,7 +65,7 @@ func newLabeller(m *dfav1.Model, changes []change) *labeller {
 	for _, name := range m.Alphabet {
 		l.symbols[name] = true
 	}
-	if !IsAcceptor(m.Machine) && !l.symbols[Other] && !l.symbols[All] {
+	if !m.Machine.IsAcceptor() && !l.symbols[Other] && !l.symbols[All] {
 		l.chooseOther()
 	}
 	return l

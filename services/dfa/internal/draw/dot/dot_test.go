@@ -10,7 +10,6 @@ import (
 	"pgregory.net/rapid"
 
 	dfav1 "github.com/conjecture-lab/conjecture/proto/conjecture/dfa/v1"
-	"github.com/conjecture-lab/conjecture/services/dfa/internal/draw"
 )
 
 // show writes a model as "acceptor 0-a>1 F[1]".
@@ -161,15 +160,15 @@ func randomModel(t *rapid.T) *dfav1.Model {
 	if rapid.Bool().Draw(t, "characters") {
 		m.Alphabet = slices.Compact(slices.Sorted(slices.Values(append(m.Alphabet, strings.Split(`0123456789,/"-`, "")...))))
 	}
-	if !draw.IsAcceptor(m.Machine) {
+	if !m.Machine.IsAcceptor() {
 		m.OutputAlphabet = names.Draw(t, "outputs")
 	}
 	output := rapid.Int32Range(none, int32(len(m.OutputAlphabet))-1)
-	complete, counted := rapid.Bool().Draw(t, "complete"), draw.IsAcceptor(m.Machine) && rapid.Bool().Draw(t, "counted")
+	complete, counted := rapid.Bool().Draw(t, "complete"), m.Machine.IsAcceptor() && rapid.Bool().Draw(t, "counted")
 	for q := range m.States {
 		if m.Machine == dfav1.Machine_MACHINE_MOORE {
 			m.Outputs = append(m.Outputs, output.Draw(t, "class"))
-		} else if draw.IsAcceptor(m.Machine) && rapid.Bool().Draw(t, "accepting") {
+		} else if m.Machine.IsAcceptor() && rapid.Bool().Draw(t, "accepting") {
 			m.Accepting = append(m.Accepting, q)
 		}
 		if counted {
@@ -210,7 +209,7 @@ func TestReadsBackExactlyWhatItWrites(t *testing.T) {
 // loop is a machine of one state, with one symbol and one output.
 func loop(machine dfav1.Machine, symbol, output string) *dfav1.Model {
 	m := &dfav1.Model{Version: 1, Machine: machine, States: 1, Alphabet: []string{symbol}, Sources: []uint32{0}, Symbols: []uint32{0}, Targets: []uint32{0}}
-	if !draw.IsAcceptor(machine) {
+	if !machine.IsAcceptor() {
 		m.OutputAlphabet = []string{output}
 		m.Outputs = []int32{0}
 	}

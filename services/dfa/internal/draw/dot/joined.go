@@ -92,7 +92,7 @@ func isBoundary(rest string) bool { return rest == "" || strings.ContainsAny(res
 // isOther reports whether a step of the joined form stands for a state's other inputs.
 func (b *builder) isOther(s step) bool {
 	_, isSymbol := b.symbols[s.symbol]
-	return b.form == joinedForm && (s.symbol == draw.Other || s.symbol == draw.All) && !isSymbol && !draw.IsAcceptor(b.model.Machine)
+	return b.form == joinedForm && (s.symbol == draw.Other || s.symbol == draw.All) && !isSymbol && !b.model.Machine.IsAcceptor()
 }
 
 // addOthers gives some states a transition for each symbol that they lack. It is

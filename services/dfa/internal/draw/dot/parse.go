@@ -11,7 +11,6 @@ import (
 	"github.com/conjecture-lab/conjecture/internal/budget"
 	"github.com/conjecture-lab/conjecture/internal/fault"
 	dfav1 "github.com/conjecture-lab/conjecture/proto/conjecture/dfa/v1"
-	"github.com/conjecture-lab/conjecture/services/dfa/internal/draw"
 )
 
 // maxTransitions keeps a small file from asking for a huge table.
@@ -97,7 +96,7 @@ func newBuilder(g *graph) *builder {
 	for _, s := range parseList(g.attributes.get("outputs")) {
 		b.output(s.symbol)
 	}
-	if sink, err := strconv.Atoi(g.attributes.get("sink")); err == nil && sink > 0 && draw.IsAcceptor(b.model.Machine) {
+	if sink, err := strconv.Atoi(g.attributes.get("sink")); err == nil && sink > 0 && b.model.Machine.IsAcceptor() {
 		b.sink = min(sink, len(g.nodes))
 	}
 	return b
@@ -128,7 +127,7 @@ func (b *builder) addStates() error {
 	counted := slices.ContainsFunc(b.nodes, func(n *node) bool { return b.form != foreignForm && n.get("stops") != "" })
 	for q, n := range b.nodes {
 		n.state = q
-		if n.accepts() && draw.IsAcceptor(m.Machine) {
+		if n.accepts() && m.Machine.IsAcceptor() {
 			m.Accepting = append(m.Accepting, uint32(q))
 		}
 		if m.Machine == dfav1.Machine_MACHINE_MOORE {

@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-
-	"github.com/conjecture-lab/conjecture/services/dfa/internal/draw"
 )
 
 // takeStartArrows removes the arrows into the initial states, with the nodes
@@ -111,7 +109,7 @@ func search(from *node, next map[*node][]*node, reached map[*node]bool) []*node 
 func (b *builder) start(initial []*node) error {
 	first := initial[0]
 	if len(initial) > 1 {
-		if b.form != foreignForm || !draw.IsAcceptor(b.model.Machine) {
+		if b.form != foreignForm || !b.model.Machine.IsAcceptor() {
 			return fmt.Errorf("both %q and %q are marked as initial", initial[0].name, initial[1].name)
 		}
 		first = &node{attributes: attributes{}}

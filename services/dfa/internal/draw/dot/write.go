@@ -59,7 +59,7 @@ func newWriter(m *dfav1.Model) *writer {
 	w.printf("rankdir=LR")
 	w.printf("machine=%s", machineName(m.Machine))
 	w.printf("alphabet=%s", list(m.Alphabet))
-	if !draw.IsAcceptor(m.Machine) {
+	if !m.Machine.IsAcceptor() {
 		w.printf("outputs=%s", list(m.OutputAlphabet))
 	}
 	return w
@@ -103,7 +103,7 @@ func plainState(q int, accepting bool) string {
 }
 
 func machineName(machine dfav1.Machine) string {
-	if draw.IsAcceptor(machine) {
+	if machine.IsAcceptor() {
 		return "acceptor"
 	}
 	return strings.ToLower(strings.TrimPrefix(machine.String(), "MACHINE_"))
