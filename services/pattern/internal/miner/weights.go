@@ -1,11 +1,12 @@
 package miner
 
-// Fitted are round numbers near those that fit/main.go prints, which score the same.
+// Fitted is what fit/main.go prints, but for neighbours. There the labelled logs
+// score the same from the fit's 1 up to 2, which joins two values of one key.
 var Fitted = Weights{
-	wordForm:    2.25,
-	isChoice:    1,
-	furtherWord: 0.5,
+	wordForm:    2.08,
+	isChoice:    0.94,
+	furtherWord: 0.65,
 	neighbours:  2,
-	frameWord:   0.75,
-	pool:        0.5,
+	frameWord:   0.67,
+	pool:        0.55,
 }
