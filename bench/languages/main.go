@@ -14,6 +14,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"google.golang.org/protobuf/encoding/protojson"
@@ -25,11 +26,12 @@ import (
 )
 
 var (
-	flags = flag.String("flags", "", "further flags for dfa learn")
-	words = flag.Int("words", 1000, "the words or walks in each sample")
-	steps = flag.Int("steps", 0, "the steps of each walk in a sample (default: 5 to 30, as in the tests)")
-	seed  = flag.Uint64("seed", 1, "seed of the samples")
-	seeds = flag.Uint64("seeds", 1, "samples of each target")
+	flags     = flag.String("flags", "", "further flags for dfa learn")
+	words     = flag.Int("words", 1000, "the words or walks in each sample")
+	steps     = flag.Int("steps", 0, "the steps of each walk in a sample (default: 5 to 30, as in the tests)")
+	positives = flag.Bool("positives", false, "learn from the positive words alone")
+	seed      = flag.Uint64("seed", 1, "seed of the samples")
+	seeds     = flag.Uint64("seeds", 1, "samples of each target")
 )
 
 const (
@@ -99,6 +101,9 @@ func (t *trial) scoreLanguage(ctx context.Context, language string) (accuracies 
 	sets, err := target.Draw(t.rng, language, *words)
 	if err != nil {
 		return accuracies, err
+	}
+	if *positives {
+		sets.Train = slices.DeleteFunc(sets.Train, func(e target.Example) bool { return e.Label == 0 })
 	}
 	m, err := learn(ctx, t, sets.Train, "acceptor")
 	if err != nil {

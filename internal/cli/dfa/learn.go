@@ -249,7 +249,7 @@ func (l *dfaLearn) advise(c *dfav1.Conjecture) {
 		return // the trust knows nothing of the later examples
 	}
 	searched := l.config.Budget != nil || l.config.Noise > 0 || c.GetGuarantee().GetMinimum() ||
-		slices.Contains([]dfav1.Algorithm{dfav1.Algorithm_ALGORITHM_K_TESTABLE, dfav1.Algorithm_ALGORITHM_ALERGIA}, c.Algorithm) ||
+		len(c.GetModel().GetStopCounts()) > 0 || // only the learners of positives count, and they gain nothing by a budget
 		slices.Contains([]dfav1.Algorithm{dfav1.Algorithm_ALGORITHM_SEARCH, dfav1.Algorithm_ALGORITHM_EXACT}, l.config.Algorithm)
 	if c.GetTrust().GetLevel() == dfav1.TrustLevel_TRUST_LEVEL_WEAK && !searched {
 		l.Notef("The result looks weak: add examples, or search longer with --budget 30s.")

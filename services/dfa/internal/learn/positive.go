@@ -7,6 +7,7 @@ import (
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/automaton"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/order"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/positive"
+	"github.com/conjecture-lab/conjecture/services/dfa/internal/shape"
 )
 
 // lacksNegatives reports whether the sample has positive examples, and no others.
@@ -17,6 +18,7 @@ func (j Job) lacksNegatives() bool {
 func (j Job) positive(ctx context.Context) (*Outcome, error) {
 	var (
 		r       positive.Result
+		shaped  *automaton.Automaton
 		summary string
 		err     error
 	)
@@ -31,6 +33,12 @@ func (j Job) positive(ctx context.Context) (*Outcome, error) {
 	default:
 		r, err = positive.Learn(ctx, j.Sample, options)
 		summary = "the sample has no negative example, so this is a statistical guess: "
+		if err == nil && !r.AllWords {
+			shaped = shape.Improve(m, j.Sample, r.Automaton)
+		}
+	}
+	if shaped != nil {
+		r, err = positive.Count(ctx, j.Sample, shaped)
 	}
 	if err != nil {
 		return nil, err
@@ -39,6 +47,9 @@ func (j Job) positive(ctx context.Context) (*Outcome, error) {
 	switch {
 	case j.K > 0:
 		summary = fmt.Sprintf("the least %d-testable language that holds the examples; identifies every %[1]d-testable language in the limit", r.K)
+	case shaped != nil:
+		outcome.Algorithm = Auto
+		summary += "accepts every example, and other words with digits and letters in the same places"
 	case r.K > 0:
 		summary += fmt.Sprintf("the least %d-testable language that holds the examples, with k chosen to fit them", r.K)
 	default:

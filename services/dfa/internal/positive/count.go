@@ -1,8 +1,11 @@
 package positive
 
 import (
+	"context"
+
 	"github.com/conjecture-lab/conjecture/internal/work"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/automaton"
+	"github.com/conjecture-lab/conjecture/services/dfa/internal/sample"
 )
 
 // A measure says how much the words before one count.
@@ -81,5 +84,14 @@ func (t *tree) result(meter *work.Meter, a *automaton.Automaton, k int) (Result,
 		return Result{}, err
 	}
 	counted := t.count(meter, a, byRepeats)
-	return Result{counted, k}, meter.Err()
+	return Result{Automaton: counted, K: k, AllWords: t.holdsAllShortWords()}, meter.Err()
+}
+
+// Count returns an acceptor of all positives with the counts of what they do in it, repeats included.
+func Count(ctx context.Context, examples *sample.Snapshot, a *automaton.Automaton) (Result, error) {
+	t, err := newTree(ctx, examples, Options{})
+	if err != nil {
+		return Result{}, err
+	}
+	return t.result(work.NewMeter(ctx), a, 0)
 }

@@ -43,6 +43,8 @@ type Options struct {
 type Result struct {
 	Automaton *automaton.Automaton
 	K         int // the window's length if the language is k-testable by construction, else 0
+	// AllWords says that the sample holds all short words, so that the language is that of all words.
+	AllWords bool
 }
 
 // Learn returns an automaton for a k-testable language, for Alergia's, or for one that
@@ -125,7 +127,7 @@ func (t *tree) rate(a *automaton.Automaton, k int) candidate {
 			image[e.To] = minimal.Edges[edge].To
 		}
 	}
-	return candidate{Result{minimal, k}, t.logPosterior(minimal), Result{a, k}, t.logPosterior(a)}
+	return candidate{Result{Automaton: minimal, K: k}, t.logPosterior(minimal), Result{Automaton: a, K: k}, t.logPosterior(a)}
 }
 
 // likeliest returns the first of the most probable candidates, but as found the

@@ -32,7 +32,10 @@ type Scorer struct {
 type Rating struct {
 	// Bits is the length of the whole description. It leaves out what no automaton
 	// changes, so it compares only with other ratings on the same sample.
-	Bits       float64
+	Bits float64
+	// WalkBits is Bits if an acceptor's positive words must be written as walks. Of all
+	// the codes, only that one rewards an automaton for ruling out lengths.
+	WalkBits   float64
 	Exceptions []int // the indices of the examples that the candidate gets wrong
 	// Steps counts, by edge, the other examples that take it. Of an acceptor's
 	// examples, only the positive ones count.
@@ -70,6 +73,7 @@ func (s *Scorer) Rate(c Candidate) Rating {
 	if w := s.words; w != nil {
 		walks := w.asWalks(u, t.classes) + min(t.rest, model) - model
 		words := min(w.plain, w.withinLabels(u, t.classes), walks)
+		r.WalkBits = r.Bits + walks
 		r.Bits += words
 		// Positive words vouch for what is rejected only as far as negative ones test that.
 		tested := min(float64(u.labels[automaton.Reject])/float64(u.labels[automaton.Accept]+1), 1)

@@ -12,6 +12,7 @@ import (
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/corpus"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/patterns"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/score"
+	"github.com/conjecture-lab/conjecture/services/dfa/internal/shape"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/table"
 )
 
@@ -77,10 +78,14 @@ func (s *wordSearch) run() {
 	if s.Best != nil {
 		s.considerMachine(s.Best)
 	}
-	s.spend("the shape of the positive words", shapePercent, func(m *work.Meter) { s.shapes = shapes(m, s.Sample, &s.corpus.Alphabet) })
-	for _, t := range s.shapes {
-		s.consider(t)
-		s.Offer(score.Candidate{Automaton: t.Automaton(s.Sample, &s.corpus.Alphabet)})
+	var shapes []*automaton.Automaton
+	s.spend("the shape of the positive words", shapePercent, func(m *work.Meter) { shapes = shape.Rough(m, s.Sample) })
+	for _, a := range shapes {
+		s.Offer(score.Candidate{Automaton: a})
+		if t := table.From(a, &s.corpus.Alphabet, anneal.MaxStates); t != nil {
+			s.shapes = append(s.shapes, t)
+			s.consider(t)
+		}
 	}
 	if !s.Strong {
 		s.search()
