@@ -2,7 +2,7 @@ package limits
 
 // `ulimit -d` and `ulimit -v` cap address space, of which a Go program maps much
 // at its start. Its heap never unmaps any, and grows whenever no gap is wide
-// enough for a large array. Under overload it spans up to 1.6 times its limit.
+// enough for a large array. Under overload it spans up to 1.7 times its limit.
 
 import (
 	"fmt"

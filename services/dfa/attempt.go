@@ -38,9 +38,14 @@ func (kind) Decisive(r *result) bool { return !r.state.outcome.Improvable }
 // Bits is the length of the sample's description by a conjecture's automaton.
 func (kind) Bits(l stream.Learner[*dfav1.Examples, *result], conjecture proto.Message) float64 {
 	examples := l.(*learner).store.Snapshot()
-	a, err := modelFromProto(conjecture.(*dfav1.Conjecture).GetModel())
+	c := conjecture.(*dfav1.Conjecture)
+	a, err := modelFromProto(c.Model)
 	if err != nil || !a.Deterministic() || !slices.Equal(a.Alphabet, examples.Alphabet()) || !slices.Equal(a.Outputs, examples.Outputs()) {
 		return math.MaxFloat64
 	}
-	return score.New(examples).Rate(score.Candidate{Automaton: a.Trim()}).Bits
+	candidate := score.Candidate{Automaton: a.Trim()}
+	if measures := c.GetTrust().GetMeasures(); measures.GetExceptions() == 0 {
+		candidate.Bits = measures.GetModelBits() // a formula can be far shorter than the table
+	}
+	return score.New(examples).Rate(candidate).Bits
 }

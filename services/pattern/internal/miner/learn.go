@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/conjecture-lab/conjecture/internal/budget"
 	"github.com/conjecture-lab/conjecture/internal/work"
 	"github.com/conjecture-lab/conjecture/services/pattern/internal/index"
 	"github.com/conjecture-lab/conjecture/services/pattern/internal/pattern"
@@ -30,11 +31,14 @@ type learner struct {
 	table       []int // scratch for commonTokens
 }
 
-// Learn chooses the patterns. It fails only if ctx ends or the cap cannot be met.
+// Learn chooses the patterns. It fails only if ctx ends, memory is refused or the cap cannot be met.
 func (s *Snapshot) Learn(ctx context.Context) (*Result, error) {
 	l := &learner{lexicon: newLexicon(), meter: work.NewMeter(ctx), options: &s.options, weights: cmp.Or(s.options.Weights, &Fitted)}
 	l.keys = map[int32]bool{}
 	l.exemplars = s.exemplars()
+	if err := budget.Need(ctx, learningBytes(l.exemplars)); err != nil {
+		return nil, err
+	}
 	l.isFine = !slices.ContainsFunc(l.exemplars, func(each exemplar) bool { return each.grain != fine })
 	l.layouts.add(message{})
 	l.sortOut(s.negatives)
@@ -61,6 +65,15 @@ func (s *Snapshot) Learn(ctx context.Context) (*Result, error) {
 	r.negatives = len(s.negatives)
 	r.refuse(s.negatives)
 	return r, nil
+}
+
+// learningBytes is the memory of a run in which no two exemplars are joined.
+func learningBytes(exemplars []exemplar) (bytes int64) {
+	const bytesPerExemplar, bytesPerByte = 1500, 24
+	for _, each := range exemplars {
+		bytes += bytesPerExemplar + bytesPerByte*int64(len(each.line))
+	}
+	return bytes
 }
 
 func (s *Snapshot) exemplars() []exemplar {
