@@ -155,19 +155,20 @@ func narrow(a *automaton.Automaton, examples *sample.Snapshot, alphabet *corpus.
 		members[alphabet.Kinds[b]] = append(members[alphabet.Kinds[b]], automaton.Symbol(symbol))
 	}
 	for kind, symbols := range members {
-		members[kind] = likelySet(symbols, everywhere)
+		members[kind] = likelySet(symbols, everywhere, 1)
 	}
 	d := a.Draft()
 	d.Transitions = slices.DeleteFunc(d.Transitions, func(t automaton.Transition) bool {
 		kind := alphabet.Kinds[alphabet.Byte[t.Symbol]]
-		return uses[t.From][t.Symbol] == 0 && (kind == corpus.Other || !slices.Contains(likelySet(members[kind], uses[t.From]), t.Symbol))
+		return uses[t.From][t.Symbol] == 0 && (kind == corpus.Other || !slices.Contains(likelySet(members[kind], uses[t.From], a.States()), t.Symbol))
 	})
 	return d.Build()
 }
 
 // likelySet returns the set that describes the uses of some symbols in the fewest bits:
-// all of them, a range, or just the used ones.
-func likelySet(symbols []automaton.Symbol, uses []int) []automaton.Symbol {
+// all of them, a range, or just the used ones. A smaller set must also name its place, among
+// so many, since some place will lack a symbol by chance.
+func likelySet(symbols []automaton.Symbol, uses []int, places int) []automaton.Symbol {
 	used := slices.DeleteFunc(slices.Clone(symbols), func(s automaton.Symbol) bool { return uses[s] == 0 })
 	if len(used) == 0 {
 		return nil
@@ -180,8 +181,9 @@ func likelySet(symbols []automaton.Symbol, uses []int) []automaton.Symbol {
 	bits := func(set []automaton.Symbol) float64 { return float64(total) * math.Log2(float64(len(set))) }
 	size := float64(len(symbols))
 	allBits := bits(symbols)
-	spanBits := 2*math.Log2(size) + bits(span)
-	usedBits := math.Log2(size) + size + bits(used)
+	placeBits := math.Log2(float64(places))
+	spanBits := placeBits + 2*math.Log2(size) + bits(span)
+	usedBits := placeBits + math.Log2(size) + size + bits(used)
 	switch min(allBits, spanBits, usedBits) {
 	case allBits:
 		return symbols
