@@ -64,6 +64,7 @@ func (l *learner) join() {
 
 // adopt joins the best candidates that have no member in common.
 func (l *learner) adopt(find func() []candidate) {
+	l.countConstants()
 	l.isSoleEvent = len(l.messages) <= fewMessages
 	candidates := find()
 	// A group that repeats can be cut at several places. The last leaves the first copy whole.
@@ -112,6 +113,18 @@ func (l *learner) noteValues(members []member) {
 			if len(filling) == 1 && !filling[0].isVariable() {
 				l.keys[l.wordBefore(members[0].tokens, place.start)] = true
 			}
+		}
+	}
+}
+
+// countConstants notes how many messages have each word as a constant.
+func (l *learner) countConstants() {
+	for i := range l.entries {
+		l.entries[i].messages = 0
+	}
+	for _, m := range l.messages {
+		for _, t := range m.tokens {
+			l.entries[t.id].messages++
 		}
 	}
 }

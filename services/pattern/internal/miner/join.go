@@ -29,6 +29,7 @@ type weight uint8
 const (
 	wordForm    weight = iota // times the class of a word
 	isChoice                  // times log2 of the number of families in which the word is one of several choices
+	isConstant                // times log2 of the number of other messages that have it as a constant
 	furtherWord               // for each word of a filling after the first
 	neighbours                // times the class of the hole's place
 	frameWord                 // times log2 of the number of words in the frame
@@ -64,14 +65,15 @@ type Weights [weights]float64
 func (w *Weights) of(word class) float64 { return w[wordForm] * float64(word) }
 
 // ofWord adds the log's own evidence to a word's class. Nothing makes a verb look like a value.
-func (w *Weights) ofWord(e *entry) float64 {
+func (w *Weights) ofWord(e *entry, members int) float64 {
 	switch {
 	case e.class == verbWord:
 		return w.of(e.class)
 	case e.wasValue:
 		return w.of(e.class + 1)
 	}
-	return w.of(e.class) + w[isChoice]*math.Log2(float64(max(e.choices, 1)))
+	elsewhere := max(e.messages-max(e.choices, members), 0)
+	return w.of(e.class) + w[isChoice]*math.Log2(float64(max(e.choices, 1))) - w[isConstant]*math.Log2(float64(elsewhere+1))
 }
 
 // never is the saving of what must not be joined.
@@ -201,7 +203,7 @@ func (l *learner) value(f *filling, all []filling, hole int, isForeign bool) flo
 		case e.role&english.Reporting != 0 && l.at(f.tokens, i+2).text == ":" && l.at(f.tokens, i+1).text == `"`:
 			return never // the object holds the record's message
 		case e.kind == wordKind:
-			bits = w.ofWord(e)
+			bits = w.ofWord(e, len(f.members))
 		case e.kind == variableKind && !enclosed && l.has(f.tokens, spaceKind):
 			return never
 		case f.tokens[i].typ == pattern.Path:

@@ -47,8 +47,8 @@ type reading struct {
 // findHeaders decides how many fields of each line are its header.
 func findHeaders(heads []head, meter *work.Meter) {
 	type start struct {
-		fields  int
-		isTimed bool
+		fields int
+		shape  byte
 	}
 	var total uint64
 	groups := map[start][]*head{}
@@ -61,14 +61,14 @@ func findHeaders(heads []head, meter *work.Meter) {
 		h.readForms(openingForms)
 		h.readForms(laterForms)
 		if r := firstAnchor(h); r.confidence != impossible {
-			key := start{r.fields, r.role == timeRole}
+			key := start{r.fields, shapeOfTime(h.text(h.read + r.fields - 1))}
 			groups[key] = append(groups[key], h)
 		}
 	}
 	for key, group := range groups {
 		// A level alone must lead half of the lines, since a message may begin with such a word.
 		lines := linesOf(group)
-		taken, _ := apply(firstAnchor, group, key.isTimed && strayOneIn*lines >= total || 2*lines >= total)
+		taken, _ := apply(firstAnchor, group, key.shape != levelShape && strayOneIn*lines >= total || 2*lines >= total)
 		extend(taken)
 	}
 }
@@ -141,6 +141,20 @@ func linesOf(group []*head) (lines uint64) {
 		lines += h.count
 	}
 	return lines
+}
+
+const levelShape = 'L'
+
+// shapeOfTime tells formats of time apart, and from a level, by their first mark.
+func shapeOfTime(text string) byte {
+	first := strings.IndexAny(text, "-/:")
+	switch {
+	case !hasDigit(text):
+		return levelShape
+	case first < 0:
+		return '0'
+	}
+	return text[first]
 }
 
 func (h *head) accept(r reading) {

@@ -104,6 +104,14 @@ func TestAFileMayMixLayouts(t *testing.T) {
 	}
 }
 
+func TestEachFormOfTimeHasItsOwnColumns(t *testing.T) {
+	named, bare := withHeader("26/03/01 10:00:## INFO Pool: "), withHeader("2026-03-01 10:00:## INFO ")
+	r, err := job{lines: slices.Concat(named, bare)}.learn(t)
+	if err != nil || !strings.HasSuffix(fieldsOf(r, named[0]), "logger=Pool") {
+		t.Errorf("got %v, %v", r, err)
+	}
+}
+
 func TestABareTimeIsNoCatchAll(t *testing.T) {
 	r := job{lines: fill("2019-07-01 05:48:30,#%", "| up|| down| 7")}.expect(t, "<+>", "<+> up", "<+> down", "<+> <+>")
 	for _, line := range []string{"up", "2019-07-01 05:48:30,1 left", "Mar 12 03:00:00 falcon kernel: up"} {

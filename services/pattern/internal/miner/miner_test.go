@@ -259,6 +259,24 @@ func randomWord(rng *rand.Rand) string {
 	return string(word)
 }
 
+func TestUnknownWordsThatManyMessagesUseAreConstants(t *testing.T) {
+	rng := rand.New(rand.NewPCG(4, 4))
+	var words, lines []string
+	for range 500 {
+		words = append(words, randomWord(rng))
+	}
+	for range 3000 {
+		line := words[rng.IntN(len(words))]
+		for range 6 {
+			line += " " + words[rng.IntN(len(words))]
+		}
+		lines = append(lines, line)
+	}
+	if r, err := (job{lines: lines}).learn(t); err != nil || len(r.Patterns) != len(lines) {
+		t.Errorf("%d events give %d patterns, %v", len(lines), len(r.Patterns), err)
+	}
+}
+
 func TestMemoryDoesNotFollowValues(t *testing.T) {
 	rng := rand.New(rand.NewPCG(5, 5))
 	m := job{}.miner(t)

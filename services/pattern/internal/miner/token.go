@@ -114,6 +114,7 @@ type entry struct {
 	closer int32 // of a bracket or quote
 
 	// The log's own evidence.
+	messages int  // that have the word as a constant
 	choices  int  // families in which it is one of several words that fill the hole
 	wasValue bool // a variable has been made for it
 }

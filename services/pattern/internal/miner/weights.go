@@ -5,6 +5,7 @@ package miner
 var Fitted = Weights{
 	wordForm:    2.08,
 	isChoice:    0.94,
+	isConstant:  0.33,
 	furtherWord: 0.65,
 	neighbours:  2,
 	frameWord:   0.67,
