@@ -59,7 +59,7 @@ func (w *Writer) acceptor() bool { return w.machine.IsAcceptor() }
 
 // Write writes a batch, and holds nothing back if the format streams.
 func (w *Writer) Write(batch *dfav1.Examples) error {
-	for _, example := range batch.All() {
+	for _, example := range batch.Scan() {
 		if err := w.example(example); err != nil {
 			return err
 		}

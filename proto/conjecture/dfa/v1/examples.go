@@ -94,15 +94,25 @@ func (x *Examples) Slice(from, to int) *Examples {
 
 // All yields each example with its index. It allocates for a packed batch, so
 // a loop that must be fast reads the packed lists instead.
-func (x *Examples) All() iter.Seq2[int, *Example] {
+func (x *Examples) All() iter.Seq2[int, *Example] { return x.all(false) }
+
+// Scan is a quicker All for a caller that keeps no example past its turn.
+func (x *Examples) Scan() iter.Seq2[int, *Example] { return x.all(true) }
+
+func (x *Examples) all(reuse bool) iter.Seq2[int, *Example] {
 	p := x.GetPacked()
 	if p == nil {
 		return slices.All(x.GetList())
 	}
 	return func(yield func(int, *Example) bool) {
 		symbol, output := 0, 0
+		var example *Example
 		for i, length := range p.Lengths {
-			example := &Example{Symbols: make([]string, length)}
+			if example == nil || !reuse {
+				example = &Example{Symbols: make([]string, length)}
+			}
+			example.Symbols = slices.Grow(example.Symbols[:0], int(length))[:length]
+			example.Outputs = example.Outputs[:0]
 			for j := range example.Symbols {
 				example.Symbols[j] = p.Name(p.Symbol(symbol))
 				symbol++
