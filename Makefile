@@ -27,6 +27,7 @@ race:
 
 lint: ## needs golangci-lint
 	go vet -tags faults,system work
+	for fit in services/*/internal/*/fit/main.go; do go vet $$fit || exit 1; done
 	golangci-lint run --build-tags faults,system ./... ./bench/... ./examples/... ./tools/...
 	$(BUF) lint
 	$(BUF) format --diff --exit-code

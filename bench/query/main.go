@@ -51,7 +51,7 @@ func main() {
 
 func run(ctx context.Context) error {
 	if flag.NArg() == 0 || *seeds == 0 {
-		return errors.New("usage: query [FLAGS] (MODEL.dot | STATES,INPUTS,OUTPUTS)...")
+		return errors.New("give one or more machines, each as MODEL.dot or as STATES,INPUTS,OUTPUTS")
 	}
 	c, err := embedded.Start(embedded.Options{})
 	if err != nil {

@@ -10,9 +10,6 @@ const (
 	greedyProbes = 5
 	// A greedy choice takes each gain less a random share of up to this.
 	jitter = 0.5
-	// wanderChance is that of each further random step before the greedy ones.
-	wanderChance     = 0.4
-	wanderLoopWeight = 0.4
 )
 
 // chooser keeps its slices from one choice to the next.
@@ -48,7 +45,7 @@ func (c *chooser) choose(from *walk, candidates int, mustReset bool) []int32 {
 		if len(w.threads) > 0 && w.state != none && c.rng.IntN(2) == 0 {
 			c.follow(c.separator(w.state, c.likelyRival()))
 		}
-		for n := 0; n < greedyProbes && w.state != none && c.rng.Float32() < wanderChance; n++ {
+		for n := 0; n < greedyProbes && w.state != none && c.rng.Float32() < c.weights.Wander; n++ {
 			c.wander()
 		}
 		for n := 0; n < greedyProbes && w.state != none; n++ {
@@ -94,17 +91,13 @@ func (c *chooser) likelyRival() state {
 // probe, and would leave what lies some moves behind a transition uncovered.
 func (c *chooser) wander() {
 	first := c.h.at(c.walk.state, 0)
-	choice, sum := symbol(none), float32(0)
+	choice, seen := symbol(none), 0
 	for a := range c.h.inputs {
 		if !c.onward[first+a] {
 			continue
 		}
-		weight := float32(1)
-		if c.h.next[first+a] == c.walk.state {
-			weight = wanderLoopWeight
-		}
-		sum += weight
-		if c.rng.Float32()*sum < weight {
+		seen++
+		if c.rng.IntN(seen) == 0 {
 			choice = a
 		}
 	}
@@ -134,7 +127,7 @@ func (c *chooser) takeBestProbe() {
 	}
 	word := c.lookAlikes.separators[w.state][best-c.h.inputs]
 	if c.tree.find(w.node, word) == none {
-		c.gain += separatorVisibility * w.probe(best)
+		c.gain += c.weights.SeparatorVisibility * w.probe(best)
 		c.moves = append(c.moves, best)
 	}
 	for _, a := range word {

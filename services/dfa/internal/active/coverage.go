@@ -3,12 +3,11 @@ package active
 // A probe that follows a transition adds to their coverage by its strength: the
 // product of the persistence of the steps between. With strengths s1, s2, ...,
 //
-//	coverage = 1 - 1/(1 + saturation*(s1 + s2 + ...))
+//	coverage = 1 - 1/(1 + Saturation*(s1 + s2 + ...))
 //
 // This nears 1 slowly, because a fault may need one particular path.
 
 const (
-	saturation = 2.5
 	// A transition is forgotten when its strength is below faintest, or after longestTrail steps.
 	faintest     = 0.03
 	longestTrail = 10
@@ -17,9 +16,9 @@ const (
 )
 
 // covered adds one probe to a coverage.
-func covered(coverage, strength float32) float32 {
+func (f *faults) covered(coverage, strength float32) float32 {
 	left := 1 - coverage
-	return 1 - left/(1+saturation*strength*left)
+	return 1 - left/(1+f.weights.Saturation*strength*left)
 }
 
 // probes is the most that a state has: its inputs, and then its separators.
@@ -58,7 +57,7 @@ func (f *faults) cover() {
 		for range longestTrail {
 			cells := f.cells(f.taken[y], q)
 			for _, probe := range probes {
-				cells[probe] = covered(cells[probe], strength)
+				cells[probe] = f.covered(cells[probe], strength)
 			}
 			strength *= f.persistence[f.taken[y]]
 			y = tree.parent[y]

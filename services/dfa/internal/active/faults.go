@@ -24,9 +24,10 @@ const (
 
 // faults is what may be wrong with a hypothesis, and how well tests have looked for it.
 type faults struct {
-	tree  *tree
-	basis *basis
-	h     *hypothesis
+	tree    *tree
+	basis   *basis
+	h       *hypothesis
+	weights *Weights
 
 	// By transition.
 	assumed     []state // the targets that all else here was made for
@@ -65,7 +66,7 @@ func (f *faults) update(h *hypothesis, p *prior) bool {
 		f.refreshed = f.tree.size()
 		f.assumed = slices.Repeat([]state{none}, len(h.next))
 		f.rivals = make([]rivals, len(h.next))
-		f.lookAlikes = findLookAlikes(h)
+		f.lookAlikes = findLookAlikes(h, f.weights.Likeness)
 	}
 	f.weigh()
 	if refresh {

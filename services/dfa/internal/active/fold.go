@@ -10,12 +10,9 @@ import (
 	"slices"
 )
 
-const (
-	// A transition with more nodes than this behind it keeps its last target, if
-	// that still fits. This spares trying all states.
-	lightSubtree   = 5
-	evidenceWeight = 0.7
-)
+// A transition with more nodes than this behind it keeps its last target, if
+// that still fits. This spares trying all states.
+const lightSubtree = 5
 
 // folder keeps its slices from one fold to the next.
 type folder struct {
@@ -106,7 +103,7 @@ func (f *folder) start(b *basis, last *prior) {
 }
 
 // decide merges a transition's subtree into the state with the best
-// score = log(prior) + evidenceWeight * (outputs that agree).
+// score = log(prior) + (outputs that agree).
 func (f *folder) decide(t transition) bool {
 	last := f.prior.h
 	if int(t) < len(last.next) && last.next[t] != none && f.size[f.child[t]] > lightSubtree && f.commit(t, last.next[t]) {
@@ -115,7 +112,7 @@ func (f *folder) decide(t transition) bool {
 	best, bestScore := state(none), math.Inf(-1)
 	for q, weight := range f.prior.weights(t, f.tree.output[f.child[t]], f.h.states()) {
 		if f.merge(t, state(q)) {
-			if score := math.Log(weight) + evidenceWeight*float64(f.agreeing); score > bestScore {
+			if score := math.Log(weight) + float64(f.agreeing); score > bestScore {
 				best, bestScore = state(q), score
 			}
 		}

@@ -12,6 +12,8 @@
 package active
 
 import (
+	"cmp"
+
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/automaton"
 )
 
@@ -29,6 +31,7 @@ type Config struct {
 	// ExtraStates bounds a complete test, or is negative for none.
 	ExtraStates int
 	Hint        *Hint
+	Weights     *Weights // nil for Fitted
 }
 
 // Cost counts what systems were sent.
@@ -73,6 +76,7 @@ type Learner struct {
 
 // New returns a learner that has observed nothing.
 func New(config Config) *Learner {
+	config.Weights = cmp.Or(config.Weights, &Fitted)
 	tree := newTree(config.Moore, config.Noise)
 	l := &Learner{
 		config:  config,
@@ -85,7 +89,7 @@ func New(config Config) *Learner {
 		spent:   config.Spent,
 	}
 	l.guide = newGuide(config.Hint, l.basis)
-	l.prior = newPrior(l.h, l.guide)
+	l.prior = &prior{h: l.h, guide: l.guide}
 	l.tester = newTester(l.basis, config)
 	l.advance()
 	return l
@@ -236,7 +240,6 @@ func (l *Learner) guess(t transition, output label) {
 		}
 	}
 	if best > 0 {
-		l.prior.count(t)
 		l.changed()
 	}
 }
@@ -248,7 +251,7 @@ func (l *Learner) fold() {
 		return
 	}
 	l.h = l.folder.h
-	l.prior = newPrior(l.h, l.guide)
+	l.prior.h = l.h
 	l.refuted = false
 	l.changed()
 }

@@ -9,9 +9,6 @@ import "slices"
 // maxSeparators is how many probes a state may have beside its inputs.
 const maxSeparators = 8
 
-// likeness weighs two states by the number of inputs on which their outputs differ.
-var likeness = [...]float32{1, 0.3, 0.1}
-
 type lookAlikes struct {
 	// separators tell a state from the newest states with all the same outputs.
 	separators [][][]symbol
@@ -20,7 +17,9 @@ type lookAlikes struct {
 	compared, shown []float32
 }
 
-func findLookAlikes(h *hypothesis) lookAlikes {
+func findLookAlikes(h *hypothesis, ratio float32) lookAlikes {
+	// The likeness of two states, by the number of inputs on which their outputs differ.
+	likeness := [...]float32{1, ratio, ratio * ratio}
 	l := lookAlikes{
 		separators: make([][][]symbol, h.states()),
 		compared:   make([]float32, len(h.next)),

@@ -33,7 +33,7 @@ type tester struct {
 }
 
 func newTester(b *basis, config Config) *tester {
-	t := &tester{faults: faults{tree: b.tree, basis: b}, rng: rand.New(rand.NewPCG(config.Seed, 0)), resetCost: config.ResetCost}
+	t := &tester{faults: faults{tree: b.tree, basis: b, weights: config.Weights}, rng: rand.New(rand.NewPCG(config.Seed, 0)), resetCost: config.ResetCost}
 	t.planned = walk{faults: &t.faults, followed: plannedRivals}
 	t.chooser = chooser{tester: t, walk: walk{faults: &t.faults, followed: candidateRivals}}
 	return t
@@ -111,7 +111,7 @@ func (t *tester) sumNeeds() {
 		if q == none {
 			sum += t.novelty(transition(u))
 		} else {
-			sum += t.suspicion[u]*float32(t.h.inputs)/float32(1+t.uses[u]) + rivalWeight*(1-t.rivals[u].own)
+			sum += t.suspicion[u]*float32(t.h.inputs)/float32(1+t.uses[u]) + t.weights.RivalGain*(1-t.rivals[u].own)
 		}
 		t.need = append(t.need, sum)
 	}

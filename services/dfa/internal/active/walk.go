@@ -47,7 +47,7 @@ func (w *walk) set(place *float32, value float32) {
 // repeated returns the input of the last step, and the suspicion that it adds as the next.
 func (w *walk) repeated() (symbol, float32) {
 	last := w.trail[len(w.trail)-1].transition
-	return w.h.input(last), repeatWeight * (w.suspicion[last] + repeatSuspicion)
+	return w.h.input(last), w.weights.Repeat * w.suspicion[last]
 }
 
 // probe covers a probe of the present state, and returns the gain before its visibility.
@@ -55,7 +55,7 @@ func (w *walk) probe(probe int32) (gain float32) {
 	var added float32
 	for _, m := range w.trail {
 		cell := &w.cells(m.transition, w.state)[probe]
-		added = covered(*cell, m.strength) - *cell
+		added = w.covered(*cell, m.strength) - *cell
 		gain += w.suspicion[m.transition] * added
 		w.set(cell, *cell+added)
 	}
@@ -93,7 +93,7 @@ func (w *walk) move(a symbol) (gain float32) {
 		switch {
 		case h.next[u] == none || th.rival.chance == 0:
 		case h.output[u] != h.output[t]:
-			gain += rivalWeight * th.rival.chance
+			gain += w.weights.RivalGain * th.rival.chance
 			w.set(&th.rival.chance, 0)
 		case h.next[u] != w.state:
 			threads = append(threads, thread{th.rival, h.next[u]})
@@ -126,7 +126,7 @@ func (w *walk) estimate(gains []float32) []float32 {
 	gains = resized(gains, int(h.inputs)+len(separators))
 	for i, m := range w.trail {
 		// Without a division for each probe: covered adds about share * left^2.
-		share := saturation * m.strength / (1 + saturation*m.strength/2)
+		share := w.weights.Saturation * m.strength / (1 + w.weights.Saturation*m.strength/2)
 		weight := w.suspicion[m.transition] * share
 		cells := w.cells(m.transition, w.state)[:len(gains)]
 		for probe, coverage := range cells {
@@ -148,26 +148,22 @@ func (w *walk) estimate(gains []float32) []float32 {
 		}
 	}
 	for i, word := range separators {
-		gains[len(outputs)+i] *= separatorVisibility / float32(len(word))
+		gains[len(outputs)+i] *= w.weights.SeparatorVisibility / float32(len(word))
 	}
 	for _, th := range w.threads {
 		for a, output := range h.row(h.output, th.state) {
 			if output != outputs[a] && output != none && outputs[a] != none {
-				gains[a] += rivalWeight * th.rival.chance
+				gains[a] += w.weights.RivalGain * th.rival.chance
 			}
 		}
 	}
 	if w.node != none {
 		for c := w.tree.first[w.node]; c != none; c = w.tree.sibling[c] {
-			gains[w.tree.input[c]] *= knownShare
+			gains[w.tree.input[c]] *= w.weights.KnownShare
 		}
 	}
 	return gains
 }
 
-const (
-	// A walk keeps the threads of about so many steps.
-	threadSteps = 5
-	// An input whose answer is in the tree gains nothing, but may lead to some that do.
-	knownShare = 0.1
-)
+// A walk keeps the threads of about so many steps.
+const threadSteps = 5
