@@ -39,7 +39,7 @@ FILE may have labels, which are ignored, or a bare word on each line.`,
 				return err
 			}
 			if likelihood && len(model.StopCounts) == 0 {
-				return fmt.Errorf("%s has no frequencies for --likelihood: learn it with --algorithm alergia", args[0])
+				return fmt.Errorf("%s has no frequencies for --likelihood: learn it from positives alone", args[0])
 			}
 			p := newVerdictPrinter(model, a.JSON, likelihood)
 			return applyModel(cmd.Context(), a, model, args[1], flags, sample.Ignored, func(service *client.DFA, words batches) error {
