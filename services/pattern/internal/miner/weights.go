@@ -1,7 +1,7 @@
 package miner
 
-// Fitted is what fit/main.go prints, but for neighbours. There the labelled logs
-// score the same from the fit's 1 up to 2, which joins two values of one key.
+// Fitted scores the same on the labelled logs as the weights that fit/main.go prints.
+// Those logs leave a wide choice, which the examples in the tests decide.
 var Fitted = Weights{
 	wordForm:    2.08,
 	isChoice:    0.94,
