@@ -196,7 +196,8 @@ func (x *lexicon) mayOverlapSlot(t template, i int) bool {
 	touches := func(neighbour int, edge byte) bool {
 		return x.at(t, neighbour).kind == variableKind && t[neighbour].typ != pattern.Blank && classes[edge]&letter != 0
 	}
-	return word.kind == wordKind && (hasDigit(word.text) || hasHexGroup(before.text, word.text, x.at(t, i+1).text) ||
+	isColour := strings.HasPrefix(word.text, "\x1b[") // it ends in a letter
+	return (word.kind == wordKind || isColour && !hasDigit(word.text)) && (hasDigit(word.text) || hasHexGroup(before.text, word.text, x.at(t, i+1).text) ||
 		touches(i-1, word.text[0]) || touches(i+1, word.text[len(word.text)-1]))
 }
 

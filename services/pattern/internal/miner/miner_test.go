@@ -198,6 +198,11 @@ func TestAConstantThatWouldSplitASummaryBecomesAGap(t *testing.T) {
 	job{lines: append(fill("IMG#.jpg", "|"), "IMG1x2.jpg", "a3b4.jpg")}.expect(t, "<+>.jpg")
 }
 
+func TestAColourThatEndsInASlotSplitsNoSummary(t *testing.T) {
+	lines := []string{"1a\x1b[m1771a", "1a\x1b[m77" + numberMark + "a1a"}
+	job{lines: lines, options: Options{NonErasing: true}}.check(t, rand.New(rand.NewPCG(1, 1)))
+}
+
 func TestClassesAndUnits(t *testing.T) {
 	lines := fill("page #ms served% in time", "| (cached)")
 	job{lines: lines, options: Options{Erasing: true}}.expect(t, "page <*> served<*> in time")
