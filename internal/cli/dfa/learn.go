@@ -237,6 +237,9 @@ func (l *dfaLearn) noteLookalikes(names []string) {
 	}
 }
 
+// manySymbols is more than a set of events usually has.
+const manySymbols = 30
+
 // advise says what to try next.
 func (l *dfaLearn) advise(c *dfav1.Conjecture) {
 	if !isPrintable(c.Model) && len(l.feed.Outputs) == 0 && !l.JSON {
@@ -247,6 +250,9 @@ func (l *dfaLearn) advise(c *dfav1.Conjecture) {
 	}
 	if c.GetRevision().GetExamples() < l.feed.Stream.Acknowledged() {
 		return // the trust knows nothing of the later examples
+	}
+	if symbols := len(c.Model.GetAlphabet()); symbols > manySymbols && uint64(2*symbols) > c.GetSampleSize() && c.GetTrust().GetLevel() == dfav1.TrustLevel_TRUST_LEVEL_WEAK {
+		l.Notef("There are almost as many symbols as examples. If the words are text, read them with --split chars.")
 	}
 	searched := l.config.Budget != nil || l.config.Noise > 0 || c.GetGuarantee().GetMinimum() ||
 		len(c.GetModel().GetStopCounts()) > 0 || // only the learners of positives count, and they gain nothing by a budget

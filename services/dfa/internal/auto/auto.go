@@ -71,8 +71,9 @@ func Learn(ctx context.Context, examples *sample.Snapshot, options Options) (Res
 	if err := examples.Sort(ctx); err != nil {
 		return Result{}, err
 	}
+	given := examples
 	examples = examples.Joined()
-	l := &learner{Options: options, ctx: ctx, examples: examples, plan: newPlan(examples, options)}
+	l := &learner{Options: options, ctx: ctx, given: given, examples: examples, plan: newPlan(examples, options)}
 	m, cancel := l.plan.start(ctx, options)
 	defer cancel()
 	m.Stage("merging states")
@@ -109,7 +110,8 @@ func Merge(m *work.Meter, examples *sample.Snapshot) *automaton.Automaton {
 type learner struct {
 	Options
 	ctx      context.Context // does not end with the budget
-	examples *sample.Snapshot
+	given    *sample.Snapshot
+	examples *sample.Snapshot // the given ones, joined into traces if they are their pieces
 	plan     plan
 	rng      *rand.Rand
 	race     *race
@@ -139,9 +141,12 @@ func (l *learner) run(m *work.Meter) (Result, error) {
 		l.walk(m)
 	}
 	if l.convinced() && !l.plan.sourcesFirst {
-		l.sources(m, min(l.plan.sources, max(m.Spent()/polishParts, l.plan.leastPolish)))
+		l.sources(m, l.examples, min(l.plan.sources, max(m.Spent()/polishParts, l.plan.leastPolish)))
 	} else {
-		l.sources(m, l.plan.sources)
+		l.sources(m, l.examples, l.plan.sources)
+	}
+	if l.given != l.examples && l.given.Kind() == automaton.Moore && !l.convinced() {
+		l.sources(m, l.given, newPlan(l.given, l.Options).sources) // they may be classified words after all
 	}
 	if l.plan.sourcesFirst && l.pool.best().Trust.Level < trust.Strong {
 		m.Stage("merging states")
@@ -221,14 +226,14 @@ func (l *learner) walk(m *work.Meter) {
 	}
 }
 
-// sources runs package source for so many steps at most.
-func (l *learner) sources(m *work.Meter, steps int64) {
+// sources runs package source on a form of the sample, for so many steps at most.
+func (l *learner) sources(m *work.Meter, examples *sample.Snapshot, steps int64) {
 	if m.Done() {
 		return
 	}
 	best, part := l.pool.best(), m.Part(steps)
 	source.Run(part, source.Job{
-		Sample: l.examples, Best: best.Automaton, Strong: best.Trust.Level == trust.Strong, Seed: l.rng.Uint64(), Merge: Merge,
+		Sample: examples, Best: best.Automaton, Strong: best.Trust.Level == trust.Strong, Seed: l.rng.Uint64(), Merge: Merge,
 		Offer: func(c score.Candidate) {
 			l.pool.offer(&l.pool.bySources, l.pool.rate(c, BySource))
 		},

@@ -12,7 +12,7 @@ import (
 func TestPrefixesWithLastOutputsGiveWhatWholeTracesGive(t *testing.T) {
 	for seed := range seeds(20) {
 		rng := at.Rand(seed)
-		kind := []automaton.Kind{automaton.Mealy, automaton.Moore}[seed%2]
+		const kind = automaton.Mealy
 		target := at.Random(rng, at.Shape{Kind: kind, States: 8, Symbols: 4, Outputs: 3})
 		whole := sample.New(kind, false)
 		for _, name := range target.Alphabet {
@@ -57,5 +57,26 @@ func TestFindsAMealyMachineFromTheLastOutputsOfLongWords(t *testing.T) {
 	got := must(Learn(t.Context(), st.Label(target, words).Snapshot(), Options{}))
 	if !at.Equivalent(got.Automaton, target) {
 		t.Errorf("got %d states", got.Automaton.States())
+	}
+}
+
+func TestSessionsWithALabelAtEachStepAreNotMemorised(t *testing.T) {
+	solved := 0
+	for seed := range 4 {
+		rng := at.Rand(seed)
+		target := at.Random(rng, at.Shape{States: 8, Symbols: 5})
+		var prefixes []st.Word
+		for _, session := range st.Uniform(rng, 5, 20, 60) {
+			for length := range session {
+				prefixes = append(prefixes, session[:length+1])
+			}
+		}
+		got := must(Learn(t.Context(), st.Label(target, prefixes).Snapshot(), units(300)))
+		if st.Accuracy(got.Automaton, target, st.Uniform(rng, 5, 20, 500)) > 0.95 {
+			solved++
+		}
+	}
+	if solved < 3 {
+		t.Errorf("%d of 4 are solved", solved)
 	}
 }

@@ -94,7 +94,7 @@ func (s *sourceSearch) steps() int64   { return s.spent }
 
 func (s *sourceSearch) round() {
 	before := s.l.pool.best()
-	s.l.sources(s.m, s.spent)
+	s.l.sources(s.m, s.l.examples, s.spent)
 	s.spent *= 2
 	s.stalled++
 	if s.l.pool.best().beats(before) {

@@ -49,12 +49,15 @@ func (j Job) positive(ctx context.Context) (*Outcome, error) {
 		summary = fmt.Sprintf("the least %d-testable language that holds the examples; identifies every %[1]d-testable language in the limit", r.K)
 	case shaped != nil:
 		outcome.Algorithm = Auto
-		summary += "accepts every example, and other words with digits and letters in the same places"
+		summary += "accepts every example, and other words with the same digits and letters in like places"
 	case r.K > 0:
 		summary += fmt.Sprintf("the least %d-testable language that holds the examples, with k chosen to fit them", r.K)
 	default:
 		outcome.Algorithm = Alergia
 		summary += "accepts every example, and joins the states from which they go on alike"
+	}
+	if m.Done() {
+		summary += "; the budget ended the search"
 	}
 	// A complete presentation of any language but that of all words brings a
 	// negative, from which on auto and search keep RPNI's guarantee.

@@ -182,7 +182,7 @@ func (d *Detector) takeInModel(t *Trace, symbol automaton.Symbol) {
 	if symbol != End {
 		step = d.steps.model.Find(t.state, symbol)
 	}
-	if step == automaton.None || d.steps.counts[step] == 0 {
+	if step == automaton.None || !d.steps.possible(step) {
 		d.raise(t, orderScore, float32(t.sum+d.steps.excessBits(0, t.state)), NewStep)
 		if d.strict {
 			d.alarm(t, NewStep, d.Threshold)

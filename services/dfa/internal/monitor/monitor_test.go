@@ -225,3 +225,24 @@ func TestMixedEventsGetTheVerdictsOfWholeTraces(t *testing.T) {
 		t.Errorf("%d reports for %d traces", reports, traces)
 	}
 }
+
+func TestAStepThatOnlyItsClassVouchesForIsNotNew(t *testing.T) {
+	store := sample.New(automaton.Acceptor, false)
+	for _, name := range automatontest.Alphabet(5) {
+		store.Declare(name)
+	}
+	for _, trace := range []string{"ae", "be", "ce"} {
+		store.Add(automatontest.Word(trace), automaton.Accept, 0)
+	}
+	counted, err := positive.Count(t.Context(), store.Snapshot(), automatontest.Parse("[0a1 0b1 0c1 0d1 1e2; F=2]"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	d, err := NewDetector(counted.Automaton, NewProfile(counted.Automaton, store.Snapshot()), 0.001)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if accepted, rejected := judge(d, "de").Anomaly, judge(d, "dd").Anomaly; accepted != Normal || rejected == Normal {
+		t.Errorf("the accepted trace is %v, and the rejected one %v", accepted, rejected)
+	}
+}

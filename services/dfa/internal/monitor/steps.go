@@ -14,6 +14,9 @@ type steps struct {
 	from   []automaton.State // by step
 	counts []int64           // by step
 	visits []int64           // by state
+	// classes says that the model has edges which no trace took, beside others to the
+	// same state, as when it takes any digit where it has seen some.
+	classes bool
 }
 
 // newSteps takes each step of a model without counts to have been seen once.
@@ -32,7 +35,26 @@ func newSteps(model *automaton.Automaton) *steps {
 			s.visits[q] += s.counts[step]
 		}
 	}
+	for edge := range int32(len(model.Edges)) {
+		s.classes = s.classes || s.counts[edge] == 0 && s.parallelTaken(edge)
+	}
 	return s
+}
+
+// possible reports whether a trace took a step, or one of its class.
+func (s *steps) possible(step int32) bool {
+	return s.counts[step] > 0 || s.classes && s.symbol(step) != End && s.parallelTaken(step)
+}
+
+// parallelTaken reports whether a trace took any edge between the two states of an edge.
+func (s *steps) parallelTaken(edge int32) bool {
+	q := s.from[edge]
+	for other := s.model.First[q]; other < s.model.First[q+1]; other++ {
+		if s.counts[other] > 0 && s.model.Edges[other].To == s.model.Edges[edge].To {
+			return true
+		}
+	}
+	return false
 }
 
 func (s *steps) end(q automaton.State) int32 { return int32(len(s.model.Edges)) + q }
@@ -78,7 +100,7 @@ func (s *steps) excessBits(count int64, q automaton.State) float64 {
 }
 
 // orderWithout scores a trace of the sample with its own steps taken out of the
-// counts. It is rejected if one of them then has none.
+// counts. It is rejected if one of them is then impossible.
 func (s *steps) orderWithout(path []int32) (score float32, rejected bool) {
 	s.add(path, -1)
 	defer s.add(path, 1)
@@ -86,7 +108,7 @@ func (s *steps) orderWithout(path []int32) (score float32, rejected bool) {
 	for _, step := range path {
 		sum = max(0, sum+s.excessBits(s.counts[step], s.from[step]))
 		score = max(score, float32(sum))
-		if s.counts[step] == 0 {
+		if !s.possible(step) {
 			return score, true
 		}
 	}

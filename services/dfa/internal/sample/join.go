@@ -16,9 +16,16 @@ func (s *Snapshot) Joined() *Snapshot {
 }
 
 // inPieces reports whether each step has an output, which some example leaves to another.
+// Moore examples that branch at most steps, as all words up to some length do, are classified words.
 func (s *Snapshot) inPieces() bool {
+	const leastStepsPerBranch = 3
 	pieces := false
+	branches, previous := 0, 0
 	for example := range s.All() {
+		if example.Shared < previous {
+			branches++
+		}
+		previous = len(example.Word)
 		own, unshared := 0, 0
 		for length := range example.Labels() {
 			if length > 0 {
@@ -33,7 +40,7 @@ func (s *Snapshot) inPieces() bool {
 		}
 		pieces = pieces || own < len(example.Word)
 	}
-	return pieces
+	return pieces && (s.kind == automaton.Mealy || s.Prefixes() >= leastStepsPerBranch*branches)
 }
 
 // join keeps the words that no other goes on from.

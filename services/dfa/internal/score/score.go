@@ -73,15 +73,17 @@ func (s *Scorer) Rate(c Candidate) Rating {
 	if w := s.words; w != nil {
 		walks := w.asWalks(u, t.classes) + min(t.rest, model) - model
 		words := min(w.plain, w.withinLabels(u, t.classes), walks)
-		r.WalkBits = r.Bits + walks
-		r.Bits += words
+		r.WalkBits = r.Bits + w.fresh*walks
+		r.Bits += w.fresh * words
 		// Positive words vouch for what is rejected only as far as negative ones test that.
 		tested := min(float64(u.labels[automaton.Reject])/float64(u.labels[automaton.Accept]+1), 1)
-		m.WordBits = tested * max(min(w.plain, w.bigrams)-words, 0)
+		m.WordBits = w.fresh * tested * max(min(w.plain, w.bigrams)-words, 0)
 	}
 	cases := "new words"
 	if u.stretched {
 		cases = fmt.Sprintf("new traces of %d steps", stretch)
+	} else if u.partial {
+		cases = "new traces, counting only as many outputs as the examples have"
 	} else if m.Traces {
 		cases = "new traces, every output counted"
 	}

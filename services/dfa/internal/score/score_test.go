@@ -104,15 +104,22 @@ func TestUsageMatchesANaiveCount(t *testing.T) {
 			}
 			users[part][example] = true
 		}
+		cases := 0
+		var before st.Word
 		for example := range examples.All() {
-			if q := automaton.State(0); example.Label == automaton.Accept {
+			if example.Label == automaton.Accept {
+				if len(before) == 0 || !slices.Equal(before, example.Word[:min(len(before), len(example.Word))]) {
+					cases++
+				}
+				before = slices.Clone(example.Word)
+				q := automaton.State(0)
 				for _, symbol := range example.Word {
 					edge := a.Find(q, symbol)
-					use(edge, example.Index)
+					use(edge, cases)
 					steps[edge]++
 					q = a.Edges[edge].To
 				}
-				use(^q, example.Index)
+				use(^q, cases)
 			}
 		}
 		lonely := map[int]bool{}
@@ -125,7 +132,7 @@ func TestUsageMatchesANaiveCount(t *testing.T) {
 		}
 		u := measure(examples, a)
 		_, share := u.lonely(singletons(len(a.Alphabet)))
-		if want := float64(len(lonely)) / float64(max(examples.Labelled(automaton.Accept), 1)); share != want || !slices.Equal(u.counted.EdgeCounts, steps) {
+		if want := float64(len(lonely)) / float64(max(cases, 1)); share != want || !slices.Equal(u.counted.EdgeCounts, steps) {
 			t.Fatalf("seed %d: a lonely share of %v and steps %v, want %v and %v", seed, share, u.counted.EdgeCounts, want, steps)
 		}
 	}

@@ -17,10 +17,12 @@ type usage struct {
 	wrong   []exception
 	labels  []int // by label: the distinct prefixes that have it
 
-	// The cases are those examples, or their stretches, numbered from 1. A user
-	// is the one case that takes an edge or ends in a state.
+	// The cases are those examples, or their stretches, numbered from 1. An example that
+	// goes on from the one before is of the same case. A user is the one case that
+	// takes an edge or ends in a state.
 	cases                 int
 	stretched             bool
+	partial               bool   // some example has several outputs, but not all
 	inNegatives           []bool // by symbol
 	edgeUsers, stateUsers []user
 	// lastUsers has, by edge, the Mealy examples that end with it and show no other output.
@@ -60,7 +62,11 @@ func measure(examples *sample.Snapshot, a *automaton.Automaton) *usage {
 		inNegatives: make([]bool, len(a.Alphabet)),
 	}
 	var path []int32
+	last := 0 // the length of the last counted example if it is a prefix of this one, else 0
 	for example := range examples.All() {
+		if example.Shared < last {
+			last = 0
+		}
 		path = follow(a, example.Word, path[:min(len(path), example.Shared)])
 		right, given := true, 0
 		for length, label := range example.Labels() {
@@ -74,6 +80,11 @@ func measure(examples *sample.Snapshot, a *automaton.Automaton) *usage {
 		case !right:
 			u.wrong = append(u.wrong, exception{example.Index, len(example.Word), example.Label})
 		case a.Kind != automaton.Acceptor || example.Label == automaton.Accept:
+			if last == 0 {
+				u.cases++
+			}
+			last = len(example.Word)
+			u.partial = u.partial || given > 1 && given < len(example.Word)
 			u.count(path, len(example.Outputs) > 0 && examples.Len() <= fewTraces)
 			if given == 1 {
 				u.countLast(path)
@@ -120,7 +131,6 @@ func labelAt(a *automaton.Automaton, path []int32, length int) automaton.Label {
 }
 
 func (u *usage) count(path []int32, inStretches bool) {
-	u.cases++
 	for i, edge := range path {
 		if inStretches && i%stretch == 0 && i > 0 && i+stretch <= len(path) {
 			u.cases++

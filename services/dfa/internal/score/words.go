@@ -25,19 +25,28 @@ type wordCodes struct {
 	plain      float64 // all words, symbol by symbol
 	negatives  float64 // the negative ones alone, likewise
 	bigrams    float64 // as walks, on the automaton that remembers the last symbol
+	// fresh is the share of what a code saves that counts. It is below 1 if most words
+	// add one symbol to another, as the prefixes of a trace do, and so repeat its steps.
+	fresh float64
 }
 
 func newWordCodes(examples *sample.Snapshot) *wordCodes {
 	const boundary = automaton.None // stands before and after each word
 	w := &wordCodes{symbols: len(examples.Alphabet())}
 	var (
-		symbols  = [2][]int{make([]int, w.symbols), make([]int, w.symbols)}
-		labels   = make([]int, 2)
-		bigrams  = newPredictor()
-		steps    int
-		pairBits float64
+		symbols                      = [2][]int{make([]int, w.symbols), make([]int, w.symbols)}
+		labels                       = make([]int, 2)
+		bigrams                      = newPredictor()
+		steps                        int
+		pairBits                     float64
+		extensions, previous, length int
 	)
 	for example := range examples.All() {
+		if example.Shared == previous && len(example.Word) == previous+1 {
+			extensions++
+		}
+		previous = len(example.Word)
+		length += len(example.Word)
 		for len(w.lengths[0]) <= len(example.Word) {
 			w.lengths = [2][]int{append(w.lengths[0], 0), append(w.lengths[1], 0)}
 		}
@@ -56,6 +65,10 @@ func newWordCodes(examples *sample.Snapshot) *wordCodes {
 			steps++
 		}
 		labels[example.Label]++
+	}
+	w.fresh = 1
+	if 2*extensions > examples.Len() {
+		w.fresh = float64(examples.Prefixes()-1) / float64(length)
 	}
 	w.labelBits = adaptive(labels)
 	w.lengthBits = adaptive(sum(w.lengths))

@@ -157,10 +157,19 @@ func narrow(a *automaton.Automaton, examples *sample.Snapshot, alphabet *corpus.
 	for kind, symbols := range members {
 		members[kind] = likelySet(symbols, everywhere, 1)
 	}
+	delete(members, corpus.Other)
+	likely := make([][]bool, a.States())
+	for q := range likely {
+		likely[q] = make([]bool, len(a.Alphabet))
+		for _, symbols := range members {
+			for _, symbol := range likelySet(symbols, uses[q], a.States()) {
+				likely[q][symbol] = true
+			}
+		}
+	}
 	d := a.Draft()
 	d.Transitions = slices.DeleteFunc(d.Transitions, func(t automaton.Transition) bool {
-		kind := alphabet.Kinds[alphabet.Byte[t.Symbol]]
-		return uses[t.From][t.Symbol] == 0 && (kind == corpus.Other || !slices.Contains(likelySet(members[kind], uses[t.From], a.States()), t.Symbol))
+		return uses[t.From][t.Symbol] == 0 && !likely[t.From][t.Symbol]
 	})
 	return d.Build()
 }

@@ -2,6 +2,7 @@ package source
 
 import (
 	"math/rand/v2"
+	"slices"
 
 	"github.com/conjecture-lab/conjecture/internal/work"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/anneal"
@@ -42,6 +43,7 @@ func (s *wordSearch) offerBest() {
 		tree = s.patterns.Tree()
 	}
 	shares := table.NewShares(s.corpus)
+	shares.OnlyPositives = s.isFormat()
 	best := s.shrink(tree, shares)
 	shrunk := best.table != s.table && (tree == nil || best.tree != tree)
 	if words := len(s.corpus.Words); words > habitWords && shrunk && shares.Misfit(best.table, rand.New(rand.NewPCG(s.Seed, 0))) > mostMisfit {
@@ -56,6 +58,14 @@ func (s *wordSearch) offerBest() {
 		c.Description = best.tree.Describe(&s.corpus.Alphabet, s.Sample.Outputs())
 	}
 	s.Offer(c)
+}
+
+// isFormat reports whether a shape saves more bits on the positive words than it takes.
+// Negative words may then be near misses, which are few too, but no class to be narrowed.
+func (s *wordSearch) isFormat() bool {
+	shares := table.NewShares(s.corpus)
+	shares.OnlyPositives = true
+	return slices.ContainsFunc(s.shapes, func(t *table.Table) bool { return t.Bits(&s.corpus.Alphabet)+shares.Measure(t) < 0 })
 }
 
 // shrink narrows the rarest class of a tree, which may be nil, and of the best table or shape.
@@ -82,6 +92,7 @@ func (s *wordSearch) shrink(tree *patterns.Tree, shares *table.Shares) descripti
 	}
 	ownShares := table.NewShares(s.corpus)
 	ownShares.Weight = shares.Weight
+	ownShares.OnlyPositives = shares.OnlyPositives
 	shrinkTable := func(m *work.Meter) {
 		for failed := 0; failed < 2 && best.table.States() <= anneal.MaxStates && !m.Done(); failed++ {
 			if d := s.describe(s.annealers[0].Shrink(m, best.table, ownShares), nil, ownShares); d.bits < best.bits-1 {

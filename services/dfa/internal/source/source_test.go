@@ -105,3 +105,26 @@ func TestLearnsAFormatFromAFewNearMisses(t *testing.T) {
 		}
 	}
 }
+
+func TestManyNearMissesAreNoClassToBeNarrowed(t *testing.T) {
+	const characters = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ-"
+	serials := ct.Matching(`^[A-Z]{3}-[0-9]{4}$`)
+	rng := at.Rand(1)
+	part := func(from string, n int) string { return ct.Words(rng, from, 1, n, n)[0] }
+	var words []string
+	for len(words) < 330 {
+		word := part(characters[10:36], 3) + "-" + part(characters[:10], 4)
+		if len(words) >= 30 {
+			place := rng.IntN(len(word))
+			word = word[:place] + part(characters, rng.IntN(2)) + word[place+rng.IntN(2):]
+		}
+		if len(words) < 30 || !serials(word) {
+			words = append(words, word)
+		}
+	}
+	examples := serials.Sample(words)
+	offered, _ := offers(t.Context(), examples, Work(examples))
+	if wrong := serials.Wrong(offered[len(offered)-1].Automaton, ct.Words(rng, characters, 500, 7, 9)); len(wrong) > 25 {
+		t.Errorf("%d of 500 random words are accepted", len(wrong))
+	}
+}

@@ -22,11 +22,13 @@ const maxCells = 1 << 22
 // Shares measures the share that each label has of all words of a length.
 type Shares struct {
 	// Weight multiplies the bits that the words save. It is 1 at first.
-	Weight      float64
-	corpus      *corpus.Corpus
-	lengths     [][]int     // the corpus's words, by length and label; nil for a length without any
-	log         [][]float64 // the log2 of each share, likewise
-	mass, after []float64
+	Weight float64
+	// OnlyPositives gives an acceptor no credit for its negative words.
+	OnlyPositives bool
+	corpus        *corpus.Corpus
+	lengths       [][]int     // the corpus's words, by length and label; nil for a length without any
+	log           [][]float64 // the log2 of each share, likewise
+	mass, after   []float64
 }
 
 // NewShares returns room for the shares at a corpus's lengths.
@@ -66,6 +68,9 @@ func (s *Shares) Measure(t *Table) (bits float64) {
 			}
 			for label, count := range counts {
 				shares[label] = math.Log2(max(shares[label], leastShare))
+				if s.OnlyPositives && label == 0 {
+					shares[label] = 0
+				}
 				bits += float64(count) * shares[label]
 			}
 		}
