@@ -5,7 +5,7 @@
 WORDS.train is in Abbadingo's format. Drain3 is timed, on the first 100,000 lines, if it can be imported.
 """
 
-import importlib
+import importlib.util
 import random
 import statistics
 import subprocess
@@ -46,10 +46,24 @@ def time_words(path: str) -> None:
     print(f"{len(positive) + len(negative):,} words: {ours:.2f} s, {ours / command:.2f} times the command line's")
 
 
+def time_mining(lines: list[str]) -> None:
+    """Run in turn with Drain3, so that a drift in the machine's speed touches both alike."""
+    drain3 = importlib.import_module("drain3") if importlib.util.find_spec("drain3") else None
+    part = lines[:100_000]
+    ours, theirs = [], []
+    for _ in range(ROUNDS):
+        ours.append(seconds(lambda: conjecture.mine(lines).classify(lines)))
+        if drain3:
+            theirs.append(seconds(lambda: list(map(drain3.TemplateMiner().add_log_message, part))))
+    print(f"{len(lines):,} lines, each with its template: {statistics.median(ours):.2f} s")
+    if theirs:
+        scaled = statistics.median(theirs) * len(lines) / len(part)
+        print(f"Drain3, scaled to all lines: {scaled:.1f} s, {scaled / statistics.median(ours):.1f} times ours")
+
+
 def time_log(path: str) -> None:
     lines = Path(path).read_text(errors="surrogateescape").splitlines()
-    ours = seconds(lambda: conjecture.mine(lines).classify(lines))
-    print(f"{len(lines):,} lines, each with its template: {ours:.2f} s")
+    time_mining(lines)
     templates = conjecture.mine(lines)
     print(f"the same as a table: {seconds(lambda: templates.table(lines)):.2f} s more")
 
@@ -58,13 +72,6 @@ def time_log(path: str) -> None:
     print(f"match, one line at a time: {each * 1e3:.3f} ms")
     each = seconds(lambda: list(map(conjecture.Miner().add, few))) / len(few)
     print(f"Miner.add, one line at a time, from no templates: {each * 1e3:.3f} ms")
-    try:
-        drain3 = importlib.import_module("drain3")
-    except ImportError:
-        return
-    part = lines[:100_000]
-    theirs = seconds(lambda: list(map(drain3.TemplateMiner().add_log_message, part))) * len(lines) / len(part)
-    print(f"Drain3, scaled to all lines: {theirs:.1f} s, {theirs / ours:.1f} times ours")
 
 
 class RandomMachine:
