@@ -13,7 +13,10 @@ func TestTeamRunsEachPartOnceOnTheWorkersAsked(t *testing.T) {
 		for round := range 300 {
 			workers, calls := 1+round%4, make([]int, round)
 			byWorker := make([]int, workers)
-			team.For(workers, len(calls), func(worker, i int) { calls[i]++; byWorker[worker]++ })
+			team.For(workers, len(calls), func(worker, i int) {
+				calls[i]++
+				byWorker[worker]++
+			})
 			for i, n := range calls {
 				if n != 1 {
 					t.Fatalf("round %d ran part %d %d times", round, i, n)

@@ -78,7 +78,10 @@ func launch(t *testing.T, service server.Service, args ...string) (*running, err
 	case <-r.listening:
 	}
 	r.address = r.field("address")
-	r.stop = sync.OnceValue(func() error { cancel(); return <-done })
+	r.stop = sync.OnceValue(func() error {
+		cancel()
+		return <-done
+	})
 	t.Cleanup(func() { check(t, r.stop()) })
 	return r, nil
 }

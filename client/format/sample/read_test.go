@@ -327,7 +327,10 @@ func TestFollowingHoldsNoExampleBack(t *testing.T) {
 				t.Errorf("%s: waits for input with %d of %d examples passed on", ext, got, linesRead-1)
 			}
 		}}
-		err := Read("f", in, Options{Ext: ext, Follow: true}, func(b *dfav1.Examples) error { got += b.Len(); return nil })
+		err := Read("f", in, Options{Ext: ext, Follow: true}, func(b *dfav1.Examples) error {
+			got += b.Len()
+			return nil
+		})
 		if err != nil {
 			t.Errorf("%s: %v", ext, err)
 		}

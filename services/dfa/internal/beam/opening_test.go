@@ -18,7 +18,10 @@ import (
 func endless(width int, steps *int64) *beam {
 	return &beam{
 		width: width, maxReds: math.MaxInt,
-		spend:     func(n int64) bool { *steps += n; return true },
+		spend: func(n int64) bool {
+			*steps += n
+			return true
+		},
 		cancelled: func() bool { return false },
 	}
 }

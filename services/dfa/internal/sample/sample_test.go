@@ -72,7 +72,10 @@ func draw(rng *rand.Rand, kind automaton.Kind, n int) (examples []example) {
 }
 
 func read(snapshot *sample.Snapshot, stored *sample.Example) example {
-	number := func(name string) int { n, _ := strconv.Atoi(name); return n }
+	number := func(name string) int {
+		n, _ := strconv.Atoi(name)
+		return n
+	}
 	e := example{word: []int{}, labels: map[int]int{}}
 	for _, symbol := range stored.Word {
 		e.word = append(e.word, number(snapshot.Alphabet()[symbol]))
@@ -157,7 +160,10 @@ func TestSnapshotIsReadWhileIntakeGoesOn(t *testing.T) {
 		kept[position] = e
 		if position%every == every-100 {
 			snapshot, then := store.Snapshot(), maps.Clone(kept)
-			go func() { holds(t, snapshot, then); done <- struct{}{} }()
+			go func() {
+				holds(t, snapshot, then)
+				done <- struct{}{}
+			}()
 		}
 	}
 	for range total / every {
