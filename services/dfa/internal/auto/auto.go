@@ -140,10 +140,11 @@ func (l *learner) run(m *work.Meter) (Result, error) {
 	if !l.plan.sourcesFirst {
 		l.walk(m)
 	}
-	if l.convinced() && !l.plan.sourcesFirst {
-		l.sources(m, l.examples, min(l.plan.sources, max(m.Spent()/polishParts, l.plan.leastPolish)))
-	} else {
+	switch {
+	case !l.convinced() || l.plan.sourcesFirst:
 		l.sources(m, l.examples, l.plan.sources)
+	case l.examples.Prefixes() <= manyPrefixes:
+		l.sources(m, l.examples, min(l.plan.sources, max(m.Spent()/polishParts, l.plan.leastPolish)))
 	}
 	if l.given != l.examples && l.given.Kind() == automaton.Moore && !l.convinced() {
 		l.sources(m, l.given, newPlan(l.given, l.Options).sources) // they may be classified words after all

@@ -24,8 +24,10 @@ const (
 	beamFactor, beamPower, mostBeam = 0.0006 * work.StepsPerUnit, 2.5, 4000 * work.StepsPerUnit
 	// A convincing result is polished for one part in so many of the work that found it.
 	polishParts = 8
-	// A Mealy sample of up to so many prefixes has rare transitions, and gets at least mealyPolish.
-	mealyPrefixes, mealyPolish = 50_000, 100 * work.StepsPerUnit
+	// That is left out beyond so many prefixes, where it would not pay for reading them again.
+	manyPrefixes = 50_000
+	// A Mealy sample has rare transitions, and is polished for at least so long.
+	mealyPolish = 100 * work.StepsPerUnit
 	// A quick run gives its searches one part in so many of their work, and at most mostQuick.
 	quickParts, mostQuick = 16, 200 * work.StepsPerUnit
 	// A sample is sparse if fewer than one example in so many has a labelled prefix, and
@@ -56,7 +58,7 @@ func newPlan(examples *sample.Snapshot, options Options) plan {
 	}
 	p.walking = p.brief + min(walkingPerNode*nodes, mostBeam)
 	p.merging = p.brief + mergingPerNode*nodes + min(extraPerNode*nodes, mostExtra)
-	if examples.Kind() == automaton.Mealy && nodes <= mealyPrefixes {
+	if examples.Kind() == automaton.Mealy {
 		p.leastPolish = mealyPolish
 	}
 	if p.sourcesFirst {
