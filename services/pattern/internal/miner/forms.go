@@ -30,7 +30,7 @@ const (
 var openingForms = []form{
 	// Syslog, by RFC 5424 and by RFC 3164.
 	newForm(">1 ", `<(?P<priority>\d+)>(?P<version>1) (?P<time>\S+) (?P<host>\S+) (?P<process>\S+) (?P<pid>\S+) (?P<message_id>\S+) `+
-		`(?P<data>-|(?:\[(?:[^\]"]|"`+inQuotes+`")*\])+)(?: |$)`, true),
+		`(?:(?P<data>-)|\[(?P<data>(?:[^\]"]|"`+inQuotes+`"|\]\[)*)\])(?: |$)`, true),
 	newForm(">", `<(?P<priority>\d+)>`, false),
 	// Redis.
 	newForm(":", `(?P<pid>\d+):(?P<role>[MSCX]) (?P<time>\d\d \w+ (?:\d+ )?[\d:.]+) (?P<level>[-.*#]) `, true),
@@ -38,8 +38,8 @@ var openingForms = []form{
 
 // laterForms begin a line, or follow any field of its header.
 var laterForms = []form{
-	// The Common and the Combined Log Format.
-	newForm(`] "`, `(?:(?P<host>\S+) )??(?P<client>\S+) (?P<ident>[\w-]+) (?P<user>\S+) (?:(?P<field>\S+) )?\[(?P<time>\d[^\]]+)\] `+
+	// The Common and the Combined Log Format, which Django writes from the time on.
+	newForm(`] "`, `(?:(?:(?P<host>\S+) )??(?P<client>\S+) (?P<ident>[\w-]+) (?P<user>\S+) (?:(?P<field>\S+) )?)?\[(?P<time>\d[^\]]+)\] `+
 		`"(?:(?P<method>[A-Z]+) (?P<path>\S+) (?P<protocol>[A-Z]+/[\d.]+)|(?P<request>`+inQuotes+`))" (?P<status>\d+) (?P<size>\d+|-)`+
 		`(?: "(?P<referrer>`+inQuotes+`)" "(?P<agent>`+inQuotes+`)"(?: "(?P<field>`+inQuotes+`)")?)?`, true),
 	// The default columns of IIS.
@@ -54,11 +54,13 @@ var laterForms = []form{
 	newForm("] ", `\[(?P<logger>\w+):(?P<level>debug|info|notice|warn|error|crit|emerg)\] `, true),   // Apache's httpd
 }
 
-// roleTypes are the types that fields have if they can. Any other field is text.
+// roleTypes are the types that fields have if they can, and else they are words if they can.
+// Any other field is text. That must end at a mark, or it could take the start of a message too.
 var roleTypes = map[string]pattern.Type{
 	"time": pattern.Time, "level": pattern.Level, "host": pattern.Word, "client": pattern.Word, "ident": pattern.Word, "user": pattern.Word,
 	"method": pattern.Word, "pid": pattern.Number, "status": pattern.Number, "size": pattern.Number, "priority": pattern.Number,
-	"port": pattern.Number,
+	"port": pattern.Number, "version": pattern.Number, "process": pattern.Word, "message_id": pattern.Word, "data": pattern.Word,
+	"role": pattern.Word, "stream": pattern.Word, "flag": pattern.Word,
 }
 
 // readForms reads the next fields for as long as they have one of some forms.
@@ -78,8 +80,12 @@ func (h *head) readForms(forms []form) {
 			if role == "" || f.start < at {
 				continue
 			}
-			if typ, found := roleTypes[role]; found && typ.End(h.line, f.start) == f.end {
+			typ, found := roleTypes[role]
+			switch {
+			case found && typ.End(h.line, f.start) == f.end:
 				f.typ = typ
+			case found && role != "size" && pattern.Word.End(h.line, f.start) == f.end:
+				f.typ = pattern.Word
 			}
 			h.fields = append(h.fields, f)
 		}

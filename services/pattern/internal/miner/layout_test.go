@@ -189,3 +189,20 @@ func TestValuesAreNamed(t *testing.T) {
 		}
 	}
 }
+
+func TestAHeaderTakesNoWordsOfTheMessage(t *testing.T) {
+	for _, header := range []string{
+		"2026-03-01T10:00:04.033067123Z stdout F ",
+		"<34>1 2026-03-01T10:00:04Z db2 app 4414 ID47 - ",
+		`<34>1 2026-03-01T10:00:04Z db2 app - - [a@1 x="y"][b z="]"] `,
+		"843:M 01 Mar 2026 10:00:04.333 * ",
+	} {
+		r, err := job{lines: fill(header+"connected to db#", "||")}.learn(t)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if winner(r, header+"connected to db4") < 0 || winner(r, header+"replica is not connected to db4") >= 0 {
+			t.Errorf("%q has the variables %v", r.Patterns[0], r.Patterns[0].Variables())
+		}
+	}
+}

@@ -40,7 +40,7 @@ const (
 	date    = `(?:\d+[-/.]\d+[-/.]\d+|\d+[-/ ]` + month + `[-/ ]\d+|` + month + ` +\d+,? \d+)`
 	day     = `(?:` + date + `|\d+[-/.]\d+|\d+ ` + month + `|` + month + ` +\d+|\d+)`
 	clock   = `\d+:\d+(?::\d+(?:[.,:]\d+)?)?(?: [AP]M)?(?:Z| ?[-+]\d+(?::\d+)?)?(?: (?:` + zone + `))?`
-	zone    = `UTC|GMT|MSK|WIB|[CEW]ES?T|(?:A[CEKW]?|NZ|SA|[BCEHIJKMNP])[SD]T|(?:BR|HK|IC|PK|SG|[CEW]A)T`
+	zone    = `UTC|GMT|MSK|WIB|[CEMPVW]ET|(?:[A-Z]|A[CEKMWZ]|[CEMW]E|BR|CL|IR|NZ|P[HY]|SA)[SD]T|(?:BR|HK|IC|PK|SG|[CEW]A)T`
 
 	word     = `[^\s\x1b|\[\]]*[^\s\x1b|\[\]:,]`
 	inValues = `(?:[^\s\x1b]*\d[^\s\x1b]*|[a-f][a-f])`
