@@ -159,11 +159,12 @@ func Reserve(ctx context.Context, use Use, bytes int64) error {
 	}
 }
 
-// noRoom is the error of a call for which memory has run out. Alone, it need not try again.
+// noRoom is the error of a call for which memory has run out. If the others hold
+// little, as idle watchers do, it need not try again.
 func (m *Memory) noRoom(a *account) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.reserved == a.total() {
+	if m.reserved-a.total() <= m.Small() {
 		return fault.Limitf("the call needs more than the %s of memory that the process may take (--max-memory)", size(m.limit))
 	}
 	return fault.New(fault.Exhausted, Busy, "other calls hold too much of the %s of memory that the process may take (--max-memory): try again later", size(m.limit))

@@ -148,10 +148,10 @@ func (q *Queue) work(workers Workers, job *river.Job[Attempt]) error {
 		return river.JobSnooze(0)
 	case errors.Is(err, ErrBusy) || kindOf(err) == fault.Unavailable:
 		return river.JobSnooze(busyPause)
-	case len(job.Errors)+1 < mostTries:
-		return err // a replica with higher limits may do better
 	case kindOf(err) == fault.Exhausted:
 		return q.store.EndSearch(workers.Until, job.Args.Search, PastLimit, err.Error())
+	case len(job.Errors)+1 < mostTries:
+		return err
 	}
 	return q.store.EndSearch(workers.Until, job.Args.Search, Failed, err.Error())
 }
