@@ -66,7 +66,9 @@ func TestEachResultAgreesWithTheSample(t *testing.T) {
 		for _, r := range results {
 			consistent(t, store, r.Automaton)
 		}
-		if final := results[len(results)-1]; !final.Automaton.Equal(results[0].Automaton) {
+		scorer := score.New(store.Snapshot())
+		bits := func(r Result) float64 { return scorer.Rate(score.Candidate{Automaton: r.Automaton}).Bits }
+		if final := results[len(results)-1]; bits(final) < bits(results[0]) {
 			improved[final.Automaton.Kind] = true
 		}
 	}
