@@ -251,13 +251,17 @@ func (l *dfaLearn) advise(c *dfav1.Conjecture) {
 	if c.GetRevision().GetExamples() < l.feed.Stream.Acknowledged() {
 		return // the trust knows nothing of the later examples
 	}
-	if symbols := len(c.Model.GetAlphabet()); symbols > manySymbols && uint64(2*symbols) > c.GetSampleSize() && c.GetTrust().GetLevel() == dfav1.TrustLevel_TRUST_LEVEL_WEAK {
+	if c.GetTrust().GetLevel() != dfav1.TrustLevel_TRUST_LEVEL_WEAK {
+		return
+	}
+	symbols := len(c.Model.GetAlphabet())
+	if symbols > manySymbols && uint64(2*symbols) > c.GetSampleSize() {
 		l.Notef("There are almost as many symbols as examples. If the words are text, read them with --split chars.")
 	}
 	searched := l.config.Budget != nil || l.config.Noise > 0 || c.GetGuarantee().GetMinimum() ||
 		len(c.GetModel().GetStopCounts()) > 0 || // only the learners of positives count, and they gain nothing by a budget
 		slices.Contains([]dfav1.Algorithm{dfav1.Algorithm_ALGORITHM_SEARCH, dfav1.Algorithm_ALGORITHM_EXACT}, l.config.Algorithm)
-	if c.GetTrust().GetLevel() == dfav1.TrustLevel_TRUST_LEVEL_WEAK && !searched {
+	if !searched {
 		l.Notef("The result looks weak: add examples, or search longer with --budget 30s.")
 	}
 }

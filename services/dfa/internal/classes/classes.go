@@ -8,7 +8,6 @@ package classes
 
 import (
 	"slices"
-	"strconv"
 
 	"github.com/conjecture-lab/conjecture/internal/work"
 	"github.com/conjecture-lab/conjecture/services/dfa/internal/automaton"
@@ -89,10 +88,7 @@ func renumber(clusters []uint8, alphabet *corpus.Alphabet) (p Partition) {
 
 // Project returns the sample with classes for symbols, or nil if that contradicts itself.
 func (p Partition) Project(examples *sample.Snapshot) *sample.Snapshot {
-	store := sample.New(examples.Kind(), false)
-	for class := range p.Classes() {
-		store.Declare(strconv.Itoa(class))
-	}
+	store := sample.Numbered(examples.Kind(), p.Classes())
 	for _, name := range examples.Outputs() {
 		store.Output(name)
 	}

@@ -60,10 +60,7 @@ func (t traces) first(steps int) traces {
 // snapshot returns the traces as a sample whose names are their numbers, or nil if
 // they contradict each other. Its inputs keep their numbers; its outputs may not.
 func (t traces) snapshot(inputs int) *sample.Snapshot {
-	store := sample.New(automaton.Mealy, false)
-	for input := range inputs {
-		store.Declare(strconv.Itoa(input))
-	}
+	store := sample.Numbered(automaton.Mealy, inputs)
 	for _, trace := range t {
 		word := make([]automaton.Symbol, len(trace))
 		outputs := make([]automaton.Label, len(trace))

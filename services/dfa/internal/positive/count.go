@@ -84,7 +84,7 @@ func (t *tree) result(meter *work.Meter, a *automaton.Automaton, k int) (Result,
 		return Result{}, err
 	}
 	counted := t.count(meter, a, byRepeats)
-	return Result{Automaton: counted, K: k, AllWords: t.holdsAllShortWords()}, meter.Err()
+	return Result{Automaton: counted, K: k}, meter.Err()
 }
 
 // Count returns an acceptor of all positives with the counts of what they do in it, repeats included.

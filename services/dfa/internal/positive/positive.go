@@ -43,7 +43,7 @@ type Options struct {
 type Result struct {
 	Automaton *automaton.Automaton
 	K         int // the window's length if the language is k-testable by construction, else 0
-	// AllWords says that the sample holds all short words, so that the language is that of all words.
+	// AllWords, from Learn, says that the sample holds all short words, so that the language is that of all words.
 	AllWords bool
 }
 
@@ -58,8 +58,15 @@ func Learn(ctx context.Context, examples *sample.Snapshot, options Options) (Res
 	if err != nil {
 		return Result{}, err
 	}
-	meter := work.NewMeter(ctx)
 	allWords := t.holdsAllShortWords()
+	r, err := t.choose(ctx, allWords)
+	r.AllWords = allWords
+	return r, err
+}
+
+// choose runs the learners that suit the sample, and returns the most probable result.
+func (t *tree) choose(ctx context.Context, allWords bool) (Result, error) {
+	meter := work.NewMeter(ctx)
 	if allWords && !t.weighted { // a list has no frequencies to explain
 		return t.result(meter, t.testable(meter, t.budget, 1, 1).Automaton, 1)
 	}

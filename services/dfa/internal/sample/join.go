@@ -61,15 +61,3 @@ func (s *Snapshot) join() *Snapshot {
 	store.AddTrace(word, outputs, 0)
 	return store.Snapshot()
 }
-
-// Empty returns a store without examples that numbers symbols and outputs as the snapshot does.
-func (s *Snapshot) Empty(kind automaton.Kind) *Store {
-	store := New(kind, false)
-	for _, name := range s.Alphabet() {
-		store.Declare(name)
-	}
-	for _, name := range s.Outputs() {
-		store.Output(name)
-	}
-	return store
-}

@@ -6,7 +6,6 @@ package shape
 import (
 	"math"
 	"slices"
-	"strconv"
 	"unicode/utf8"
 
 	"github.com/conjecture-lab/conjecture/internal/work"
@@ -48,21 +47,10 @@ func Improve(m *work.Meter, examples *sample.Snapshot, given *automaton.Automato
 	scorer := score.New(examples)
 	least := scorer.Rate(score.Candidate{Automaton: given}).WalkBits
 	for _, l := range all {
-		// The words grow in number until the shape accepts the others too.
-		for words := firstWords; ; words *= 4 {
-			a := l.learn(m, words)
-			if a == nil {
-				break
-			}
-			rating := scorer.Rate(score.Candidate{Automaton: a})
-			if len(rating.Exceptions) > 0 {
-				continue
-			}
-			if rating.WalkBits < least {
-				best = a
-				least = rating.WalkBits
-			}
-			break
+		a, bits := l.learnAll(m, scorer)
+		if bits < least {
+			best = a
+			least = bits
 		}
 	}
 	return best
@@ -90,6 +78,21 @@ func learners(examples *sample.Snapshot) (all []learner) {
 	return all
 }
 
+// learnAll learns from ever more words, until the shape accepts the others too. It
+// returns the shape's bits as walks, which are infinite if there is no shape.
+func (l learner) learnAll(m *work.Meter, scorer *score.Scorer) (*automaton.Automaton, float64) {
+	for words := firstWords; ; words *= 4 {
+		a := l.learn(m, words)
+		if a == nil {
+			return nil, math.Inf(1)
+		}
+		rating := scorer.Rate(score.Candidate{Automaton: a})
+		if len(rating.Exceptions) == 0 {
+			return a, rating.WalkBits
+		}
+	}
+}
+
 // learn returns the minimal shape of so many positive words, or nil.
 func (l learner) learn(m *work.Meter, words int) *automaton.Automaton {
 	if !m.Spend(2 * l.examples.Prefixes()) {
@@ -106,10 +109,7 @@ func (l learner) learn(m *work.Meter, words int) *automaton.Automaton {
 
 // somePositives returns at most so many evenly spaced positive words, with classes for symbols.
 func (l learner) somePositives(words int) *sample.Snapshot {
-	store := sample.New(automaton.Acceptor, false)
-	for class := range l.partition.Classes() {
-		store.Declare(strconv.Itoa(class))
-	}
+	store := sample.Numbered(automaton.Acceptor, l.partition.Classes())
 	positives := l.examples.Labelled(automaton.Accept)
 	seen, taken := 0, 0
 	for example := range l.examples.All() {
